@@ -1,0 +1,142 @@
+package buildlog
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+
+	"depgraph/internal/crate"
+)
+
+// quotedPackage reads the first "`NAME vVERSION (ORIGIN)`" of a line.
+func (d *diagnosis) quotedPackage(text []byte) owner {
+	name, origin, _ := bytes.Cut(between(text, "`", "`"), []byte(" ("))
+	p, ok := parsePackage(name)
+	if !ok || origin != nil && isPath(origin) || p.Name == d.installed {
+		return owner{}
+	}
+	return owner{Package: p, dependency: true}
+}
+
+// buildScriptFault blames the crate whose script failed, never the helper in which it panicked.
+func (d *diagnosis) buildScriptFault(b *block) fault {
+	f := fault{kind: BuildScript, evidence: b.headline(), message: []byte("failed")}
+	f.blameOn(d.quotedPackage(b.headline().text), nil)
+	for _, l := range b.lines[1:] {
+		if !hasAnyPrefix(l.text, "cargo:", "--- std", "Caused by:", "note: ") || hasAnyPrefix(l.text, "cargo:warning=", "cargo::warning=", "cargo::error=") {
+			f.context = append(f.context, l)
+		}
+	}
+	output := block{lines: f.context}
+	// A C compiler's error says more than the panic that follows it.
+	if i := output.find(": error: ", ": fatal error", "CMake Error"); i >= 0 {
+		f.evidence, f.message = output.lines[i], output.lines[i].text
+	} else if i := output.find(" panicked at "); i >= 0 {
+		p, _ := readPanic(output.lines[i:])
+		f.evidence, f.message = output.lines[i], p.message
+	} else if i := output.find("error: ", "Error: ", "ERROR: "); i >= 0 {
+		f.evidence, f.message = output.lines[i], output.lines[i].text
+	} else if i := output.find("process didn't exit successfully"); i >= 0 {
+		f.message = exitStatus(output.lines[i].text)
+	}
+	return f
+}
+
+var (
+	needsRustc    = regexp.MustCompile(`^([\w][\w-]*)@(\d[\w.+-]*) requires rustc (\S+)`)
+	quotedCrate   = regexp.MustCompile("`([\\w][\\w-]*)(?: = \"([^\"]*)\")?`")
+	lockedVersion = regexp.MustCompile(`\(locked to (\d[\w.+-]*)\)|version (\d[\w.+-]*) is yanked`)
+)
+
+// cargoFaults reads the errors that cargo raises before it compiles anything.
+func (d *diagnosis) cargoFaults(b *block) []fault {
+	f := fault{kind: b.kind, cause: Unexplained, evidence: b.headline(), message: b.headline().text, context: b.lines}
+	// A download or a look-up fails when the manifest in it does not parse, which is no network fault.
+	if i := b.find("failed to parse manifest at", "failed to parse the manifest"); i >= 0 {
+		f.kind, f.evidence, f.message = Manifest, b.lines[i], rootCause(b)
+		f.blameOn(d.ownerOf(b.lines[i].text), nil)
+		return []fault{f}
+	}
+	switch b.kind {
+	case RustVersion:
+		return d.rustVersionFaults(b, f)
+	case Resolution:
+		d.resolutionFault(b, &f)
+	case Manifest:
+		f.cause, f.message = InSubject, rootCause(b)
+	default:
+		f.message = rootCause(b)
+		if b.find("failed to read `") >= 0 { // a path dependency that is not there
+			f.kind, f.cause = Manifest, InSubject
+		} else if b.find("revspec '", "failed to find branch", "failed to find tag", "object not found", "checksum") >= 0 {
+			f.cause, f.at = InDependency, d.namedCrate(b.headline().text)
+		}
+	}
+	return []fault{f}
+}
+
+// rootCause returns the last reason in a chain of `Caused by:`.
+func rootCause(b *block) []byte {
+	cause := b.headline().text
+	for i, l := range b.lines[:len(b.lines)-1] {
+		if string(l.text) == "Caused by:" {
+			cause = b.lines[i+1].text
+		}
+	}
+	return cause
+}
+
+func (d *diagnosis) rustVersionFaults(b *block, f fault) []fault {
+	var faults []fault
+	for _, l := range b.lines[1:] {
+		if m := needsRustc.FindSubmatch(head(l.text, longestLine)); m != nil {
+			p := crate.Package{Name: string(m[1]), Version: string(m[2])}
+			one := fault{kind: RustVersion, evidence: l, message: append([]byte("requires rustc "), m[3]...)}
+			one.blameOn(owner{Package: p, dependency: !d.isOwn(p.Name)}, nil)
+			faults = append(faults, one)
+		}
+	}
+	if len(faults) > 0 {
+		return faults[:min(len(faults), maxVerdicts)]
+	}
+	if wanted := between(f.message, "requires rustc ", " "); wanted != nil {
+		f.blameOn(d.quotedPackage(f.message), nil)
+		f.message = append([]byte("requires rustc "), wanted...)
+	}
+	return []fault{f}
+}
+
+func (d *diagnosis) resolutionFault(b *block, f *fault) {
+	if containsAny(f.message, "lock file", "cyclic package", "failed to resolve patches") {
+		f.cause = InSubject
+		return
+	}
+	f.cause, f.at = InDependency, d.namedCrate(f.message)
+	if i := b.find("searched package name: "); i >= 0 {
+		f.at = d.namedCrate(b.lines[i].text)
+	}
+	if d.isOwn(f.at.Name) {
+		f.cause, f.at = InSubject, crate.Package{}
+		return
+	}
+	// Only a yanked or locked release gives the failure a single version.
+	var versions []string
+	for i, l := range b.lines {
+		if m := lockedVersion.FindSubmatch(head(l.text, longestLine)); m != nil && (i == 0 || len(m[2]) > 0) {
+			versions = append(versions, string(m[1])+string(m[2]))
+		}
+	}
+	if versions = slices.Compact(versions); len(versions) == 1 && f.at.Name != "" && crate.IsVersion(versions[0]) {
+		f.at.Version = versions[0]
+	}
+}
+
+func (d *diagnosis) namedCrate(text []byte) crate.Package {
+	if o := d.quotedPackage(text); o.dependency {
+		return o.Package
+	}
+	if m := quotedCrate.FindSubmatch(head(text, longestLine)); m != nil && crate.IsName(string(m[1])) {
+		return crate.Package{Name: string(m[1])}
+	}
+	return crate.Package{}
+}

@@ -1,0 +1,68 @@
+package buildlog
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+)
+
+// Pattern is a regular expression that first looks for the plain text it needs,
+// which rules out most input a hundred times faster than the expression could.
+type Pattern struct {
+	*regexp.Regexp
+	needles [][]byte // a match holds one of these; nil when that is not known
+}
+
+// CompilePattern compiles a regular expression in Go's syntax.
+func CompilePattern(pattern string) (*Pattern, error) {
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return nil, fmt.Errorf("%w; put a backslash before a special character that is meant as text", err)
+	}
+	expression, err := regexp.Compile(pattern)
+	return &Pattern{expression, needles(tree)}, err
+}
+
+// MayMatch reports false when no line of the text can match.
+func (p *Pattern) MayMatch(text []byte) bool {
+	return p.needles == nil || slices.ContainsFunc(p.needles, func(needle []byte) bool { return bytes.Contains(text, needle) })
+}
+
+// Matches reports whether the line matches.
+func (p *Pattern) Matches(line []byte) bool { return p.MayMatch(line) && p.Match(line) }
+
+func needles(tree *syntax.Regexp) [][]byte {
+	shortest := func(set [][]byte) int {
+		if set == nil {
+			return 0
+		}
+		return len(slices.MinFunc(set, func(a, b []byte) int { return len(a) - len(b) }))
+	}
+	var found [][]byte
+	switch tree.Op {
+	case syntax.OpLiteral:
+		if tree.Flags&syntax.FoldCase == 0 {
+			found = [][]byte{[]byte(string(tree.Rune))}
+		}
+	case syntax.OpCapture, syntax.OpPlus:
+		found = needles(tree.Sub[0])
+	case syntax.OpConcat:
+		for _, sub := range tree.Sub {
+			if set := needles(sub); shortest(set) > shortest(found) {
+				found = set
+			}
+		}
+	case syntax.OpAlternate:
+		for _, sub := range tree.Sub {
+			set := needles(sub)
+			if set == nil {
+				return nil
+			}
+			found = append(found, set...)
+		}
+	default:
+	}
+	return found
+}

@@ -1,0 +1,59 @@
+package crate
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+)
+
+var metadataStart = regexp.MustCompile(`^\s*\{\s*"packages"\s*:\s*\[`)
+
+// IsMetadata reports whether text looks like the output of `cargo metadata`.
+func IsMetadata(text []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && !bytes.HasPrefix(text, []byte(`{"reason"`)) &&
+		(bytes.Contains(text, []byte(`"workspace_members"`)) || metadataStart.Match(text[:min(len(text), 64)]))
+}
+
+// ParseMetadata reads `cargo metadata --format-version 1`.
+func ParseMetadata(text []byte) (*Resolution, error) {
+	var metadata struct {
+		Packages []struct{ ID, Name, Version, Source string }
+		Resolve  *struct {
+			Nodes []struct {
+				ID           string
+				Dependencies []string
+			}
+		}
+	}
+	if err := json.Unmarshal(text, &metadata); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return nil, fmt.Errorf("byte %d: %w; run `cargo metadata` again", syntax.Offset, err)
+		}
+		return nil, fmt.Errorf("%w; run `cargo metadata --format-version 1`", err)
+	}
+	if metadata.Resolve == nil {
+		return nil, errors.New("it has no `resolve`; run `cargo metadata` without --no-deps")
+	}
+	resolution := &Resolution{Source: FromMetadata}
+	byID := map[string]int{}
+	for _, p := range metadata.Packages {
+		if !IsName(p.Name) || !IsVersion(p.Version) {
+			return nil, fmt.Errorf("package %q lacks a valid name or version; run `cargo metadata` again", p.ID)
+		}
+		byID[p.ID] = len(resolution.Nodes)
+		resolution.Nodes = append(resolution.Nodes, Resolved{Name: p.Name, Version: p.Version, Member: p.Source == ""})
+	}
+	for _, node := range metadata.Resolve.Nodes {
+		for _, dep := range node.Dependencies {
+			from, knownFrom := byID[node.ID]
+			to, knownTo := byID[dep]
+			if !knownFrom || !knownTo {
+				return nil, fmt.Errorf("the edge from %q to %q leaves `packages`; run `cargo metadata` again", node.ID, dep)
+			}
+			resolution.Nodes[from].Deps = append(resolution.Nodes[from].Deps, to)
+		}
+	}
+	return resolution, nil
+}

@@ -1,0 +1,74 @@
+package crate
+
+import "slices"
+
+// EdgeSource says where a dependency edge was read.
+type EdgeSource string
+
+// The sources of edges.
+const (
+	FromLockfile EdgeSource = "lockfile"
+	FromMetadata EdgeSource = "metadata"
+	FromIndex    EdgeSource = "index"
+)
+
+// Resolution is a workspace's resolved dependency graph, from Cargo.lock or `cargo metadata`.
+type Resolution struct {
+	Source EdgeSource `json:"source"`
+	Nodes  []Resolved `json:"nodes"`
+}
+
+// Resolved is one package of a Resolution. Deps are indexes into its Nodes.
+type Resolved struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	Member  bool   `json:"member,omitempty"`
+	Deps    []int  `json:"deps,omitempty"`
+}
+
+// Package returns the node's name and version.
+func (n Resolved) Package() Package { return Package{n.Name, n.Version} }
+
+// Roots returns the workspace member that is the subject. For a subject that is
+// none of them, such as a repository, it returns every member.
+func (r *Resolution) Roots(subject Package) []int {
+	var members []int
+	for i, n := range r.Nodes {
+		if !n.Member {
+			continue
+		}
+		if Fold(n.Name) == Fold(subject.Name) {
+			return []int{i}
+		}
+		members = append(members, i)
+	}
+	return members
+}
+
+// Reach returns the roots and what they depend on, nearest first.
+func (r *Resolution) Reach(roots []int) []int {
+	seen := make([]bool, len(r.Nodes))
+	for _, root := range roots {
+		seen[root] = true
+	}
+	order := slices.Clone(roots)
+	for i := 0; i < len(order); i++ {
+		for _, dep := range r.Nodes[order[i]].Deps {
+			if !seen[dep] {
+				seen[dep], order = true, append(order, dep)
+			}
+		}
+	}
+	return order
+}
+
+// Dependencies returns what the subject reaches, without the workspace's own crates.
+func (r *Resolution) Dependencies(subject Package) []Package {
+	var reached []Package
+	for _, i := range r.Reach(r.Roots(subject)) {
+		if !r.Nodes[i].Member {
+			reached = append(reached, r.Nodes[i].Package())
+		}
+	}
+	return reached
+}
