@@ -1,0 +1,70 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"depgraph/internal/buildlog"
+	"depgraph/internal/crate"
+	"depgraph/internal/store"
+)
+
+// merge copies in another database. Ids are the same everywhere, so the order of merges does not matter.
+func (s *session) merge(ctx context.Context, path string) (err error) {
+	other, err := store.Open(ctx, path)
+	if err != nil {
+		s.notify(Notice{path, "cannot be merged: " + err.Error(), true})
+		return nil
+	}
+	defer func() { err = errors.Join(err, other.Close()) }()
+	err = other.Records(ctx, store.Filter{}, store.WithPackages|store.WithLog, func(r *store.Record) error {
+		if !s.inShard(r) {
+			return nil
+		}
+		if s.KeepLogs == KeepNone {
+			r.Log = nil
+		}
+		r.Packages[buildlog.PhaseLocked] = nil // linking brings it back
+		if s.summary.Bytes += int64(r.Size); r.ID%batchFiles == 0 {
+			s.progress()
+		}
+		return s.add(ctx, r)
+	})
+	if err != nil {
+		return err
+	}
+	notes, err := other.Notes(ctx)
+	for _, note := range notes {
+		err = cmp.Or(err, s.writer.AddNote(ctx, note))
+	}
+	if err != nil {
+		return err
+	}
+	err = other.Lockfiles(ctx, func(l store.Lockfile) error {
+		s.summary.Lockfiles++
+		_, err := s.writer.AddLockfile(ctx, l)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.mergeIndexEdges(ctx, other)
+}
+
+func (s *session) mergeIndexEdges(ctx context.Context, other *store.DB) error {
+	packages, err := other.Packages(ctx)
+	if err != nil {
+		return err
+	}
+	return other.Edges(ctx, func(from store.PackageID, source crate.EdgeSource, ids []store.PackageID) error {
+		if source != crate.FromIndex { // the others came with their lockfiles
+			return nil
+		}
+		to := make([]crate.Package, len(ids))
+		for i, id := range ids {
+			to[i] = packages[id]
+		}
+		return s.writer.AddEdges(ctx, source, packages[from], to)
+	})
+}

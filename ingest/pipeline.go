@@ -1,0 +1,148 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"time"
+
+	"depgraph/internal/buildlog"
+	"depgraph/internal/crate"
+	"depgraph/internal/store"
+)
+
+// One goroutine reads sources into batches, several parse them, and the caller's writes
+// them in their order. Batches are recycled, so memory does not grow with the input.
+const (
+	batchBytes  = 1 << 20
+	batchFiles  = 512
+	mostWorkers = 8
+
+	// An ingest commits this often, or when its input pauses, so that others get their turn.
+	commitEvery = 3 * time.Second
+	idleAfter   = 250 * time.Millisecond
+)
+
+// location names a file within the sources.
+type location struct {
+	source int    // which of them
+	origin string // the folder or archive, ending in a slash; empty for a file on its own
+	member string
+	named  bool // asked for by name, not merely found
+}
+
+func (l location) String() string { return l.origin + l.member }
+
+type entryKind int
+
+const (
+	textEntry entryKind = iota // not parsed yet
+	skippedEntry
+	noticeEntry
+	runEntry
+	lockfileEntry
+	configEntry
+	resultsEntry
+	databaseEntry
+	endOfSource
+)
+
+// entry is one file on its way to the database.
+type entry struct {
+	location
+	kind entryKind
+	data []byte
+
+	notice     Notice
+	record     store.Record
+	crater     craterPath
+	otherShard bool
+	resolution *crate.Resolution
+	damage     []crate.Damage
+	config     reportConfig
+}
+
+type batch struct {
+	entries []entry
+	text    []byte // holds the entries' data
+	kept    []byte // holds their compressed logs
+	parsed  chan struct{}
+}
+
+type pipeline struct {
+	free, unparsed, ordered chan *batch
+}
+
+func (s *session) read(ctx context.Context, sources []string) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	workers := min(runtime.GOMAXPROCS(0), mostWorkers)
+	batches := 2*workers + 8
+	p := pipeline{make(chan *batch, batches), make(chan *batch, batches), make(chan *batch, batches)}
+	for range batches {
+		p.free <- &batch{parsed: make(chan struct{}, 1)}
+	}
+	// Nobody waits for the reader: it may be blocked on standard input, and touches nothing shared.
+	go newReader(s.Options, p).readAll(ctx, sources)
+	for range workers {
+		go func() {
+			w := worker{session: s, parser: buildlog.NewParser(s.rules)}
+			for b := range p.unparsed {
+				w.parseBatch(b)
+				b.parsed <- struct{}{}
+			}
+		}()
+	}
+	if err := s.writeAll(ctx, p); err != nil {
+		return err
+	}
+	return s.finishReports(ctx)
+}
+
+func (s *session) writeAll(ctx context.Context, p pipeline) error {
+	committed := time.Now()
+	idle := time.NewTimer(idleAfter)
+	defer idle.Stop()
+	for {
+		commit := false
+		select {
+		case <-ctx.Done():
+			commit = true
+		case <-idle.C:
+			commit = true
+		case b, more := <-p.ordered:
+			if !more && ctx.Err() == nil {
+				return nil
+			}
+			if more {
+				if err := s.writeBatch(ctx, b); err != nil {
+					return err
+				}
+				p.free <- b
+				idle.Reset(idleAfter)
+			}
+		}
+		if commit || time.Since(committed) > commitEvery {
+			if err := s.writer.Commit(ctx); err != nil || ctx.Err() != nil {
+				return cmp.Or(err, ctx.Err())
+			}
+			committed = time.Now()
+		}
+	}
+}
+
+func (s *session) writeBatch(ctx context.Context, b *batch) error {
+	<-b.parsed
+	for i := range b.entries {
+		if err := s.write(ctx, &b.entries[i]); err != nil {
+			return err
+		}
+	}
+	clear(b.entries)
+	b.entries, b.text, b.kept = b.entries[:0], b.text[:0], b.kept[:0]
+	if cap(b.text) > largeFile {
+		b.text, b.kept = nil, nil
+	}
+	s.progress()
+	return nil
+}

@@ -1,0 +1,124 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"depgraph/internal/buildlog"
+	"depgraph/internal/crate"
+	"depgraph/internal/fetch"
+	"depgraph/internal/registry"
+	"depgraph/internal/store"
+)
+
+// reparse diagnoses every kept log again, with this build's rules and the user's.
+func (s *session) reparse(ctx context.Context) error {
+	parser := buildlog.NewParser(s.rules)
+	var text []byte
+	return s.writer.Revise(ctx, store.WithPackages|store.WithLog, func(r *store.Record) (err error) {
+		if r.Log == nil {
+			return nil
+		}
+		if text, err = r.Text(text[:0]); err != nil {
+			return err
+		}
+		run, recognised := parser.Parse(text)
+		if !recognised {
+			return nil
+		}
+		r.Rediagnose(run)
+		s.summary.Reparsed++
+		s.progress()
+		return s.writer.Replace(ctx, r)
+	})
+}
+
+func packagesOf(r *store.Record, phases ...buildlog.Phase) (packages []crate.Package) {
+	for _, phase := range phases {
+		for _, dep := range r.Packages[phase] {
+			packages = append(packages, dep.Package)
+		}
+	}
+	return packages
+}
+
+// infer adds to every run the packages that the index says it needed, and their edges.
+func (s *session) infer(ctx context.Context, index *registry.Index) error {
+	edges := map[crate.Package]map[crate.Package]bool{}
+	var unreachable error
+	err := s.writer.Revise(ctx, store.WithPackages, func(r *store.Record) error {
+		if r.Size == 0 || r.Outcome == buildlog.PrepareFail || len(r.Steps) == 0 || unreachable != nil {
+			return nil
+		}
+		build, err := s.describeBuild(ctx, r)
+		if err != nil {
+			return err
+		}
+		needs, err := index.Infer(ctx, build)
+		if unreachable = err; err != nil {
+			return ctx.Err()
+		}
+		for from, to := range needs.Edges {
+			if edges[from] == nil {
+				edges[from] = map[crate.Package]bool{}
+			}
+			for _, p := range to {
+				edges[from][p] = true
+			}
+		}
+		unprinted := slices.DeleteFunc(needs.Packages, func(p crate.Package) bool { return slices.Contains(build.Built, p) })
+		if len(unprinted) > 0 {
+			s.summary.Inferred++
+		}
+		s.progress()
+		return s.writer.SetInferred(ctx, r, unprinted)
+	})
+	for from, to := range edges {
+		if err == nil {
+			err = s.writer.AddEdges(ctx, crate.FromIndex, from, slices.Collect(maps.Keys(to)))
+		}
+	}
+	s.reportIndex(index, unreachable)
+	return err
+}
+
+func (s *session) describeBuild(ctx context.Context, r *store.Record) (registry.Build, error) {
+	build := registry.Build{Subject: r.Subject, Target: r.Target,
+		Built: packagesOf(r, buildlog.PhaseCompiled, buildlog.PhaseCached), Hints: packagesOf(r, buildlog.PhaseDownloaded, buildlog.PhaseLocked)}
+	// Crater checks and lints with --all-targets.
+	build.Tests = r.Mode == "check-only" || r.Mode == "clippy" || r.Mode == "fix" ||
+		slices.ContainsFunc(r.Steps, func(s buildlog.StepStart) bool { return s.Step == buildlog.TestBuild || s.Step == buildlog.Test })
+	if r.Mode == "" {
+		build.Subject = crate.Package{} // a working copy may differ from the release of that number, and its features are unknown
+		return build, nil
+	}
+	partners, err := s.writer.Siblings(ctx, r, store.WithPackages)
+	for _, partner := range partners {
+		if partner.Experiment == r.Experiment { // the two sides resolve alike
+			build.Hints = append(build.Hints, packagesOf(partner, buildlog.PhaseDownloaded, buildlog.PhaseCompiled, buildlog.PhaseCached)...)
+		}
+	}
+	return build, err
+}
+
+func (s *session) reportIndex(index *registry.Index, unreachable error) {
+	const shown = 5
+	source := fetch.Redact(s.Index)
+	if unreachable != nil {
+		s.notify(Notice{source, unreachable.Error() + ". The runs are kept; `depgraph ingest --index` alone tries again", true})
+	}
+	for _, damage := range index.Damage {
+		s.notify(Notice{source, damage.Error(), true})
+	}
+	if missing := index.Missing; len(missing) > 0 {
+		slices.Sort(missing)
+		names := strings.Join(missing[:min(len(missing), shown)], ", ")
+		if len(missing) > shown {
+			names += ", ..."
+		}
+		s.notify(Notice{Source: source, Message: fmt.Sprintf("lacks %s (%s), whose dependencies stay unknown; a fuller index or a lockfile adds them", count(len(missing), "crate"), names)})
+	}
+}

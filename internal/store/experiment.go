@@ -1,0 +1,51 @@
+package store
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	"depgraph/internal/fetch"
+)
+
+// Experiment is what is known of one experiment as a whole.
+type Experiment struct {
+	Selected bool   // only logs picked by their outcome were read
+	URL      string // of its published report
+	date     string
+	arrival  int
+}
+
+// Experiment reads what is known of an experiment, which is nothing for "".
+func (db *DB) Experiment(ctx context.Context, name string) (e Experiment, err error) {
+	err = db.each(ctx, `SELECT selected, url, (SELECT min(value) FROM experiment_note WHERE experiment = name AND kind = 'date'),
+		(SELECT min(id) FROM setting WHERE experiment = name) FROM experiments WHERE name = ?`,
+		[]any{name}, []any{&e.Selected, orEmpty(&e.URL), orEmpty(&e.date), &e.arrival}, func() error { return nil })
+	return e, err
+}
+
+// Before orders experiments by their reports' dates, and by when they were ingested where one has none.
+func (e Experiment) Before(other Experiment) bool {
+	if e.date != "" && other.date != "" && e.date != other.date {
+		return e.date < other.date
+	}
+	return e.arrival < other.arrival
+}
+
+// LogURL returns the address at which a run's log is published, or "".
+func (e Experiment) LogURL(r *Record) string {
+	if r.Origin == "" && r.Size > 0 && fetch.IsURL(r.Member) {
+		return r.Member
+	}
+	if e.URL == "" || r.Toolchain == "" {
+		return ""
+	}
+	escape := func(part string) string { return strings.ReplaceAll(url.PathEscape(part), "+", "%2B") }
+	folder := "reg/" + escape(r.Subject.Name+"-"+r.Subject.Version)
+	if org, repository, ok := strings.Cut(r.Subject.Name, "/"); ok {
+		folder = "gh/" + escape(org+"."+repository)
+	} else if r.Subject.Version == "" {
+		folder = "local/" + escape(r.Subject.Name)
+	}
+	return e.URL + escape(r.Toolchain) + "/" + folder + "/log.txt"
+}

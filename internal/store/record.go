@@ -1,0 +1,185 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"depgraph/internal/buildlog"
+	"depgraph/internal/crate"
+)
+
+// Record is a run with where it came from.
+type Record struct {
+	buildlog.Run
+	ID             int64
+	Origin, Member string // the source is their concatenation
+	Labels         string // a JSON object, or empty
+	Digest         int64  // of the decoded log
+	Size           int    // of the decoded log; 0 for a result without one
+	Filed          string // the comparison under which an archive held the log
+	Log            []byte // compressed, where it is to be kept
+
+	seq      int64
+	lockfile int64
+}
+
+// Source returns the path or URL that the run was read from.
+func (r *Record) Source() string { return r.Origin + r.Member }
+
+// Ids have sixteen digits, and stay below 2^53 so that JavaScript and jq keep them whole.
+const (
+	lowestID = 1_000_000_000_000_000
+	idRange  = 8_000_000_000_000_000
+)
+
+// RunID derives an id from what identifies a run, so that it is the same in every
+// database: shards merge, exports share a dataset, and links stay good.
+func RunID(identity ...string) int64 {
+	return lowestID + int64(xxh3.HashString(strings.Join(identity, "\x00"))%idRange)
+}
+
+// Digest fingerprints a file's text.
+func Digest(text []byte) int64 { return int64(xxh3.Hash(text) >> 1) }
+
+func appendSteps(out []byte, steps []buildlog.StepStart) []byte {
+	for _, s := range steps {
+		out = append(strconv.AppendInt(append(append(out, s.Step...), ':'), int64(s.Line), 10), ' ')
+	}
+	return out
+}
+
+func parseSteps(list string) (steps []buildlog.StepStart) {
+	for field := range strings.FieldsSeq(list) {
+		step, number, _ := strings.Cut(field, ":")
+		if line, err := strconv.Atoi(number); err == nil {
+			steps = append(steps, buildlog.StepStart{Step: buildlog.Step(step), Line: line})
+		}
+	}
+	return steps
+}
+
+// Detail says how much of each record to read.
+type Detail uint8
+
+// The parts of a record that cost extra to read.
+const (
+	WithPackages Detail = 1 << iota
+	WithLog
+)
+
+// Record reads one run.
+func (db *DB) Record(ctx context.Context, id int64, detail Detail) (*Record, error) {
+	var found *Record
+	err := db.records(ctx, "r.id = ?", []any{id}, detail, func(r *Record) error {
+		found = r
+		return nil
+	})
+	if err == nil && found == nil {
+		err = fmt.Errorf("no run has the id %d; `depgraph query runs` lists them", id)
+	}
+	return found, err
+}
+
+// Records reads the runs that pass a filter, in order of arrival.
+func (db *DB) Records(ctx context.Context, filter Filter, detail Detail, visit func(*Record) error) error {
+	return db.records(ctx, filter.sql(), nil, detail, visit)
+}
+
+func (db *DB) records(ctx context.Context, where string, args []any, detail Detail, visit func(*Record) error) error {
+	var r Record
+	var steps string
+	var lists [buildlog.PhaseCount]idList
+	f := &r.Failure
+	query := `SELECT r.seq, r.id, o.prefix, r.member, r.digest, r.size, r.filed, coalesce(r.lockfile, 0),
+		s.experiment, s.toolchain, s.side, s.mode, s.target, nullif(s.labels, '{}'), r.subject, r.subject_version, r.outcome, r.progress, r.steps, r.reported,
+		r.failed_step, r.kind, r.cause, r.label, r.signature, r.message, r.evidence, coalesce(r.evidence_line, 0), r.place`
+	into := []any{&r.seq, &r.ID, &r.Origin, &r.Member, &r.Digest, &r.Size, orEmpty(&r.Filed), &r.lockfile,
+		&r.Experiment, &r.Toolchain, orEmpty(&r.Side), &r.Mode, orEmpty(&r.Target), orEmpty(&r.Labels), orEmpty(&r.Subject.Name), orEmpty(&r.Subject.Version),
+		orEmpty(&r.Outcome), &r.Progress, &steps, orEmpty(&r.Reported),
+		orEmpty(&f.Step), orEmpty(&f.Kind), orEmpty(&f.Cause), orEmpty(&f.Label), orEmpty(&f.Signature), orEmpty(&f.Message), orEmpty(&f.Evidence), &f.Line, orEmpty(&f.Place)}
+	if detail&WithPackages != 0 {
+		query += ", " + phaseColumns
+		for phase := range lists {
+			into = append(into, &lists[phase])
+		}
+	}
+	if detail&WithLog != 0 {
+		query += ", (SELECT zstd FROM log WHERE seq = r.seq)"
+		into = append(into, &r.Log)
+	}
+	query += " FROM run r CROSS JOIN setting s ON s.id = r.setting CROSS JOIN origin o ON o.id = r.origin WHERE " + where + " ORDER BY r.seq"
+	return db.each(ctx, query, args, into, func() (err error) {
+		record := r
+		record.Steps = parseSteps(steps)
+		for phase, ids := range lists {
+			if record.Packages[phase], err = db.dependencies(ctx, ids); err != nil {
+				return err
+			}
+		}
+		if record.Outcome != buildlog.Pass {
+			if record.Failure.Implicated, err = db.implicated(ctx, record.seq); err != nil {
+				return err
+			}
+		}
+		return visit(&record)
+	})
+}
+
+const phaseColumns = "r.downloaded, r.compiled, r.cached, r.locked, r.inferred"
+
+func (db *DB) implicated(ctx context.Context, seq int64) (all []buildlog.Implicated, err error) {
+	var i buildlog.Implicated
+	err = db.each(ctx, `SELECT p.name, p.version, i.role, coalesce(i.line, 0), i.kind, i.cause, i.signature, i.message
+		FROM pointer i JOIN package p ON p.id = i.package WHERE i.seq = ? ORDER BY i.position`, []any{seq},
+		[]any{&i.Package.Name, &i.Package.Version, orEmpty(&i.Role), &i.Line, orEmpty(&i.Kind), orEmpty(&i.Cause), &i.Signature, &i.Message},
+		func() error {
+			all = append(all, i)
+			return nil
+		})
+	return all, err
+}
+
+// packageNames caches the packages that a connection has read.
+type packageNames map[PackageID]*buildlog.Dependency
+
+func (db *DB) dependencies(ctx context.Context, ids []PackageID) ([]*buildlog.Dependency, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	if db.names == nil {
+		db.names = packageNames{}
+	}
+	deps := make([]*buildlog.Dependency, len(ids))
+	for i, id := range ids {
+		if deps[i] = db.names[id]; deps[i] != nil {
+			continue
+		}
+		deps[i] = &buildlog.Dependency{}
+		if err := db.one(ctx, "SELECT name, version FROM package WHERE id = ?", []any{id}, &deps[i].Name, &deps[i].Version); err != nil {
+			return nil, err
+		}
+		db.names[id] = deps[i]
+	}
+	return deps, nil
+}
+
+// Packages returns every package, indexed by its id. Index 0 is unused.
+func (db *DB) Packages(ctx context.Context) ([]crate.Package, error) {
+	var last sql.Null[int]
+	if err := db.one(ctx, "SELECT max(id) FROM package", nil, &last); err != nil {
+		return nil, err
+	}
+	packages := make([]crate.Package, last.V+1)
+	var id int64
+	var p crate.Package
+	err := db.each(ctx, "SELECT id, name, version FROM package", nil, []any{&id, &p.Name, &p.Version}, func() error {
+		packages[id] = p
+		return nil
+	})
+	return packages, err
+}

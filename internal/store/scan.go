@@ -1,0 +1,156 @@
+package store
+
+import (
+	"context"
+
+	"depgraph/internal/buildlog"
+	"depgraph/internal/crate"
+)
+
+// Summary is the part of a run that analyses across runs need. It is small, since a million are held at once.
+type Summary struct {
+	ID       int64
+	Subject  crate.Package
+	Setting  *Setting
+	Failure  *Failure // nil on a pass
+	Lockfile int32    // 0 for none
+	Progress buildlog.Progress
+	HasLog   bool
+}
+
+// Failure is how a Summary did not pass.
+type Failure struct {
+	Outcome   buildlog.Outcome
+	Step      buildlog.Step
+	Kind      buildlog.Kind
+	Cause     buildlog.Cause
+	Signature string
+	Place     string
+	Pointers  []Pointer
+	Spurious  bool
+}
+
+// Pointer is a dependency that a failure points at.
+type Pointer struct {
+	Package   PackageID
+	Role      buildlog.Role
+	Kind      buildlog.Kind
+	Cause     buildlog.Cause
+	Signature string
+}
+
+// Outcome returns how the run ended.
+func (s *Summary) Outcome() buildlog.Outcome {
+	if s.Failure == nil {
+		return buildlog.Pass
+	}
+	return s.Failure.Outcome
+}
+
+// Counts reports whether statistics count the run, as a pass or as a failure.
+func (s *Summary) Counts() bool {
+	return s.HasLog && (s.Failure == nil || s.Failure.Outcome != buildlog.Unknown && s.Failure.Cause != buildlog.InInfrastructure)
+}
+
+// shared scans strings that repeat, keeping one copy of each.
+type shared[T ~string] struct {
+	into *T
+	pool map[string]string
+}
+
+func (s shared[T]) Scan(value any) error {
+	text, _ := value.(string)
+	kept, ok := s.pool[text]
+	if !ok {
+		kept, s.pool[text] = text, text
+	}
+	*s.into = T(kept)
+	return nil
+}
+
+func pooled[T ~string](into *T, pool map[string]string) shared[T] { return shared[T]{into, pool} }
+
+// Count returns how many runs the database holds.
+func (db *DB) Count(ctx context.Context) (n int, err error) {
+	err = db.one(ctx, "SELECT coalesce(max(seq), 0) FROM run", nil, &n)
+	return n, err
+}
+
+// Scan calls visit with each run that passes the filter and the ids of its packages, whose memory it reuses.
+func (db *DB) Scan(ctx context.Context, filter Filter, visit func(Summary, *[buildlog.PhaseCount][]PackageID)) error {
+	pool := map[string]string{}
+	failures, err := db.failures(ctx, filter, pool)
+	if err != nil {
+		return err
+	}
+	var s Summary
+	var seq, setting, packed int64
+	var lists [buildlog.PhaseCount][]PackageID
+	into := []any{&seq, &s.ID, &setting, &packed, orEmpty(&s.Subject.Name), pooled(&s.Subject.Version, pool)}
+	for phase := range lists {
+		into = append(into, (*idList)(&lists[phase]))
+	}
+	// Each column costs the same to fetch, so the small numbers travel as one.
+	return db.each(ctx, `SELECT r.seq, r.id, r.setting, coalesce(r.lockfile, 0) << 8 | r.progress << 1 | (r.size > 0), r.subject, r.subject_version, `+
+		phaseColumns+" FROM run r WHERE "+filter.sql(), nil, into, func() error {
+		s.Setting, s.Failure = filter.Settings[setting], failures[seq]
+		s.Lockfile, s.Progress, s.HasLog = int32(packed>>8), buildlog.Progress(packed>>1&0x7f), packed&1 == 1
+		visit(s, &lists)
+		return nil
+	})
+}
+
+func (db *DB) failures(ctx context.Context, filter Filter, pool map[string]string) (map[int64]*Failure, error) {
+	failures := map[int64]*Failure{}
+	var seq int64
+	var f Failure
+	err := db.each(ctx, "SELECT seq, outcome, failed_step, kind, cause, signature, place, spurious FROM run r WHERE outcome <> 'pass' AND "+filter.sql(), nil,
+		[]any{&seq, pooled(&f.Outcome, pool), pooled(&f.Step, pool), pooled(&f.Kind, pool), pooled(&f.Cause, pool), pooled(&f.Signature, pool), orEmpty(&f.Place), &f.Spurious},
+		func() error {
+			failures[seq] = new(f)
+			return nil
+		})
+	if err != nil {
+		return nil, err
+	}
+	var p Pointer
+	err = db.each(ctx, "SELECT seq, package, role, kind, cause, signature FROM pointer", nil,
+		[]any{&seq, &p.Package, pooled(&p.Role, pool), pooled(&p.Kind, pool), pooled(&p.Cause, pool), pooled(&p.Signature, pool)}, func() error {
+			if f := failures[seq]; f != nil {
+				f.Pointers = append(f.Pointers, p)
+			}
+			return nil
+		})
+	return failures, err
+}
+
+// Comparison is Crater's word for how a pair's runs differ.
+type Comparison string
+
+// The comparisons that triage acts on. The view `pairs` defines them all.
+const (
+	Regressed         Comparison = "regressed"
+	SpuriousRegressed Comparison = "spurious-regressed"
+	PrepareFailed     Comparison = "prepare-fail"
+)
+
+// Pair is a row of the view `pairs`. A missing run's id is 0.
+type Pair struct {
+	Start, End       int64
+	Comparison       Comparison
+	DifferentReasons bool
+}
+
+// Pairs calls visit with each pair of an experiment, which is "" for runs that have none.
+func (db *DB) Pairs(ctx context.Context, filter Filter, experiment string, visit func(Pair)) error {
+	query := "SELECT coalesce(start_run, 0), coalesce(end_run, 0), comparison, different_reasons FROM pairs WHERE experiment IS ?"
+	if filter.withinExperiment {
+		query += " AND " + filter.passes("coalesce(end_run, start_run)")
+	}
+	var p Pair
+	return db.each(ctx, query,
+		[]any{orNull(experiment)}, []any{&p.Start, &p.End, orEmpty(&p.Comparison), &p.DifferentReasons}, func() error {
+			visit(p)
+			return nil
+		})
+}

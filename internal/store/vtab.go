@@ -1,0 +1,184 @@
+package store
+
+import (
+	"context"
+
+	"modernc.org/sqlite/vtab"
+
+	"depgraph/internal/buildlog"
+	"depgraph/internal/crate"
+)
+
+// runPackages is `run_packages` as a virtual table, which is quick by run and by name;
+// a view can be only one of the two. It reads through a connection of its own.
+type runPackages struct {
+	ctx      context.Context // SQLite's callbacks carry none
+	db       *DB
+	filter   Filter
+	segments segmentIDs
+	inFilter map[int64]bool
+}
+
+const (
+	columnRun = iota
+	columnName
+	columnVersion
+	columnPhase
+)
+
+const (
+	planAll = iota
+	planByRun
+	planByName
+	planByPackage
+)
+
+func (t *runPackages) Create(c vtab.Context, args []string) (vtab.Table, error) {
+	return t.Connect(c, args)
+}
+
+func (t *runPackages) Connect(c vtab.Context, _ []string) (vtab.Table, error) {
+	return t, c.Declare("CREATE TABLE x (run_id INTEGER, name TEXT, version TEXT, phase TEXT)")
+}
+
+func (t *runPackages) Disconnect() error          { return nil }
+func (t *runPackages) Destroy() error             { return nil }
+func (t *runPackages) Open() (vtab.Cursor, error) { return &packageCursor{table: t}, nil }
+
+func (t *runPackages) BestIndex(info *vtab.IndexInfo) error {
+	equal := map[int]*vtab.Constraint{}
+	for i := range info.Constraints {
+		if c := &info.Constraints[i]; c.Usable && c.Op == vtab.OpEQ {
+			equal[c.Column] = c
+		}
+	}
+	use := func(plan, rows int64, columns ...int) {
+		info.IdxNum, info.EstimatedRows, info.EstimatedCost = plan, rows, float64(rows)
+		for i, column := range columns {
+			equal[column].ArgIndex, equal[column].Omit = i, true
+		}
+	}
+	switch {
+	case equal[columnRun] != nil:
+		use(planByRun, 100, columnRun)
+	case equal[columnName] != nil && equal[columnVersion] != nil:
+		use(planByPackage, 2_000, columnName, columnVersion)
+	case equal[columnName] != nil:
+		use(planByName, 10_000, columnName)
+	default:
+		use(planAll, 100_000_000)
+	}
+	return nil
+}
+
+type packageRow struct {
+	run   int64
+	pkg   *crate.Package
+	phase buildlog.Phase
+}
+
+type packageCursor struct {
+	table *runPackages
+	rows  []packageRow
+	at    int
+	next  int64 // where a full scan goes on; 0 when nothing is left
+}
+
+func (c *packageCursor) Filter(plan int, _ string, values []vtab.Value) error {
+	c.rows, c.at, c.next = c.rows[:0], 0, 0
+	switch plan {
+	case planByRun:
+		return c.addRuns("r.id = ?", values[0])
+	case planByName:
+		return c.addPackages("name = ?", values[0])
+	case planByPackage:
+		return c.addPackages("name = ? AND version = ?", values[0], values[1])
+	}
+	c.next = 1
+	return c.refill()
+}
+
+func (c *packageCursor) refill() error {
+	const page = 256
+	last, err := c.table.db.Count(c.table.ctx)
+	for c.rows, c.at = c.rows[:0], 0; err == nil && len(c.rows) == 0 && c.next <= int64(last); c.next += page {
+		err = c.addRuns("r.seq >= ? AND r.seq < ?", c.next, c.next+page)
+	}
+	return err
+}
+
+func (c *packageCursor) addRuns(where string, args ...any) error {
+	t := c.table
+	var id int64
+	var lists [buildlog.PhaseCount]idList
+	into := []any{&id, &lists[0], &lists[1], &lists[2], &lists[3], &lists[4]}
+	return t.db.each(t.ctx, "SELECT r.id, "+phaseColumns+" FROM run r WHERE "+where+" AND "+t.filter.sql(), args, into, func() error {
+		for phase, ids := range lists {
+			deps, err := t.db.dependencies(t.ctx, ids)
+			if err != nil {
+				return err
+			}
+			for _, dep := range deps {
+				c.rows = append(c.rows, packageRow{id, &dep.Package, buildlog.Phase(phase)})
+			}
+		}
+		return nil
+	})
+}
+
+func (c *packageCursor) addPackages(where string, args ...any) error {
+	t := c.table
+	if t.filter.narrowed && t.inFilter == nil {
+		ids, err := column[int64](t.ctx, t.db, "SELECT r.id FROM run r WHERE "+t.filter.sql())
+		if err != nil {
+			return err
+		}
+		t.inFilter = make(map[int64]bool, len(ids))
+		for _, id := range ids {
+			t.inFilter[id] = true
+		}
+	}
+	var id PackageID
+	var p crate.Package
+	return t.db.each(t.ctx, "SELECT id, name, version FROM package WHERE "+where, args, []any{&id, &p.Name, &p.Version}, func() error {
+		runs, err := t.db.runsWith(t.ctx, id, t.segments)
+		pkg := new(p)
+		for phase, ids := range runs {
+			for _, run := range ids {
+				if !t.filter.narrowed || t.inFilter[run] {
+					c.rows = append(c.rows, packageRow{run, pkg, buildlog.Phase(phase)})
+				}
+			}
+		}
+		return err
+	})
+}
+
+func (c *packageCursor) Next() error {
+	if c.at++; c.at == len(c.rows) && c.next > 0 {
+		return c.refill()
+	}
+	return nil
+}
+
+func (c *packageCursor) Eof() bool    { return c.at >= len(c.rows) } //nolint:revive // the driver's name for it
+func (c *packageCursor) Close() error { return nil }
+
+// Rowid is the same for a row under every plan, since SQLite joins the branches of an OR by it.
+func (c *packageCursor) Rowid() (int64, error) {
+	row := c.rows[c.at]
+	return row.run*int64(buildlog.PhaseCount) + int64(row.phase) ^ Digest([]byte(row.pkg.String())), nil
+}
+
+func (c *packageCursor) Column(column int) (vtab.Value, error) {
+	switch row := c.rows[c.at]; column {
+	case columnRun:
+		return row.run, nil
+	case columnName:
+		return row.pkg.Name, nil
+	case columnVersion:
+		return row.pkg.Version, nil
+	default:
+		return row.phase.String(), nil
+	}
+}
