@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"depgraph/internal/render"
+	"depgraph/internal/store"
+	"depgraph/query"
+)
+
+// lister finds in a database the names that may begin with a prefix.
+type lister func(ctx context.Context, db *store.DB, filter store.Filter, prefix string) ([]string, error)
+
+func crateNames(ctx context.Context, db *store.DB, _ store.Filter, prefix string) ([]string, error) {
+	return db.Crates(ctx, prefix)
+}
+
+func subjectNames(ctx context.Context, db *store.DB, _ store.Filter, prefix string) ([]string, error) {
+	return db.Subjects(ctx, prefix)
+}
+
+func experimentNames(_ context.Context, _ *store.DB, filter store.Filter, _ string) ([]string, error) {
+	return filter.Experiments(), nil
+}
+
+func toolchainNames(_ context.Context, _ *store.DB, filter store.Filter, _ string) ([]string, error) {
+	return filter.Values(func(s *store.Setting) string { return s.Toolchain }), nil
+}
+
+// completing offers each argument the names of the lister in its position, or of the last. With no database it offers nothing.
+func (a *app) completing(listers ...lister) cobra.CompletionFunc {
+	return func(c *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		names, _ := store.Reading(c.Context(), store.Scope{Database: a.databasePath()}, func(db *store.DB, filter store.Filter) ([]string, error) {
+			return listers[min(len(args), len(listers)-1)](c.Context(), db, filter, prefix)
+		})
+		// A shell may put a name on the command line as it is.
+		return slices.DeleteFunc(names, func(name string) bool {
+			return !strings.HasPrefix(name, prefix) || name != render.Printable(name) || strings.ContainsAny(name, " `$;&|<>()\"'\\")
+		}), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func completeFlag(c *cobra.Command, name string, complete cobra.CompletionFunc) {
+	_ = c.RegisterFlagCompletionFunc(name, complete) // fails only for a flag that does not exist
+}
+
+func (a *app) completeQuery(c *cobra.Command, args []string, prefix string) (words []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		for _, q := range query.List() {
+			if strings.HasPrefix(q.Name, prefix) {
+				words = append(words, cobra.CompletionWithDesc(q.Name, q.Help))
+			}
+		}
+		return words, cobra.ShellCompDirectiveNoFileComp
+	}
+	if at := strings.LastIndexAny(prefix, "=,"); at >= 0 {
+		names, directive := a.completing(crateNames)(c, nil, prefix[at+1:])
+		for _, name := range names {
+			words = append(words, prefix[:at+1]+name)
+		}
+		return words, directive
+	}
+	q, _ := query.Lookup(args[0]) // the user's own SQL has no arguments to offer
+	for _, argument := range q.Args {
+		words = append(words, argument.Name+"=")
+	}
+	return words, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+}

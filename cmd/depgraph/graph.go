@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"depgraph/graph"
+	"depgraph/internal/render"
+)
+
+func (a *app) graphCommand() *cobra.Command {
+	var options graph.ExcerptOptions
+	c := &cobra.Command{
+		Use:   "graph [CRATE...]",
+		Short: "Write the graph, or a part of it, for a drawing tool",
+		Long: `Writes the whole graph, one run's, or the neighbourhood of some crates. Failed runs, and the
+packages that they point at, are red and the last to be left out. A dashed edge leads to a package
+that the run was not seen to build.`,
+		Example: `  depgraph graph cudarc | dot -Tsvg > cudarc.svg
+  depgraph graph --run burn-cuda --format mermaid
+  depgraph graph --max-nodes 0 --format graphml > all.graphml`,
+		Args:              selectors(0, arguments(0, -1)),
+		ValidArgsFunction: a.completing(crateNames),
+	}
+	c.Flags().StringVar(&options.Run, "run", "", "only the graph of `RUN`; with crates, its paths to them")
+	completeFlag(c, "run", a.completing(subjectNames))
+	addAmount(c, &options.MaxNodes, "max-nodes", graph.DefaultMaxNodes, "leave out nodes past so many; 0 for no limit")
+	return a.reading(c, []render.Format{render.DOT, render.Mermaid, render.GraphML, render.JSON}, func(ctx context.Context, q question) error {
+		if options.Scope, options.Crates = q.scope, q.args; options.MaxNodes == 0 {
+			options.MaxNodes = -1
+		}
+		excerpt, err := graph.Extract(ctx, options)
+		if err != nil {
+			return err
+		}
+		if q.out.Graph(excerpt); excerpt.Omitted > 0 {
+			a.warn(render.Count(excerpt.Omitted, "node") + " left out to keep the graph readable; --max-nodes raises the limit")
+		}
+		return nil
+	})
+}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/schollz/progressbar/v3"
+
+	"depgraph/ingest"
+	"depgraph/internal/render"
+)
+
+// progress shows long work: as a live line on a terminal, and elsewhere as a line now and then.
+type progress struct {
+	to    io.Writer
+	every time.Duration
+	next  time.Time
+	bar   *progressbar.ProgressBar // nil off a terminal
+	drawn bool
+}
+
+func newProgress(to io.Writer) *progress {
+	p := &progress{to: to, every: 10 * time.Second}
+	if p.next = time.Now().Add(p.every); terminalWidth(to) > 0 {
+		p.every, p.next = 100*time.Millisecond, time.Now().Add(500*time.Millisecond)
+		p.bar = progressbar.NewOptions(-1, progressbar.OptionSetWriter(to), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionSetElapsedTime(true))
+	}
+	return p
+}
+
+// A failure to show progress is no reason to stop, so errors here are dropped.
+
+func (p *progress) update(s ingest.Summary) {
+	if time.Now().Before(p.next) {
+		return
+	}
+	p.next = time.Now().Add(p.every)
+	text := render.Count(s.Added+s.Duplicates, "log") + " read, " + humanize.Bytes(uint64(s.Bytes))
+	if n := s.Reparsed + s.Inferred; n > 0 {
+		text += ", " + render.Count(n, "run") + " revised"
+	}
+	if p.bar == nil {
+		_, _ = fmt.Fprintln(p.to, "depgraph: "+text)
+		return
+	}
+	p.bar.Describe(text)
+	_, p.drawn = p.bar.Add(1), true
+}
+
+func (p *progress) clear() {
+	if p.drawn {
+		_, p.drawn = p.bar.Clear(), false
+	}
+}

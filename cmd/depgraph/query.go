@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"depgraph/query"
+)
+
+func (a *app) queryCommand() *cobra.Command {
+	var options query.SQLOptions
+	var printSQL bool
+	c := &cobra.Command{
+		Use:   "query [NAME [ARG=VALUE...] | SQL]",
+		Short: "Run an embedded query, or your own SQL",
+		Long: `With no argument, lists the embedded queries. Your own SQL can only read. Its views are runs,
+run_packages, implicated, pairs, edges, labels, packages and experiments.`,
+		Example: `  depgraph query
+  depgraph query matrix crates=cubecl,wgpu,cudarc
+  depgraph query shared --sql
+  depgraph query 'select subject from runs where cause = :cause' cause=environment`,
+		Args: func(_ *cobra.Command, args []string) error {
+			options.Args = map[string]string{}
+			for _, arg := range args[min(len(args), 1):] {
+				name, value, ok := strings.Cut(arg, "=")
+				if !ok {
+					return fmt.Errorf("%q is not ARG=VALUE; put SQL in quotes, and write a query's arguments as in crate=cudarc", arg)
+				}
+				options.Args[name] = value
+			}
+			return nil
+		},
+		ValidArgsFunction: a.completeQuery,
+	}
+	c.Flags().BoolVar(&printSQL, "sql", false, "print the embedded query's SQL, and do not run it")
+	c.Flags().StringVar(&options.Trino, "trino", "", "run it on an export, on the Trino at `DSN`")
+	return a.reading(c, rowFormats, func(ctx context.Context, q question) error {
+		if len(q.args) == 0 {
+			q.out.Queries(query.List())
+			return nil
+		}
+		if printSQL {
+			embedded, err := query.Lookup(q.args[0])
+			if err == nil {
+				q.out.Lines(strings.Split(strings.TrimSpace(embedded.SQL), "\n"))
+			}
+			return err
+		}
+		options.Scope, options.Query = q.scope, q.args[0]
+		rows := q.out.Rows()
+		if err := query.SQL(ctx, options, rows); err != nil {
+			return err
+		}
+		rows.Close()
+		return nil
+	})
+}

@@ -1,0 +1,119 @@
+package blame
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/combin"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Interval is an estimate with its bounds.
+type Interval struct{ Value, Low, High float64 }
+
+// table counts failures and passes, with a package and without it.
+type table struct{ failedWith, passedWith, failedWithout, passedWithout int }
+
+func zScore(confidence float64) float64 { return distuv.UnitNormal.Quantile(1 - (1-confidence)/2) }
+
+// Wilson returns a rate with its score interval, which stays sound for small counts and at 0 and 1.
+func Wilson(hits, trials int, confidence float64) Interval {
+	if trials == 0 {
+		return Interval{0, 0, 1}
+	}
+	n, p, z := float64(trials), float64(hits)/float64(trials), zScore(confidence)
+	centre, spread := p+z*z/(2*n), z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n))
+	return Interval{p, max((centre-spread)/(1+z*z/n), 0), min((centre+spread)/(1+z*z/n), 1)}
+}
+
+// oddsRatio returns Woolf's 95% interval, with Haldane's half added to each cell when one is empty.
+func (t table) oddsRatio() Interval {
+	a, b, c, d := float64(t.failedWith), float64(t.passedWith), float64(t.failedWithout), float64(t.passedWithout)
+	if a*b*c*d == 0 {
+		a, b, c, d = a+0.5, b+0.5, c+0.5, d+0.5
+	}
+	ratio, spread := a*d/(b*c), math.Exp(zScore(0.95)*math.Sqrt(1/a+1/b+1/c+1/d))
+	return Interval{ratio, ratio / spread, ratio * spread}
+}
+
+// fisher returns the two-sided p of Fisher's exact test: the chance of all tables no likelier than this one.
+func (t table) fisher() float64 {
+	with, failed := t.failedWith+t.passedWith, t.failedWith+t.failedWithout
+	total := with + t.failedWithout + t.passedWithout
+	choose := func(n, k int) float64 { return combin.LogGeneralizedBinomial(float64(n), float64(k)) }
+	logChance := func(k int) float64 { return choose(failed, k) + choose(total-failed, with-k) - choose(total, with) }
+	lowest, highest := max(0, with+failed-total), min(with, failed)
+	mode := min(max(int(float64(with+1)*float64(failed+1)/float64(total+2)), lowest), highest)
+	bar := logChance(t.failedWith) + 1e-7
+	// On each side of the mode, find where the tail begins, and add terms until they no longer count.
+	tail := func(from, end, step int) (sum float64) {
+		length := (end-from)*step + 1
+		low, high := 0, length
+		for low < high {
+			if middle := (low + high) / 2; logChance(from+middle*step) <= bar {
+				high = middle
+			} else {
+				low = middle + 1
+			}
+		}
+		for i := low; i < length; i++ {
+			term := math.Exp(logChance(from + i*step))
+			if sum += term; term <= sum*1e-10 {
+				break
+			}
+		}
+		return sum
+	}
+	return min(tail(mode, lowest, -1)+tail(mode+1, highest, 1), 1)
+}
+
+// benjaminiHochberg returns the q of each p: the share of false discoveries among those at least as small.
+func benjaminiHochberg(p []float64) []float64 {
+	order := make([]int, len(p))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(p[a], p[b]) })
+	q, least := make([]float64, len(p)), 1.0
+	for rank, i := range slices.Backward(order) {
+		least = min(least, p[i]*float64(len(p))/float64(rank+1))
+		q[i] = least
+	}
+	return q
+}
+
+// logMarginal is the log chance of one sequence with so many hits, when every rate is equally likely beforehand.
+func logMarginal(hits, trials int) float64 {
+	return mathext.Lbeta(float64(hits+1), float64(trials-hits+1))
+}
+
+// xLogY is x ln y, and 0 when x is.
+func xLogY(x, y float64) float64 {
+	if x == 0 {
+		return 0
+	}
+	return x * math.Log(y)
+}
+
+// surprise is the log-likelihood ratio of hits in trials against an expected number; 0 unless there are more.
+// Its negative exponential bounds the p-value.
+func surprise(hits, trials int, expected float64) float64 {
+	o, n := float64(hits), float64(trials)
+	if o <= expected {
+		return 0
+	}
+	return xLogY(o, o/expected) + xLogY(n-o, (n-o)/(n-expected))
+}
+
+// logAdd returns ln(e^a + e^b).
+func logAdd(a, b float64) float64 {
+	if a < b {
+		a, b = b, a
+	}
+	if math.IsInf(b, -1) {
+		return a
+	}
+	return a + math.Log1p(math.Exp(b-a))
+}

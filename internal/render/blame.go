@@ -1,0 +1,230 @@
+package render
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"depgraph/internal/buildlog"
+	"depgraph/query"
+)
+
+// BlameView says how much of a result to show in prose.
+type BlameView struct {
+	Asked   []string // the crates named
+	Explain bool
+	Limit   int // findings; 0 for all
+}
+
+// mostUnaskedRows is the longest version table that is shown without being asked for.
+const mostUnaskedRows = 10
+
+// Blame writes the version table and the findings.
+func (o *Output) Blame(r *query.BlameResult, view BlameView) {
+	switch o.Format {
+	case JSON:
+		o.JSON(r)
+		return
+	case CSV:
+		o.versionsCSV(r.Versions)
+		return
+	default:
+	}
+	o.paragraph("", fmt.Sprintf("%s: %d failed, %d passed%s.", Count(r.Runs, "run"), r.Failed, r.Passed, uncounted(r)))
+	o.notes(r.Notes)
+	if len(r.Versions) > 0 && (len(view.Asked) > 0 || len(r.Versions) <= mostUnaskedRows) {
+		o.line()
+		o.versions(r.Versions)
+	}
+	shown := r.Findings
+	if view.Limit > 0 {
+		shown = shown[:min(len(shown), view.Limit)]
+	}
+	for i, f := range shown {
+		o.line()
+		o.finding(i+1, f, view.Explain, len(view.Asked) > 0)
+	}
+	o.line()
+	if rest := r.Findings[len(shown):]; len(rest) > 0 {
+		o.paragraph("", fmt.Sprintf("And %s: %s. --limit 0 shows all.", Count(len(rest), "more finding"), series(mapped(rest, Title), 4)))
+	}
+	o.withoutFindings(r, view.Asked)
+	o.remainder(r)
+}
+
+func uncounted(r *query.BlameResult) string {
+	if n := r.Runs - r.Failed - r.Passed; n > 0 {
+		return fmt.Sprintf(", %d not counted (cut short, without a log, or failed for the infrastructure)", n)
+	}
+	return ""
+}
+
+func (o *Output) finding(rank int, f query.Finding, explain, reach bool) {
+	const indent = "   "
+	colour := yellow
+	if f.Verdict == query.Culprit {
+		colour = red
+	}
+	o.heading(colour, fmt.Sprintf("%d. %s: %s", rank, Title(f), VerdictText(f)))
+	sentences := Describe(f)
+	if reach || explain {
+		sentences = append(sentences, DescribeReach(f)...)
+	}
+	if !explain {
+		o.paragraph(indent, strings.Join(sentences, " "))
+		for _, e := range f.Examples[:min(len(f.Examples), 1)] {
+			o.quote(indent, shortEvidence(e))
+		}
+		return
+	}
+	for _, sentence := range append(sentences, describeCounts(f)...) {
+		o.paragraph(indent, sentence)
+	}
+	for _, route := range f.Reach.Paths[:min(len(f.Reach.Paths), 2)] {
+		o.paragraph(indent, "Path: "+strings.Join(route, " > "))
+	}
+	for _, e := range f.Examples {
+		o.paragraph(indent, fmt.Sprintf("Example: run %d, %s", e.RunID, Place(e)))
+		o.quote(indent+"  ", e.Message)
+	}
+}
+
+func (o *Output) versions(versions []query.Version) {
+	columns := []string{"package", "downloaded", "compiled", "tested", "failed", "implicated", "fail rate", "without", "odds ratio (95%)", "p", "q"}
+	unprinted := slices.ContainsFunc(versions, func(v query.Version) bool { return v.Unprinted > 0 })
+	if unprinted {
+		columns = slices.Insert(columns, 3, "unprinted")
+	}
+	o.table(columns, func(add func(...driver.Value)) {
+		for _, v := range versions {
+			cells := []driver.Value{v.Crate + " " + v.Version, v.Downloaded, v.Compiled, v.Tested, v.Failed, v.Implicated,
+				percent(v.RateWith), percent(v.RateWithout), figure("-"), figure("-"), figure("-")}
+			if v.RateWith == nil {
+				cells[7] = figure("-")
+			}
+			if r := v.OddsRatio; r != nil {
+				cells[8], cells[9], cells[10] = figure(fmt.Sprintf("%s (%s-%s)", ratio(r.Value), ratio(r.Low), ratio(r.High))), chance(*v.P), chance(*v.Q)
+			}
+			if unprinted {
+				cells = slices.Insert(cells, 3, driver.Value(v.Unprinted))
+			}
+			add(cells...)
+		}
+	})
+	for _, caveat := range Caveats(versions) {
+		o.paragraph("", caveat)
+	}
+}
+
+// Caveats says which versions' rows are no evidence, or less than they seem.
+func Caveats(versions []query.Version) (sentences []string) {
+	var downloaded, untested []string
+	anyTested := slices.ContainsFunc(versions, func(v query.Version) bool { return v.Tested > 0 })
+	for _, v := range versions {
+		switch name := v.Crate + " " + v.Version; {
+		case v.Compiled+v.Unprinted+v.Implicated == 0:
+			downloaded = append(downloaded, name)
+		case v.Passed > 0 && v.Tested == 0 && anyTested:
+			untested = append(untested, name)
+		}
+	}
+	if len(downloaded) > 0 {
+		sentences = append(sentences, "Only downloaded, so no evidence of a fault or of a fix: "+series(downloaded, 6)+".")
+	}
+	if len(untested) > 0 {
+		sentences = append(sentences, "Checked or built but never run, so no evidence about test failures: "+series(untested, 6)+".")
+	}
+	return sentences
+}
+
+func percent(rate *query.Estimate) figure {
+	if rate == nil {
+		return "-"
+	}
+	return figure(fmt.Sprintf("%.0f%%", 100*rate.Value))
+}
+
+func ratio(x float64) string {
+	if x >= 10 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return strconv.FormatFloat(x, 'g', 2, 64)
+}
+
+func chance(p float64) figure {
+	if p < 1e-99 {
+		return "1e-99"
+	}
+	if p < 0.001 {
+		return figure(strconv.FormatFloat(p, 'e', 0, 64))
+	}
+	return figure(strconv.FormatFloat(p, 'g', 2, 64))
+}
+
+func (o *Output) versionsCSV(versions []query.Version) {
+	columns := strings.Fields("crate version downloaded compiled unprinted tested failed passed implicated rate_with rate_without odds_ratio odds_ratio_low odds_ratio_high p q")
+	o.table(columns, func(add func(...driver.Value)) {
+		for _, v := range versions {
+			cells := []driver.Value{v.Crate, v.Version, v.Downloaded, v.Compiled, v.Unprinted, v.Tested, v.Failed, v.Passed, v.Implicated}
+			for _, rate := range []*query.Estimate{v.RateWith, v.RateWithout} {
+				if cells = append(cells, nil); rate != nil {
+					cells[len(cells)-1] = rate.Value
+				}
+			}
+			if r := v.OddsRatio; r != nil {
+				add(append(cells, r.Value, r.Low, r.High, *v.P, *v.Q)...)
+			} else {
+				add(append(cells, nil, nil, nil, nil, nil)...)
+			}
+		}
+	})
+}
+
+// withoutFindings says why the crates that were asked about have no finding.
+func (o *Output) withoutFindings(r *query.BlameResult, asked []string) {
+	if r.Failed > 0 && len(r.Findings)+len(r.Remainder) == 0 && len(r.Notes) > 0 {
+		return // none were sought
+	}
+	if len(asked) == 0 && len(r.Findings) == 0 {
+		o.paragraph("", "No finding. No log names a dependency, and none stands out among the failures; that would take 3 independent projects that fail alike.")
+	}
+	failures := map[string]int{}
+	var crates []string
+	for _, v := range r.Versions {
+		found := slices.ContainsFunc(r.Findings, func(f query.Finding) bool {
+			return f.Crate == v.Crate || slices.Contains(f.With, v.Crate) || slices.Contains(f.InseparableFrom, v.Crate)
+		})
+		if failures[v.Crate] += v.Failed; !found && len(asked) > 0 && !slices.Contains(crates, v.Crate) {
+			crates = append(crates, v.Crate)
+		}
+	}
+	present := slices.DeleteFunc(slices.Clone(crates), func(name string) bool { return failures[name] == 0 })
+	absent := slices.DeleteFunc(crates, func(name string) bool { return failures[name] > 0 })
+	if len(present) > 0 {
+		o.paragraph("", "Not enough evidence against "+series(present, 6)+": built in failed runs, but no log points there, and being present is no cause. "+
+			"A finding would take 3 independent projects that fail alike, more often than their peers. The table's figures correct for nothing.")
+	}
+	if len(absent) > 0 {
+		o.paragraph("", "Nothing against "+series(absent, 6)+": not seen to be built in any failed run.")
+	}
+}
+
+func (o *Output) remainder(r *query.BlameResult) {
+	whose := map[buildlog.Cause]string{buildlog.InSubject: "the subject's own", buildlog.InEnvironment: "from the environment",
+		buildlog.InInfrastructure: "from the infrastructure", buildlog.InCompiler: "from a compiler crash", buildlog.InDependency: "in a dependency that the log does not name"}
+	if len(r.Remainder) == 0 {
+		return
+	}
+	parts := mapped(r.Remainder, func(rest query.Remainder) string {
+		if text, known := whose[buildlog.Cause(rest.Cause)]; known {
+			return fmt.Sprintf("%d %s", rest.Runs, text)
+		}
+		return fmt.Sprintf("%d of unknown cause", rest.Runs)
+	})
+	o.paragraph("", "Failures unrelated to any finding: "+strings.Join(parts, ", ")+".")
+	if first := r.Remainder[0]; first.Runs == 1 {
+		o.quote("   ", shortEvidence(first.Example))
+	}
+}

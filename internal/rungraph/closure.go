@@ -1,0 +1,190 @@
+package rungraph
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"gonum.org/v1/gonum/graph"
+	"gonum.org/v1/gonum/graph/flow"
+	"gonum.org/v1/gonum/graph/simple"
+	"gonum.org/v1/gonum/graph/traverse"
+
+	"depgraph/internal/buildlog"
+	"depgraph/internal/crate"
+	"depgraph/internal/store"
+)
+
+// Closure is the dependency graph of one subject, which is node 0.
+type Closure struct {
+	Packages []crate.Package
+	Sources  map[[2]int32]crate.EdgeSource // by edge; empty for one that is only assumed
+	needs    [][]int32
+	parents  [][]int32
+}
+
+func newClosure(subject crate.Package) *Closure {
+	c := &Closure{Sources: map[[2]int32]crate.EdgeSource{}}
+	c.add(subject)
+	return c
+}
+
+func (c *Closure) add(p crate.Package) int32 {
+	c.Packages, c.needs, c.parents = append(c.Packages, p), append(c.needs, nil), append(c.parents, nil)
+	return int32(len(c.Packages) - 1)
+}
+
+func (c *Closure) link(from, to int32, source crate.EdgeSource) {
+	if _, linked := c.Sources[[2]int32{from, to}]; !linked && from != to {
+		c.needs[from], c.parents[to] = append(c.needs[from], to), append(c.parents[to], from)
+		c.Sources[[2]int32{from, to}] = source
+	}
+}
+
+// adoptOrphans hangs on the subject whatever no known edge leads to.
+func (c *Closure) adoptOrphans() {
+	for node := int32(1); int(node) < len(c.Packages); node++ {
+		if len(c.parents[node]) == 0 {
+			c.link(0, node, "")
+		}
+	}
+}
+
+// Needs returns a node's dependencies.
+func (c *Closure) Needs(node int32) []int32 { return c.needs[node] }
+
+// Parents returns the nodes that depend on one.
+func (c *Closure) Parents(node int32) []int32 { return c.parents[node] }
+
+// FromLockfile returns what a subject reaches in a lockfile. A subject that is no member, such as a repository, leads to them all.
+func FromLockfile(lockfile *crate.Resolution, subject crate.Package) *Closure {
+	roots := lockfile.Roots(subject)
+	c := newClosure(subject)
+	nodeOf := map[int]int32{}
+	if len(roots) == 1 && (subject.Name == "" || crate.Fold(lockfile.Nodes[roots[0]].Name) == crate.Fold(subject.Name)) {
+		nodeOf[roots[0]], c.Packages[0] = 0, lockfile.Nodes[roots[0]].Package()
+	}
+	reached := lockfile.Reach(roots)
+	for _, i := range reached {
+		if _, isSubject := nodeOf[i]; !isSubject {
+			nodeOf[i] = c.add(lockfile.Nodes[i].Package())
+		}
+	}
+	for _, root := range roots {
+		c.link(0, nodeOf[root], lockfile.Source)
+	}
+	for _, i := range reached {
+		for _, dep := range lockfile.Nodes[i].Deps {
+			c.link(nodeOf[i], nodeOf[dep], lockfile.Source)
+		}
+	}
+	return c
+}
+
+// ClosureOf returns a run's graph: its own lockfile's, or else the edges known from anywhere among its packages.
+func ClosureOf(ctx context.Context, db *store.DB, r *store.Record) (*Closure, error) {
+	lockfile, err := db.LockfileOf(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	if lockfile != nil {
+		return FromLockfile(lockfile, r.Subject), nil
+	}
+	c := newClosure(r.Subject)
+	nodeOf := map[crate.Package]int32{}
+	for _, dep := range slices.Concat(r.Packages[buildlog.PhaseCompiled:]...) {
+		if nodeOf[dep.Package] == 0 {
+			nodeOf[dep.Package] = c.add(dep.Package)
+		}
+	}
+	for node, p := range c.Packages {
+		needs, err := db.Needs(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		for _, to := range slices.SortedFunc(maps.Keys(needs), crate.Compare) {
+			if nodeOf[to] != 0 {
+				c.link(int32(node), nodeOf[to], needs[to])
+			}
+		}
+	}
+	c.adoptOrphans()
+	return c, nil
+}
+
+// HasEdges reports whether any edge is known rather than assumed.
+func (c *Closure) HasEdges() bool {
+	for _, source := range c.Sources {
+		if source != "" {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Closure) directed() digraph { return digraph{len(c.Packages), c.Needs, c.Parents} }
+
+// Paths returns up to most paths from the subject to the targets, shortest first, and whether there are more.
+func (c *Closure) Paths(targets []int32, most int) (paths [][]int32, more bool) {
+	depth := make([]int, len(c.Packages)) // from 1; 0 where the subject does not reach
+	(&traverse.BreadthFirst{}).Walk(c.directed(), simple.Node(0), func(n graph.Node, d int) bool {
+		depth[n.ID()] = d + 1
+		return false
+	})
+	// Paths grow from the target upward. The depth tells exactly how long each must
+	// become, so they finish in order of length, however many there are.
+	byLength := make([][][]int32, len(c.Packages)+2)
+	push := func(path []int32) {
+		if top := path[len(path)-1]; depth[top] > 0 && len(path)+depth[top]-1 < len(byLength) {
+			length := len(path) + depth[top] - 1
+			byLength[length] = append(byLength[length], path)
+		}
+	}
+	descending := func(nodes []int32) []int32 {
+		return slices.SortedFunc(slices.Values(nodes), func(a, b int32) int { return crate.Compare(c.Packages[b], c.Packages[a]) })
+	}
+	for _, target := range descending(targets) {
+		push([]int32{target})
+	}
+	budget := 1000 * (most + 1) // cycles can make many paths that lead nowhere
+	for length := range byLength {
+		for ; len(byLength[length]) > 0; budget-- {
+			last := len(byLength[length]) - 1
+			path := byLength[length][last]
+			byLength[length] = byLength[length][:last]
+			top := path[len(path)-1]
+			if top == 0 && len(paths) == most || budget == 0 {
+				return paths, true
+			}
+			if top == 0 {
+				slices.Reverse(path)
+				paths = append(paths, path)
+				continue
+			}
+			for _, parent := range descending(c.parents[top]) {
+				if !slices.Contains(path, parent) {
+					push(append(slices.Clone(path), parent))
+				}
+			}
+		}
+	}
+	return paths, false
+}
+
+// Dominators returns the packages that every path from the subject to the target goes through, nearest the target first.
+func (c *Closure) Dominators(target int32) (through []crate.Package) {
+	tree := flow.Dominators(simple.Node(0), c.directed())
+	for n := tree.DominatorOf(int64(target)); n != nil && n.ID() != 0; n = tree.DominatorOf(n.ID()) {
+		through = append(through, c.Packages[n.ID()])
+	}
+	return through
+}
+
+// Along returns the packages on a path.
+func (c *Closure) Along(path []int32) []crate.Package {
+	packages := make([]crate.Package, len(path))
+	for i, node := range path {
+		packages[i] = c.Packages[node]
+	}
+	return packages
+}

@@ -1,0 +1,74 @@
+// Package query answers questions about a database of runs: which dependency versions
+// cause failures, what an experiment's regressions come down to, and plain SQL.
+package query
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"depgraph/graph"
+	"depgraph/internal/store"
+)
+
+// Scope is a database, and the runs in it that a question is about.
+type Scope = graph.Scope
+
+// Evidence is where a run's log shows its failure.
+type Evidence struct {
+	RunID     int64  `json:"run_id"`
+	Subject   string `json:"subject"` // name@version; empty when the log names none
+	Toolchain string `json:"toolchain"`
+	Source    string `json:"source"`
+	Line      int    `json:"line"` // 0 without a log
+	Message   string `json:"message"`
+	URL       string `json:"url,omitempty"` // of the log, where it is published
+}
+
+func evidenceOf(r *store.Record, experiment store.Experiment) Evidence {
+	return Evidence{r.ID, r.Subject.String(), r.Toolchain, r.Source(), r.Failure.Line, r.Failure.Message, experiment.LogURL(r)}
+}
+
+// experiments reads what is known of each experiment that passes the filter.
+func experiments(ctx context.Context, db *store.DB, filter store.Filter) (map[string]store.Experiment, error) {
+	all := map[string]store.Experiment{}
+	for _, name := range filter.Experiments() {
+		e, err := db.Experiment(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		all[name] = e
+	}
+	return all, nil
+}
+
+// selectionNotes warns of experiments whose logs were picked by their outcome.
+func selectionNotes(names []string, known map[string]store.Experiment) []string {
+	var selected []string
+	for _, name := range names {
+		if known[name].Selected {
+			selected = append(selected, name)
+		}
+	}
+	if len(selected) == 0 {
+		return []string{}
+	}
+	return []string{fmt.Sprintf("The logs of %s were selected by their outcome, so failure rates from them are inflated and mean nothing, "+
+		"and statistics have no fair controls. What the logs name still holds. Ingest all.tar.zst for true rates.", strings.Join(selected, ", "))}
+}
+
+// list makes a JSON array of a nil slice.
+func list[T any](values []T) []T {
+	if values == nil {
+		return []T{}
+	}
+	return values
+}
+
+// nullable makes a JSON null of "".
+func nullable[T ~string](value T) *string {
+	if value == "" {
+		return nil
+	}
+	return new(string(value))
+}

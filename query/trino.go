@@ -1,0 +1,70 @@
+package query
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+
+	"depgraph/internal/blame"
+	"depgraph/internal/crate"
+	"depgraph/internal/store"
+	"depgraph/internal/trino"
+)
+
+// These count as blame.Count does, for every package, since q depends on them all.
+const (
+	countedRuns = `WITH counted AS (
+  SELECT id, tested, CASE WHEN outcome = 'pass' THEN has_log ELSE 0 END AS passed,
+         CASE WHEN outcome NOT IN ('pass', 'unknown') AND cause <> 'infrastructure' THEN has_log ELSE 0 END AS failed
+  FROM runs)`
+	countTotals   = countedRuns + ` SELECT count(*), sum(tested), sum(failed), sum(passed) FROM counted`
+	countPackages = countedRuns + `, uses AS (
+  SELECT run_id, name, version,
+         max(CASE WHEN phase = 'downloaded' THEN 1 ELSE 0 END) AS downloaded,
+         max(CASE WHEN phase IN ('compiled', 'cached') THEN 1 ELSE 0 END) AS seen,
+         max(CASE WHEN phase IN ('locked', 'inferred') THEN 1 ELSE 0 END) AS needed,
+         max(CASE WHEN phase = 'implicated' THEN 1 ELSE 0 END) AS implicated
+  FROM (SELECT run_id, name, version, phase FROM run_packages
+        UNION ALL SELECT run_id, name, version, 'implicated' FROM implicated) u
+  GROUP BY run_id, name, version)
+SELECT name, version, sum(downloaded), sum(seen), sum(needed * (1 - seen)), sum(seen * tested), sum(seen * failed), sum(seen * passed), sum(implicated)
+FROM uses JOIN counted ON id = run_id GROUP BY name, version`
+)
+
+func blameOnTrino(ctx context.Context, options BlameOptions) (_ *BlameResult, err error) {
+	if len(options.Crates) == 0 {
+		return nil, errors.New("on Trino, blame gives the version table of the crates that you name; findings need the database")
+	}
+	cluster, err := trino.Open(options.Trino, store.Scope(options.Scope))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, cluster.Close()) }()
+	a := &analysis{}
+	var counts []blame.Counts
+	var selected []string
+	known := map[string]store.Experiment{}
+	for statement, visit := range map[string]func([]driver.Value){
+		countTotals: func(row []driver.Value) {
+			a.Totals = blame.Counts{Compiled: asCount(row[0]), Tested: asCount(row[1]), Failed: asCount(row[2]), Passed: asCount(row[3])}
+		},
+		countPackages: func(row []driver.Value) {
+			a.Packages = append(a.Packages, crate.Package{Name: asText(row[0]), Version: asText(row[1])})
+			counts = append(counts, blame.Counts{Downloaded: asCount(row[2]), Compiled: asCount(row[3]), Unprinted: asCount(row[4]),
+				Tested: asCount(row[5]), Failed: asCount(row[6]), Passed: asCount(row[7]), Implicated: asCount(row[8])})
+		},
+		"SELECT name FROM experiments WHERE name IN (SELECT experiment FROM runs) GROUP BY name HAVING min(selected) = 1 ORDER BY name": func(row []driver.Value) {
+			selected, known[asText(row[0])] = append(selected, asText(row[0])), store.Experiment{Selected: true}
+		},
+	} {
+		if err := stream(ctx, cluster, statement, nil, eachRow(func(row []driver.Value) error { visit(row); return nil })); err != nil {
+			return nil, err
+		}
+	}
+	a.Versions = blame.Associate(counts, a.Totals)
+	result, err := a.answer(options.Crates)
+	if err == nil {
+		result.Notes = append(selectionNotes(selected, known), "These counts come from Trino. Findings need the runs in a database, so none were sought.")
+	}
+	return result, err
+}
