@@ -13,7 +13,7 @@ import (
 )
 
 // DefaultPaths is how many paths Why returns unless told.
-const DefaultPaths = 20
+const DefaultPaths = 10
 
 // WhyOptions names a run and a crate in it.
 type WhyOptions struct {

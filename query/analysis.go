@@ -91,7 +91,7 @@ func newAnalysis(g *rungraph.Graph) *analysis {
 	explained := make([]bool, len(g.Runs))
 	for _, f := range blame.Analyse(g) {
 		a.Findings = append(a.Findings, newFinding(g, f))
-		hidden := f.Verdict == blame.Culprit && f.Basis != blame.FailsToBuild && f.Basis != blame.Panics
+		hidden := f.Verdict == blame.Culprit && !f.Estimated && f.Basis != blame.FailsToBuild && f.Basis != blame.Panics
 		for i, index := range f.Runs {
 			if explained[index] = true; hidden && f.Roots[i] != 0 {
 				a.Roots = append(a.Roots, root{g.Runs[index].ID, f.Roots[i]})

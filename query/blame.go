@@ -22,6 +22,7 @@ type BlameResult struct {
 	Runs      int         `json:"runs"`
 	Failed    int         `json:"failed"` // leaving out failures of the infrastructure
 	Passed    int         `json:"passed"`
+	Tested    int         `json:"tested"`   // runs that got as far as running tests
 	Versions  []Version   `json:"versions"` // of the crates asked about, else of the findings', in semver order
 	Findings  []Finding   `json:"findings"` // ranked
 	Remainder []Remainder `json:"remainder"`
@@ -92,7 +93,7 @@ func Blame(ctx context.Context, options BlameOptions) (*BlameResult, error) {
 }
 
 func (a *analysis) answer(crates []string) (*BlameResult, error) {
-	result := &BlameResult{Runs: a.Totals.Compiled, Failed: a.Totals.Failed, Passed: a.Totals.Passed,
+	result := &BlameResult{Runs: a.Totals.Compiled, Failed: a.Totals.Failed, Passed: a.Totals.Passed, Tested: a.Totals.Tested,
 		Versions: []Version{}, Findings: []Finding{}, Remainder: list(a.Own), Notes: []string{}}
 	ids, err := crate.Select(crates, a.Packages)
 	if err != nil {

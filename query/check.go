@@ -133,7 +133,7 @@ func (f *Finding) strikes(packages map[crate.Package]bool, crates map[string]boo
 			return false
 		}
 	}
-	if len(f.Victims) > 0 && !slices.ContainsFunc(f.Victims, func(name string) bool { return crates[name] }) {
+	if f.VersionsEstimated || len(f.Victims) > 0 && !slices.ContainsFunc(f.Victims, func(name string) bool { return crates[name] }) {
 		return false
 	}
 	return f.Verdict == Culprit || f.Basis == string(blame.FailsToBuild) || f.Basis == string(blame.BrokenByAnother)

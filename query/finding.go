@@ -19,7 +19,9 @@ const (
 type Finding struct {
 	Crate    string   `json:"crate"`
 	Versions []string `json:"versions"` // in semver order
-	Verdict  Verdict  `json:"verdict"`
+	// VersionsEstimated is set when errors name the crate and no log shows its version, so that Versions are those usual in lockfiles of that age.
+	VersionsEstimated bool    `json:"versions_estimated"`
+	Verdict           Verdict `json:"verdict"`
 	// Basis is fails-to-build, panics, pointed-at, breaks-other, broken-by-other or statistics.
 	Basis     string `json:"basis"`
 	Cause     string `json:"cause"` // dependency or environment, unless a rule of the user's says otherwise
@@ -91,7 +93,7 @@ const examplesKept = 3
 
 // newFinding leaves only the ids in the examples: they are read for the findings that are asked for.
 func newFinding(g *rungraph.Graph, f *blame.Finding) Finding {
-	out := Finding{Crate: f.Crate, Versions: f.Versions, Verdict: Verdict(f.Verdict), Basis: string(f.Basis), Cause: string(f.Cause), Step: string(f.Step),
+	out := Finding{Crate: f.Crate, Versions: f.Versions, VersionsEstimated: f.Estimated, Verdict: Verdict(f.Verdict), Basis: string(f.Basis), Cause: string(f.Cause), Step: string(f.Step),
 		Signature: f.Signature, Runs: len(f.Runs), Subjects: f.Subjects, Projects: f.Projects, WithVersions: map[string][]string{},
 		InseparableFrom: f.InseparableFrom, Victims: f.Victims, BrokenBy: f.BrokenBy, Missing: f.Missing, BreaksOn: f.BreaksOn, WorksOn: f.WorksOn,
 		Comparison: Comparison(f.Comparison), Reach: Reach{Subjects: f.Users, Examined: f.Reach.Examined}, Family: f.Family}

@@ -22,11 +22,12 @@ type Evidence struct {
 	Source    string `json:"source"`
 	Line      int    `json:"line"` // 0 without a log
 	Message   string `json:"message"`
-	URL       string `json:"url,omitempty"` // of the log, where it is published
+	Label     string `json:"label,omitempty"` // of the rule that matched
+	URL       string `json:"url,omitempty"`   // of the log, where it is published
 }
 
 func evidenceOf(r *store.Record, experiment store.Experiment) Evidence {
-	return Evidence{r.ID, r.Subject.String(), r.Toolchain, r.Source(), r.Failure.Line, r.Failure.Message, experiment.LogURL(r)}
+	return Evidence{r.ID, r.Subject.String(), r.Toolchain, r.Source(), r.Failure.Line, r.Failure.Message, r.Failure.Label, experiment.LogURL(r)}
 }
 
 // experiments reads what is known of each experiment that passes the filter.

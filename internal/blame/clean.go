@@ -17,7 +17,7 @@ func (c *corpus) findClean(findings []*Finding) {
 	suspect := map[int32]bool{}
 	for _, f := range findings {
 		for _, id := range f.packages {
-			suspect[id] = suspect[id] || f.Verdict == Culprit || f.Basis == FailsToBuild
+			suspect[id] = suspect[id] || f.Verdict == Culprit && !f.Estimated || f.Basis == FailsToBuild
 		}
 	}
 	for _, f := range findings {
@@ -28,7 +28,7 @@ func (c *corpus) findClean(findings []*Finding) {
 				}
 			}
 		}
-		if f.Cause != buildlog.InEnvironment && f.Basis != BrokenByAnother && f.Verdict != Correlated {
+		if f.Cause != buildlog.InEnvironment && f.Basis != BrokenByAnother && f.Verdict != Correlated && !f.Estimated {
 			c.offerClean(f, suspect)
 		}
 		f.WorksOn, f.BreaksOn = named(f.WorksOn), named(f.BreaksOn)

@@ -89,7 +89,7 @@ type corpus struct {
 }
 
 func newCorpus(g *rungraph.Graph) *corpus {
-	c := &corpus{Graph: g, unitOf: make([]int32, len(g.Runs))}
+	c := &corpus{Graph: g, unitOf: make([]int32, len(g.Runs)), byAge: map[int32]*[ageBins][]float64{}}
 	c.groupVersions()
 	c.makeUnits()
 	c.orderUnits()

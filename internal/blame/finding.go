@@ -38,6 +38,7 @@ const (
 type Finding struct {
 	Crate     string
 	Versions  []string
+	Estimated bool // no log shows the versions, so they are those of other lockfiles of that age
 	Verdict   Verdict
 	Basis     Basis
 	Cause     buildlog.Cause
@@ -105,7 +106,7 @@ func Analyse(g *rungraph.Graph) []*Finding {
 	c.findClean(findings)
 	c.findReach(findings)
 	slices.SortFunc(findings, func(a, b *Finding) int {
-		return cmp.Or(compareBool(b.Verdict == Culprit, a.Verdict == Culprit), b.Projects-a.Projects, len(b.Runs)-len(a.Runs),
+		return cmp.Or(compareBool(b.Verdict == Culprit, a.Verdict == Culprit), min(len(b.Versions), 1)-min(len(a.Versions), 1), b.Projects-a.Projects, len(b.Runs)-len(a.Runs),
 			cmp.Compare(a.Verdict, b.Verdict), cmp.Compare(a.Crate, b.Crate), cmp.Compare(a.Signature, b.Signature), slices.Compare(a.Versions, b.Versions))
 	})
 	return findings
@@ -131,7 +132,7 @@ func mergeFindings(all []*Finding) []*Finding {
 	for _, f := range all {
 		i := slices.IndexFunc(byCrate[f.Crate], func(old *Finding) bool {
 			covered := !slices.ContainsFunc(f.packages, func(id int32) bool { return !slices.Contains(old.packages, id) })
-			alike := (old.Cause == buildlog.InEnvironment) == (f.Cause == buildlog.InEnvironment) && old.stage == f.stage &&
+			alike := old.Estimated == f.Estimated && (old.Cause == buildlog.InEnvironment) == (f.Cause == buildlog.InEnvironment) && old.stage == f.stage &&
 				len(old.With) == len(f.With) && (old.Basis == BrokenByAnother) == (f.Basis == BrokenByAnother)
 			return alike && (old.Verdict == f.Verdict || old.Verdict == Culprit && covered)
 		})

@@ -11,15 +11,15 @@ type hypothesis struct {
 	ranges [][]int32
 	set    bitset
 	tally
-	score float64 // the log of its posterior odds against no cause at all
-	fit   float64 // how far its cases exceed what was expected, whatever the rate
+	together tally   // of the first range's users, those seen with the second
+	score    float64 // the log of its posterior odds against no cause at all
 }
 
 func (h *hypothesis) lead() int32 { return h.ranges[0][0] }
 
 const (
 	mostWeighed = 24
-	mostPaired  = 24
+	mostPaired  = 8
 	mostEnds    = 48
 )
 
@@ -81,7 +81,6 @@ func (s *sample) screen() []*hypothesis {
 			try(from, ends[len(ends)-1])
 		}
 		if best.ranges != nil {
-			best.fit = s.evidence(best.tally) - logMarginal(best.failed, best.exposed) + logChance(best.failed, best.exposed-best.failed, float64(best.failed)/float64(best.exposed))
 			found = append(found, new(best))
 		}
 	}
@@ -95,61 +94,29 @@ func (s *sample) rank(all []*hypothesis) {
 	})
 }
 
-var (
+const (
 	// A screened score this far short of 0 will not be made up by exact counts.
 	hopeless = -6.0
-	pairOdds = math.Log(0.5)
-	pairFit  = 4.0
 )
 
 // hypotheses returns the likeliest explanations, counted exactly and ranked.
-func (s *sample) hypotheses() []*hypothesis {
-	screened := s.screen()
-	count := func(h *hypothesis) {
-		if h.set == nil {
-			h.set = s.users(h.ranges[0])
-			h.tally = s.tally(h.set)
-			h.score = s.evidence(h.tally) + s.rangePrior(h.ranges[0])
-		}
+func (s *sample) hypotheses(pairs bool) []*hypothesis {
+	weighed := s.screen()
+	if len(weighed) == 0 || weighed[0].score < hopeless {
+		return nil
 	}
-	var weighed, halves []*hypothesis
-	for i, h := range screened {
-		if i < mostWeighed && screened[0].score > hopeless {
-			weighed = append(weighed, h)
-		}
-		// Each half of a pair is in most of the cases, though it does little alone.
-		if 3*h.failed >= len(s.cases) && h.failed > leastVotes && h.fit >= pairFit {
-			halves = append(halves, h)
-		}
+	weighed = weighed[:min(len(weighed), mostWeighed)]
+	for _, h := range weighed {
+		h.set = s.users(h.ranges[0])
+		h.tally = s.tally(h.set)
+		h.score = s.evidence(h.tally) + s.rangePrior(h.ranges[0])
 	}
-	slices.SortStableFunc(halves, func(a, b *hypothesis) int { return cmp.Compare(b.fit, a.fit) })
-	if halves = halves[:min(len(halves), mostPaired)]; len(halves) == 1 {
-		halves = nil
-	}
-	for _, h := range slices.Concat(weighed, halves) {
-		count(h)
-	}
-	for i, a := range halves {
-		for _, b := range halves[i+1:] {
-			if pair := s.pair(a, b); pair != nil {
-				weighed = append(weighed, pair)
-			}
+	s.rank(weighed)
+	for _, h := range weighed[:min(len(weighed), mostPaired)] {
+		if pairs && h.failed > leastVotes && h.score > weighed[0].score-farBehind {
+			weighed = append(weighed, s.partners(h)...)
 		}
 	}
 	s.rank(weighed)
 	return weighed
-}
-
-func (s *sample) pair(a, b *hypothesis) *hypothesis {
-	// Two packages that mostly come together are not a pair, but inseparable.
-	if both := a.set.shared(b.set); 4*both > 3*min(a.exposed, b.exposed) {
-		return nil
-	}
-	set := a.set.and(b.set)
-	if set.shared(s.isCase) <= leastVotes {
-		return nil
-	}
-	h := &hypothesis{ranges: [][]int32{a.ranges[0], b.ranges[0]}, set: set, tally: s.tally(set)}
-	h.score = s.evidence(h.tally) + s.rangePrior(a.ranges[0]) + s.rangePrior(b.ranges[0]) + pairOdds
-	return h
 }

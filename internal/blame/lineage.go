@@ -17,6 +17,11 @@ const (
 	recentKept    = 32
 	closestTried  = 3
 	kinshipNeeded = 0.5
+
+	// For units that also fail alike.
+	caseKinship        = 0.4
+	leastAgreed        = 8 // crates at the same version
+	agreedPerDiffering = 12
 )
 
 // weights makes a package count for more the fewer units have it.
@@ -161,4 +166,27 @@ func (c *corpus) rarest(out []int32, u *unit, rank []int32) []int32 {
 		out = out[:min(len(out), rarestKept)]
 	}
 	return out
+}
+
+// akin is the looser test for two units that also fail alike, which is itself a sign of kinship.
+// They have a fair part of their dependencies in common, or agree on the version of nearly every crate that both have.
+func (c *corpus) akin(a, b *unit) bool {
+	if kinship(a, b, c.weight) >= caseKinship {
+		return true
+	}
+	var agree, differ int
+	crates := make(map[int32]bool, len(a.packages))
+	for _, id := range a.packages {
+		crates[c.crateOf[id]] = true
+	}
+	for _, id := range b.packages {
+		switch {
+		case !crates[c.crateOf[id]] || len(c.versions[c.crateOf[id]]) == 1:
+		case a.has(id):
+			agree++
+		default:
+			differ++
+		}
+	}
+	return agree >= leastAgreed && differ*agreedPerDiffering <= agree
 }

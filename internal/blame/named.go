@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"depgraph/internal/buildlog"
 	"depgraph/internal/rungraph"
@@ -15,8 +16,9 @@ const (
 	// One project's failure may be its own choice of features; two make it the package's.
 	buildVotes = 2
 	// Subjects misuse libraries, so a panic takes more, and must strike a fair share of the users.
-	panicVotes  = 3
-	panicAttack = 0.1
+	panicVotes   = 3
+	panicAttack  = 0.1
+	panicKinship = 0.15 // a misuse is inherited, so little is needed to make two that panic alike one vote
 	// attackConfidence gives a one-sided bound of 95%.
 	attackConfidence = 0.9
 )
@@ -120,13 +122,20 @@ func (c *corpus) worksFor(b *breakage, s stage) []int32 {
 	for _, id := range b.packages {
 		for _, u := range c.users.Row(id) {
 			if !failed[u] && slices.ContainsFunc(c.units[u].runs, func(index int32) bool {
-				return toolchains[c.Runs[index].Setting.Toolchain] && passed(&c.Runs[index], s) && c.built(index, id)
+				return toolchains[c.Runs[index].Setting.Toolchain] && (passed(&c.Runs[index], s) || s == compiling && builtDependencies(&c.Runs[index])) && c.built(index, id)
 			}) {
 				units = append(units, u)
 			}
 		}
 	}
 	return sortedSet(units)
+}
+
+// builtDependencies holds for a run that failed only when it came to compile the subject's own library.
+// Under --all-targets a dev-dependency may still have been at work, so a check does not count.
+func builtDependencies(r *rungraph.Run) bool {
+	f := r.Failure
+	return f != nil && f.Cause == buildlog.InSubject && f.Kind == buildlog.CompileError && len(f.Pointers) == 0 && strings.HasPrefix(r.Setting.Mode, "build")
 }
 
 // built is false for a package that only the run's lockfile lists, which may be for another platform or feature.
@@ -154,7 +163,7 @@ func (c *corpus) attack(b *breakage, works []int32) Comparison {
 
 func (c *corpus) judgePanic(f *Finding) {
 	c.requireVotes(f, f.Runs, panicVotes)
-	if n := f.Comparison; f.Verdict == Culprit && (n.Failed < panicVotes || Wilson(n.Failed, n.Exposed, attackConfidence).Low < panicAttack) {
+	if n := f.Comparison; f.Verdict == Culprit && (n.Failed < panicVotes || c.unrelated(f.Runs) < panicVotes || Wilson(n.Failed, n.Exposed, attackConfidence).Low < panicAttack) {
 		f.Verdict = Named
 		f.Missing = fmt.Sprintf("it fails in %d of the %d projects seen to build it, too few to rule out that they misuse it", n.Failed, n.Exposed)
 	}
@@ -162,9 +171,9 @@ func (c *corpus) judgePanic(f *Finding) {
 
 // judgeBuild decides whether a package that fails to build is at fault, and returns the finding on its trigger if it has one.
 func (c *corpus) judgeBuild(f *Finding, b *breakage, works, pooled []int32) *Finding {
-	trigger, doubt := c.pointedTrigger(b), false
+	trigger := c.pointedTrigger(b)
 	if trigger == nil && len(works) > 0 && (b.Kind == buildlog.CompileError || b.Kind == buildlog.BuildScript) {
-		trigger, doubt = c.searchTrigger(b, works, f)
+		trigger = c.searchTrigger(b, works, f)
 	}
 	if trigger != nil {
 		trigger.Cause, trigger.Signature, trigger.stage = buildlog.InDependency, b.Signature, f.stage
@@ -173,9 +182,8 @@ func (c *corpus) judgeBuild(f *Finding, b *breakage, works, pooled []int32) *Fin
 	switch {
 	case trigger != nil && (trigger.Verdict == Culprit || trigger.Basis == PointedAt):
 		f.Basis, f.BrokenBy = BrokenByAnother, []string{trigger.Crate}
-	case doubt:
-		f.Missing = fmt.Sprintf("it builds in %d other projects, so one of its dependencies may be what breaks it; lockfiles (`depgraph ingest Cargo.lock`) would show which",
-			f.Comparison.Exposed-f.Comparison.Failed)
+	case trigger != nil:
+		f.Missing = "it builds for other subjects, so one of its dependencies may be what breaks it; their lockfiles would show which"
 	case len(works) == 0 && len(b.packages) == 1 && len(b.pointed) == 0:
 		c.requireVotes(f, pooled, buildVotes)
 	default:
@@ -211,7 +219,39 @@ func (c *corpus) pointedTrigger(b *breakage) *Finding {
 		}
 	}
 	if c.requireVotes(f, f.Runs, buildVotes); len(f.packages) == 0 {
-		f.Verdict, f.packages, f.Missing = Named, []int32{best}, "no log shows its version; a lockfile of a failing subject would"
+		f.packages, f.Estimated = c.likelyVersions(crate, f.Runs), true
 	}
 	return f
+}
+
+// likelyVersions returns the version of a crate that is commonest in lockfiles as old as each run's.
+func (c *corpus) likelyVersions(crate int32, runs []int32) (packages []int32) {
+	for _, index := range runs {
+		running, likeliest := c.versionsByAge(crate)[c.units[c.unitOf[index]].age], 0
+		for i := range c.versions[crate] {
+			if running[i+1]-running[i] > running[likeliest+1]-running[likeliest] {
+				likeliest = i
+			}
+		}
+		packages = append(packages, c.versions[crate][likeliest])
+	}
+	return sortedSet(packages)
+}
+
+// unrelated counts the runs that are not kin to an earlier one, by the looser test that is enough for runs that fail alike.
+func (c *corpus) unrelated(runs []int32) int {
+	var units []*unit
+	count := 0
+	for _, index := range runs {
+		u := &c.units[c.unitOf[index]]
+		if !slices.ContainsFunc(units, func(other *unit) bool {
+			return other.lineage == u.lineage || kinship(u, other, c.weight) >= panicKinship || c.akin(u, other)
+		}) {
+			count++
+		}
+		if units = append(units, u); count == panicVotes {
+			break
+		}
+	}
+	return count
 }

@@ -26,6 +26,7 @@ const (
 type outbreak struct {
 	outbreakKey
 	runs  []int32 // in the order of their units
+	whole bool    // one explanation covers most of its failures, all with the same text
 	score float64 // of its best explanation, when last weighed
 }
 
@@ -121,13 +122,10 @@ type sample struct {
 	expected float64 // the sum of the rates over all that are counted
 }
 
-// caseKinship is enough for two projects that also fail alike.
-var caseKinship = 0.3
-
 // sample takes one case for each lineage. Failing alike is itself a sign of kinship, so
 // cases are also one when they fail at the same place or have a fair part of their dependencies in common.
 func (a *arena) sample(o *outbreak, explained map[int32]bool) *sample {
-	const mostCompared = 200
+	const mostCompared = 30
 	s := &sample{arena: a, isCase: newBitset(a.lineages), counted: slices.Clone(a.active)}
 	places := map[[2]string]bool{}
 	var byStratum [strata]int
@@ -137,12 +135,12 @@ func (a *arena) sample(o *outbreak, explained map[int32]bool) *sample {
 			continue
 		}
 		place := [2]string{f.Signature, f.Place}
-		if places[place] && ownPlace(&a.Runs[index]) || o.grain == sameText && len(s.cases) < mostCompared &&
-			slices.ContainsFunc(s.cases, func(other *unit) bool { return kinship(u, other, a.weight) >= caseKinship }) {
+		kin := places[place] && ownPlace(&a.Runs[index]) ||
+			o.grain == sameText && len(s.cases) < mostCompared && slices.ContainsFunc(s.cases, func(other *unit) bool { return a.akin(u, other) })
+		if places[place] = true; kin {
 			s.counted.remove(u.lineage)
 			continue
 		}
-		places[place] = true
 		s.cases = append(s.cases, u)
 		s.isCase.add(u.lineage)
 		byStratum[a.units[a.delegate[u.lineage]].stratum()]++

@@ -5,106 +5,62 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"depgraph/internal/rungraph"
 )
 
 // A package that fails for some projects and builds for others may be broken by one of its own
 // dependencies. Each range of each candidate is weighed against "it fails at one rate, whatever is under it".
-var (
-	strayRate     = 0.01          // of failures without the trigger
-	triggerOdds   = math.Log(10)  // for a verdict on a trigger
-	doubtOdds     = math.Log(1.5) // past which the victim is not accused
-	orderMistakes = 0.05
-	mostObserved  = 400
+const (
+	strayRate     = 0.01 // of failures without the trigger
+	triggerOdds   = 1.2  // in log odds, past which the victim is not accused
+	triggerShare  = 0.5  // of the belief in some trigger, that must fall on one for a verdict
+	orderMistakes = 0.05 // a dependency rebuilt with other features is printed after its dependent
+	mostObserved  = 400  // projects on each side
+
+	// A fault of the package's own that some projects escape goes with features, and so with a
+	// middling share of them: as if so many had failed and so many passed beforehand.
+	middling = 8
+	// A lockfile's age is a weak guide to a version that the cache hid, and gets this weight.
+	ageWeight = 0.25
+	// A version with this many users is hidden about half the time.
+	halfHidden = 30
 )
 
 // strikeRates are how often a trigger breaks its victim, with how likely each is beforehand. Most always do.
 var strikeRates = []struct{ rate, prior float64 }{{0.99, 0.55}, {0.85, 0.1}, {0.7, 0.1}, {0.55, 0.1}, {0.4, 0.1}, {0.2, 0.05}}
 
-// observation is one project's experience of the failing package.
+// observation is one project's experience of the failing package, from a few of its units.
 type observation struct {
-	*unit
+	units  []*unit
 	failed bool
 }
 
-func (c *corpus) observe(b *breakage, works []int32) (all []observation, failures int) {
-	type key struct {
-		lineage int32
-		failed  bool
-	}
-	seen := map[key]bool{}
-	add := func(u *unit, failed bool) {
-		if !seen[key{u.lineage, failed}] {
-			seen[key{u.lineage, failed}], all = true, append(all, observation{u, failed})
-		}
-	}
-	for _, index := range b.runs {
-		add(&c.units[c.unitOf[index]], true)
-	}
-	all = all[:min(len(all), mostObserved)]
-	failures = len(all)
-	for _, u := range works {
-		add(&c.units[u], false)
-	}
-	return all[:min(len(all), failures+mostObserved)], failures
-}
-
-// beneath returns the crates that the failing package may depend on, each with a weight: by the
-// edges where they are known, and else those built with it that are never printed after it.
-func (c *corpus) beneath(b *breakage, observed []observation) map[int32]float64 {
-	crates := map[int32]float64{}
-	reached := map[int32]bool{}
-	for level, weight := b.packages, 1.0; len(level) > 0; weight /= 8 {
-		var next []int32
-		for _, id := range level {
-			for _, dep := range c.Needs(id) {
-				if !reached[dep] {
-					reached[dep], next = true, append(next, dep)
-					crates[c.crateOf[dep]] = max(crates[c.crateOf[dep]], weight)
-				}
+func (c *corpus) observe(b *breakage, works []int32) (all []*observation, failures int) {
+	const mostUnits = 8
+	for i, units := range [][]int32{c.unitsOf(b.runs), works} {
+		byLineage := map[int32]*observation{}
+		for _, index := range units {
+			u := &c.units[index]
+			if byLineage[u.lineage] == nil && len(byLineage) < mostObserved {
+				byLineage[u.lineage] = &observation{failed: i == 0}
+				all = append(all, byLineage[u.lineage])
+			}
+			if o := byLineage[u.lineage]; o != nil && len(o.units) < mostUnits {
+				o.units = append(o.units, u)
 			}
 		}
-		level = next
+		if i == 0 {
+			failures = len(all)
+		}
 	}
-	if len(crates) == 0 {
-		crates = c.printedBefore(c.crateOf[b.Package], observed)
-	}
-	delete(crates, c.crateOf[b.Package])
-	return crates
+	return all, failures
 }
 
-func (c *corpus) printedBefore(victim int32, observed []observation) map[int32]float64 {
-	before, after, with := map[int32]float64{}, map[int32]float64{}, map[int32]float64{}
-	for _, o := range observed {
-		for _, id := range o.packages {
-			with[c.crateOf[id]]++
-		}
-		for _, index := range o.runs {
-			uses := c.Runs[index].Uses
-			at := slices.IndexFunc(uses, func(u rungraph.Use) bool {
-				return c.crateOf[u.Package()] == victim && u.Phases()&rungraph.Compiled != 0
-			})
-			for i, u := range uses {
-				if at < 0 || u.Phases()&rungraph.Compiled == 0 {
-					break
-				} else if i < at {
-					before[c.crateOf[u.Package()]]++
-				} else {
-					after[c.crateOf[u.Package()]]++
-				}
-			}
-		}
+func (c *corpus) unitsOf(runs []int32) []int32 {
+	units := make([]int32, len(runs))
+	for i, index := range runs {
+		units[i] = c.unitOf[index]
 	}
-	crates := map[int32]float64{}
-	for crate, count := range before {
-		if after[crate] <= orderMistakes*count {
-			// A true dependency is there every time, though the cache may hide it.
-			share := with[crate] / float64(len(observed))
-			crates[crate] = share * share
-		}
-	}
-	return crates
+	return sortedSet(units)
 }
 
 // suspect is a crate as the trigger: the range that fits best, and the evidence over all its ranges.
@@ -114,25 +70,26 @@ type suspect struct {
 	counts   Comparison
 }
 
-// searchTrigger returns the finding on the likeliest trigger, if there is one, and whether the victim's guilt is in doubt.
-func (c *corpus) searchTrigger(b *breakage, works []int32, victim *Finding) (_ *Finding, doubt bool) {
+// searchTrigger returns the finding on the likeliest trigger, if a trigger is likelier than none.
+func (c *corpus) searchTrigger(b *breakage, works []int32, victim *Finding) *Finding {
 	observed, failures := c.observe(b, works)
 	if failures < buildVotes {
-		return nil, false
+		return nil
 	}
-	candidates := c.beneath(b, observed)
+	candidates := c.beneath(b)
+	ownFault := logMarginal(failures+middling, len(observed)+2*middling) - logMarginal(middling, 2*middling)
 	var suspects []suspect
 	var weights []float64
 	for crate, weight := range candidates {
 		if len(c.versions[crate]) > 1 {
-			s := c.weighTrigger(crate, observed)
-			s.logOdds += math.Log(weight) - logMarginal(failures, len(observed))
+			s := c.weighTrigger(crate, observed, failures)
+			s.logOdds += math.Log(weight) - ownFault
 			suspects, weights = append(suspects, s), append(weights, weight)
 		}
 	}
 	suspects = slices.DeleteFunc(suspects, func(s suspect) bool { return s.packages == nil })
 	if len(suspects) == 0 {
-		return nil, false
+		return nil
 	}
 	slices.SortFunc(suspects, func(a, b suspect) int {
 		return cmp.Or(cmp.Compare(b.logOdds, a.logOdds), c.comparePackages(a.packages[0], b.packages[0]))
@@ -159,19 +116,16 @@ func (c *corpus) searchTrigger(b *breakage, works []int32, victim *Finding) (_ *
 		}
 	}
 	odds := total - math.Log(totalWeight)
-	debugf("trigger %s fails %d/%d odds %.1f best %s share %.2f %+v", victim.Crate, failures, len(observed), odds, f.Crate, math.Exp(own-total), best.counts)
 	switch {
-	case odds < doubtOdds:
-		victim.RuledOut = append(victim.RuledOut, best.asRival(c))
-		return nil, false
 	case odds < triggerOdds:
-		return nil, true
-	case math.Exp(own-total) >= shareNeeded && best.counts.Failed >= buildVotes:
+		victim.RuledOut = append(victim.RuledOut, best.asRival(c))
+		return nil
+	case math.Exp(own-total) >= triggerShare && best.counts.Failed >= buildVotes:
 		f.Verdict = Culprit
 	default:
 		f.Missing = "other dependencies of " + victim.Crate + " fit the failures about as well"
 	}
-	return f, true
+	return f
 }
 
 func (s suspect) asRival(c *corpus) Rival {
@@ -182,16 +136,16 @@ func (s suspect) asRival(c *corpus) Rival {
 
 // weighTrigger averages the chance of the observations over a crate's ranges. Where the cache hid
 // the crate, its version is taken to be distributed as in other lockfiles of that age.
-func (c *corpus) weighTrigger(crate int32, observed []observation) suspect {
+func (c *corpus) weighTrigger(crate int32, observed []*observation, failed int) suspect {
 	versions := c.versions[crate]
 	shown := make([][2]int, len(versions)+1) // running totals of passes and failures
 	var hidden [ageBins][2]int
 	for _, o := range observed {
 		outcome := compareBool(o.failed, false)
-		if at := c.newestIn(o.unit, crate); at >= 0 {
-			shown[at+1][outcome]++
+		if at := slices.IndexFunc(o.units, func(u *unit) bool { return c.newestIn(u, crate) >= 0 }); at >= 0 {
+			shown[c.newestIn(o.units[at], crate)+1][outcome]++
 		} else {
-			hidden[o.age][outcome]++
+			hidden[o.units[0].age][outcome]++
 		}
 	}
 	var ends []int // the versions at which a range may begin or end
@@ -201,6 +155,7 @@ func (c *corpus) weighTrigger(crate int32, observed []observation) suspect {
 		}
 		shown[i+1][0], shown[i+1][1] = shown[i+1][0]+shown[i][0], shown[i+1][1]+shown[i][1]
 	}
+	overall := (float64(failed) + 0.5) / float64(len(observed)+1)
 	byAge, all := c.versionsByAge(crate), shown[len(versions)]
 	s, likeliest, priors := suspect{logOdds: math.Inf(-1)}, math.Inf(-1), 0.0
 	for i, from := range ends {
@@ -218,7 +173,7 @@ func (c *corpus) weighTrigger(crate int32, observed []observation) suspect {
 			for _, strike := range strikeRates {
 				sum := math.Log(strike.prior*prior) + logChance(failures, passes, strike.rate) + logChance(all[1]-failures, all[0]-passes, strayRate)
 				for age, n := range hidden {
-					share := byAge[age][to+1] - byAge[age][from]
+					share := ageWeight*(byAge[age][to+1]-byAge[age][from]) + (1-ageWeight)*overall
 					sum += logChance(n[1], n[0], share*strike.rate+(1-share)*strayRate)
 				}
 				chance = logAdd(chance, sum)
@@ -252,57 +207,4 @@ func (c *corpus) newestIn(u *unit, crate int32) int {
 		}
 	}
 	return int(newest)
-}
-
-// versionsByAge returns, for each age of lockfile, the running share of a crate's users over its versions.
-func (c *corpus) versionsByAge(crate int32) *[ageBins][]float64 {
-	if known := c.byAge[crate]; known != nil {
-		return known
-	}
-	versions := c.versions[crate]
-	counts := make([][ageBins]float64, len(versions))
-	for i, id := range versions {
-		for _, u := range c.users.Row(id) {
-			counts[i][c.units[u].age]++
-		}
-	}
-	var shares [ageBins][]float64
-	for age := range shares {
-		running := make([]float64, len(versions)+1)
-		for i := range versions {
-			weight := 0.5 / float64(len(versions))
-			for other, count := range counts[i] { // neighbouring ages fill in for a rare crate
-				weight += count * math.Pow(0.25, math.Abs(float64(other-age)))
-			}
-			running[i+1] = running[i] + weight
-		}
-		for i := range running {
-			running[i] /= running[len(versions)]
-		}
-		shares[age] = running
-	}
-	if c.byAge == nil {
-		c.byAge = map[int32]*[ageBins][]float64{}
-	}
-	c.byAge[crate] = &shares
-	return &shares
-}
-
-// inLockstep reports whether two packages' crates are released together: where both are seen, they have the same version.
-func (c *corpus) inLockstep(a, b int32) bool {
-	const mostUnits = 200
-	together, same, ownUsers, versions := 0, 0, 0, 0
-	for _, id := range c.versions[c.crateOf[a]] {
-		users, before := c.users.Row(id), same
-		for _, u := range users[:min(len(users), mostUnits)] {
-			ownUsers++
-			if at := c.newestIn(&c.units[u], c.crateOf[b]); at >= 0 {
-				if together++; c.Packages[c.versions[c.crateOf[b]][at]].Version == c.Packages[id].Version {
-					same++
-				}
-			}
-		}
-		versions += min(same-before, 1)
-	}
-	return versions >= 2 && 20*same >= 19*together && 4*together >= ownUsers
 }

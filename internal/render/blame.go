@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"fmt"
 	"slices"
@@ -36,7 +37,7 @@ func (o *Output) Blame(r *query.BlameResult, view BlameView) {
 	o.notes(r.Notes)
 	if len(r.Versions) > 0 && (len(view.Asked) > 0 || len(r.Versions) <= mostUnaskedRows) {
 		o.line()
-		o.versions(r.Versions)
+		o.versions(r.Versions, r.Tested > 0)
 	}
 	shown := r.Findings
 	if view.Limit > 0 {
@@ -44,7 +45,7 @@ func (o *Output) Blame(r *query.BlameResult, view BlameView) {
 	}
 	for i, f := range shown {
 		o.line()
-		o.finding(i+1, f, view.Explain, len(view.Asked) > 0)
+		o.finding(i+1, f, view.Explain, len(view.Asked) > 0, len(shown) == 1)
 	}
 	o.line()
 	if rest := r.Findings[len(shown):]; len(rest) > 0 {
@@ -61,7 +62,7 @@ func uncounted(r *query.BlameResult) string {
 	return ""
 }
 
-func (o *Output) finding(rank int, f query.Finding, explain, reach bool) {
+func (o *Output) finding(rank int, f query.Finding, explain, reach, alone bool) {
 	const indent = "   "
 	colour := yellow
 	if f.Verdict == query.Culprit {
@@ -75,7 +76,7 @@ func (o *Output) finding(rank int, f query.Finding, explain, reach bool) {
 	if !explain {
 		o.paragraph(indent, strings.Join(sentences, " "))
 		for _, e := range f.Examples[:min(len(f.Examples), 1)] {
-			o.quote(indent, shortEvidence(e))
+			o.quoteLines(indent, shortEvidence(e), map[bool]int{true: 2, false: 1}[reach || alone])
 		}
 		return
 	}
@@ -91,7 +92,7 @@ func (o *Output) finding(rank int, f query.Finding, explain, reach bool) {
 	}
 }
 
-func (o *Output) versions(versions []query.Version) {
+func (o *Output) versions(versions []query.Version, anyTested bool) {
 	columns := []string{"package", "downloaded", "compiled", "tested", "failed", "implicated", "fail rate", "without", "odds ratio (95%)", "p", "q"}
 	unprinted := slices.ContainsFunc(versions, func(v query.Version) bool { return v.Unprinted > 0 })
 	if unprinted {
@@ -113,15 +114,14 @@ func (o *Output) versions(versions []query.Version) {
 			add(cells...)
 		}
 	})
-	for _, caveat := range Caveats(versions) {
+	for _, caveat := range Caveats(versions, anyTested) {
 		o.paragraph("", caveat)
 	}
 }
 
 // Caveats says which versions' rows are no evidence, or less than they seem.
-func Caveats(versions []query.Version) (sentences []string) {
+func Caveats(versions []query.Version, anyTested bool) (sentences []string) {
 	var downloaded, untested []string
-	anyTested := slices.ContainsFunc(versions, func(v query.Version) bool { return v.Tested > 0 })
 	for _, v := range versions {
 		switch name := v.Crate + " " + v.Version; {
 		case v.Compiled+v.Unprinted+v.Implicated == 0:
@@ -218,13 +218,11 @@ func (o *Output) remainder(r *query.BlameResult) {
 		return
 	}
 	parts := mapped(r.Remainder, func(rest query.Remainder) string {
-		if text, known := whose[buildlog.Cause(rest.Cause)]; known {
-			return fmt.Sprintf("%d %s", rest.Runs, text)
-		}
-		return fmt.Sprintf("%d of unknown cause", rest.Runs)
+		text := cmp.Or(whose[buildlog.Cause(rest.Cause)], "of unknown cause")
+		return fmt.Sprintf("%d %s %s", rest.Runs, map[bool]string{true: "is", false: "are"}[rest.Runs == 1], text)
 	})
-	o.paragraph("", "Failures unrelated to any finding: "+strings.Join(parts, ", ")+".")
+	o.paragraph("", "Of the other failures, unrelated to any finding, "+strings.Join(parts, ", ")+".")
 	if first := r.Remainder[0]; first.Runs == 1 {
-		o.quote("   ", shortEvidence(first.Example))
+		o.quoteLines("   ", shortEvidence(first.Example), 2)
 	}
 }

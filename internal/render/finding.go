@@ -62,6 +62,9 @@ func Describe(f query.Finding) []string {
 	for _, name := range f.With {
 		sentences = append(sentences, fmt.Sprintf("It breaks only together with %s %s.", name, versionRange(f.WithVersions[name])))
 	}
+	if f.VersionsEstimated {
+		sentences = append(sentences, "No log shows its version: these are the usual ones in lockfiles of that age, and a failing subject's lockfile would tell.")
+	}
 	if len(f.InseparableFrom) > 0 {
 		sentences = append(sentences, fmt.Sprintf("These logs cannot tell it from %s; a run of a failing subject with only one of them changed would.", series(f.InseparableFrom, 4)))
 	}
@@ -124,7 +127,11 @@ func whereItBreaks(f query.Finding) string {
 func wayOut(f query.Finding) string {
 	switch {
 	case f.Cause == string(buildlog.InEnvironment):
-		return "The cause is the environment: the machine lacks something that it needs, so another version would not help."
+		lacking := "something"
+		if len(f.Examples) > 0 && strings.HasPrefix(f.Examples[0].Label, "missing-") {
+			lacking = "a " + strings.Replace(strings.TrimPrefix(f.Examples[0].Label, "missing-"), "gpu", "GPU", 1)
+		}
+		return "The machine lacks " + lacking + " that it needs, so another version would not help."
 	case len(f.Clean) > 0:
 		var ways []string
 		for i, c := range f.Clean {
@@ -143,7 +150,7 @@ func wayOut(f query.Finding) string {
 			text += " on " + toolchains(evidence.Toolchains)
 		}
 		return text + "."
-	case f.Verdict == query.Culprit:
+	case f.Verdict == query.Culprit && !f.VersionsEstimated:
 		return "No other version on its release line was seen to work there."
 	}
 	return ""
@@ -151,10 +158,10 @@ func wayOut(f query.Finding) string {
 
 // DescribeReach says how far a finding's versions reach, and what would free their users.
 func DescribeReach(f query.Finding) (sentences []string) {
-	if r := f.Reach; len(r.Dominators) > 0 {
-		through := mapped(r.Dominators, func(d query.Dominator) string { return fmt.Sprintf("%s (%d)", d.Crate, d.Subjects) })
-		sentences = append(sentences, fmt.Sprintf("It reaches %s. Of the %d whose edges were followed, so many get it only through, and could be freed by an update of: %s.",
-			Count(r.Subjects, "subject"), r.Examined, strings.Join(through, ", ")))
+	if r := f.Reach; len(r.Dominators) > 0 && f.Cause != string(buildlog.InEnvironment) {
+		through := mapped(r.Dominators, func(d query.Dominator) string { return fmt.Sprintf("%s (%d of %d)", d.Crate, d.Subjects, r.Examined) })
+		sentences = append(sentences, fmt.Sprintf("It reaches %s. An update of these could free those that get it only through them: %s.",
+			Count(r.Subjects, "subject"), strings.Join(through, ", ")))
 	} else if r.Subjects > f.Subjects {
 		sentences = append(sentences, fmt.Sprintf("It is known to reach %s.", Count(r.Subjects, "subject")))
 	}

@@ -123,12 +123,23 @@ func (o *Output) heading(s style, text string) {
 }
 
 // quote writes a line from a log, cut to the width of the page.
-func (o *Output) quote(indent, text string) {
+func (o *Output) quote(indent, text string) { o.quoteLines(indent, text, 1) }
+
+func (o *Output) quoteLines(indent, text string, most int) {
 	if o.Format == Markdown {
 		o.line("- ", markdownCode(text))
-	} else {
-		o.line(indent, o.paint(dim, runewidth.Truncate(Printable(text), max(o.columns()-len(indent), 40), "…")))
+		return
 	}
+	text, width := Printable(text), max(o.columns()-len(indent), 40)
+	for ; most > 1 && runewidth.StringWidth(text) > width; most-- {
+		fitting := runewidth.Truncate(text, width, "")
+		if space := strings.LastIndexByte(fitting, ' '); space > len(fitting)/2 {
+			fitting = fitting[:space]
+		}
+		o.line(indent, o.paint(dim, fitting))
+		text = strings.TrimLeft(text[len(fitting):], " ")
+	}
+	o.line(indent, o.paint(dim, runewidth.Truncate(text, width, "…")))
 }
 
 func (o *Output) notes(notes []string) {

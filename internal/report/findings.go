@@ -50,7 +50,7 @@ func (p *Page) addFindings(ctx context.Context, db *store.DB, blamed *query.Blam
 		}
 		versions := slices.DeleteFunc(slices.Clone(blamed.Versions), func(v query.Version) bool { return v.Crate != f.Crate })
 		shown := finding{Finding: f, ID: "finding-" + slug(f.Crate), Title: render.Title(f), Label: render.VerdictText(f),
-			Sentences: append(render.Describe(f), render.DescribeReach(f)...), Caveats: render.Caveats(versions), Rates: rates(f, versions), Drawing: draw(f)}
+			Sentences: append(render.Describe(f), render.DescribeReach(f)...), Caveats: render.Caveats(versions, blamed.Tested > 0), Rates: rates(f, versions), Drawing: draw(f)}
 		if slices.ContainsFunc(p.Findings, func(other finding) bool { return other.ID == shown.ID }) {
 			shown.ID += fmt.Sprintf("-%d", i+1)
 		}
