@@ -15,8 +15,10 @@ import (
 // them in their order. Batches are recycled, so memory does not grow with the input.
 const (
 	batchBytes  = 1 << 20
-	batchFiles  = 512
+	batchFiles  = 128
 	mostWorkers = 8
+	// Parsed batches are small, so many can wait while the writer commits.
+	batches = 48
 
 	// An ingest commits this often, or when its input pauses, so that others get their turn.
 	commitEvery = 3 * time.Second
@@ -71,14 +73,17 @@ type batch struct {
 
 type pipeline struct {
 	free, unparsed, ordered chan *batch
+	texts                   chan []byte // the buffers, which are free again as soon as a batch is parsed
 }
 
 func (s *session) read(ctx context.Context, sources []string) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	workers := min(runtime.GOMAXPROCS(0), mostWorkers)
-	batches := 2*workers + 8
-	p := pipeline{make(chan *batch, batches), make(chan *batch, batches), make(chan *batch, batches)}
+	p := pipeline{make(chan *batch, batches), make(chan *batch, batches), make(chan *batch, batches), make(chan []byte, workers+2)}
+	for range cap(p.texts) {
+		p.texts <- nil
+	}
 	for range batches {
 		p.free <- &batch{parsed: make(chan struct{}, 1)}
 	}
@@ -89,6 +94,8 @@ func (s *session) read(ctx context.Context, sources []string) error {
 			w := worker{session: s, parser: buildlog.NewParser(s.rules)}
 			for b := range p.unparsed {
 				w.parseBatch(b)
+				p.texts <- reusable(b.text)
+				b.text = nil
 				b.parsed <- struct{}{}
 			}
 		}()
@@ -139,10 +146,15 @@ func (s *session) writeBatch(ctx context.Context, b *batch) error {
 		}
 	}
 	clear(b.entries)
-	b.entries, b.text, b.kept = b.entries[:0], b.text[:0], b.kept[:0]
-	if cap(b.text) > largeFile {
-		b.text, b.kept = nil, nil
-	}
+	b.entries, b.kept = b.entries[:0], reusable(b.kept)
 	s.progress()
 	return nil
+}
+
+// reusable empties a buffer, and drops one that a large file has grown.
+func reusable(buffer []byte) []byte {
+	if cap(buffer) > largeFile {
+		return nil
+	}
+	return buffer[:0]
 }

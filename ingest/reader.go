@@ -18,7 +18,7 @@ import (
 )
 
 // largeFile is the size from which a file goes through the pipeline alone, to bound memory.
-const largeFile = 16 << 20
+const largeFile = 6 << 20
 
 // reader turns sources into batches of entries.
 type reader struct {
@@ -34,7 +34,7 @@ type reader struct {
 }
 
 func newReader(options Options, p pipeline) *reader {
-	return &reader{Options: options, pipeline: p, batch: <-p.free}
+	return &reader{Options: options, pipeline: p}
 }
 
 func (r *reader) readAll(ctx context.Context, sources []string) {
@@ -42,6 +42,7 @@ func (r *reader) readAll(ctx context.Context, sources []string) {
 	defer close(r.unparsed)
 	defer r.closeLayers()
 	r.stopped = ctx.Done()
+	r.batch = r.take()
 	for i, source := range sources {
 		at := location{source: i, member: source, named: true}
 		switch {
@@ -63,7 +64,7 @@ func (r *reader) readAll(ctx context.Context, sources []string) {
 }
 
 func (r *reader) add(e entry) {
-	r.batch.entries = append(r.batch.entries, e)
+	r.batch.entries = append(slices.Grow(r.batch.entries, batchFiles-len(r.batch.entries)), e)
 	if len(r.batch.text) >= batchBytes || len(r.batch.entries) >= batchFiles {
 		r.flush()
 	}
@@ -80,29 +81,40 @@ func (r *reader) flush() {
 		r.unparsed <- r.batch
 		r.ordered <- r.batch
 	}
+	if r.batch = nil; large {
+		r.drain()
+	}
 	r.batch = r.take()
-	if large { // wait until it has been written, and its memory is free
-		var all []*batch
-		for range cap(r.free) - 1 {
-			all = append(all, r.take())
+}
+
+// drain waits until everything sent has been written, and its memory is free.
+func (r *reader) drain() {
+	var all []*batch
+	for range batches {
+		select {
+		case b := <-r.free:
+			all = append(all, b)
+		case <-r.stopped:
+			return
 		}
-		runtime.GC()
-		for _, b := range all {
-			select {
-			case r.free <- b:
-			case <-r.stopped:
-			}
-		}
+	}
+	runtime.GC()
+	for _, b := range all {
+		r.free <- b
 	}
 }
 
 func (r *reader) take() *batch {
 	select {
 	case b := <-r.free:
-		return b
+		select {
+		case b.text = <-r.texts:
+			return b
+		case <-r.stopped:
+		}
 	case <-r.stopped:
-		return &batch{}
 	}
+	return &batch{}
 }
 
 // report passes on what went wrong with one file.
@@ -234,7 +246,7 @@ func readAtMost(text []byte, from io.Reader, size, limit int64) ([]byte, error) 
 	for size <= limit && int64(len(text))-start <= limit {
 		if spare := int64(cap(text) - len(text)); spare == 0 || size >= start+spare {
 			// Growing fourfold keeps what is copied, and left to collect, small beside the limit.
-			room := max(size+1, min(4*int64(len(text)), limit+1), 2*batchBytes)
+			room := max(size+1, min(4*int64(len(text)), limit+1), batchBytes+batchBytes/4)
 			if size < 0 && room > limit/2 {
 				room = max(room, limit+1)
 			}

@@ -58,7 +58,10 @@ func (all reports) configure(folder string, config reportConfig) {
 }
 
 func (all reports) learn(folder string, run *store.Record) {
-	r := all.at(folder)
+	r := all[folder]
+	if r == nil {
+		r = all.at(folder)
+	}
 	if r.Name == "" {
 		r.Name, r.Mode = run.Experiment, run.Mode
 	}

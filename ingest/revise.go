@@ -22,7 +22,7 @@ func (s *session) reparse(ctx context.Context) error {
 		if r.Log == nil {
 			return nil
 		}
-		if text, err = r.Text(text[:0]); err != nil {
+		if text, err = r.Text(text); err != nil {
 			return err
 		}
 		run, recognised := parser.Parse(text)

@@ -27,6 +27,7 @@ func (w *worker) parseBatch(b *batch) {
 		if err := w.parse(e, b); err != nil {
 			e.kind, e.notice = noticeEntry, Notice{e.String(), err.Error(), true}
 		}
+		e.data = nil
 	}
 }
 
@@ -72,9 +73,9 @@ func (w *worker) parse(e *entry, b *batch) (err error) {
 		return nil
 	}
 	start := len(b.kept)
-	b.kept, err = store.Compress(b.kept, text)
+	b.kept = store.Compress(b.kept, text)
 	e.record.Log = b.kept[start:]
-	return err
+	return nil
 }
 
 // identify fills in what the log does not say, from its path and then from the flags, and gives

@@ -55,7 +55,7 @@ func (s *session) writeRun(ctx context.Context, e *entry) error {
 	case r.ID == 0:
 		if !e.otherShard {
 			waiting := *e
-			waiting.data, waiting.record.Log = nil, bytes.Clone(r.Log) // the batch is recycled
+			waiting.record.Log = bytes.Clone(r.Log) // the batch is recycled
 			s.undated = append(s.undated, &waiting)
 		}
 		return nil

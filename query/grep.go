@@ -51,7 +51,7 @@ func Grep(ctx context.Context, options GrepOptions) (*GrepResult, error) {
 		var text []byte
 		err = db.KeptLogs(ctx, filter, func(r *store.Record) (err error) {
 			result.Searched++
-			text, err = r.Text(text[:0])
+			text, err = r.Text(text)
 			var m Match
 			buildlog.Lines(text, func(number int, line []byte) bool {
 				if pattern.Matches(line) {

@@ -83,11 +83,15 @@ func (d *diagnosis) compileFaults(errors, verdicts []*block, explained bool) []f
 				unclaimed = append(unclaimed, b)
 			}
 		}
+		if len(named) == 0 && d.isOwn(name) {
+			faults = append(faults, d.compileFault(unclaimed, v, owner{}))
+			continue
+		}
 		pkg, printed := d.printed(name)
 		switch {
 		case len(named) > 0:
 			faults = append(faults, d.faultsByVersion(named, versions, pkg)...)
-		case d.isOwn(name) || !printed && !d.inForeignSource(unclaimed, v):
+		case !printed && !d.inForeignSource(unclaimed, v):
 			faults = append(faults, d.compileFault(unclaimed, v, owner{}))
 		default:
 			if pkg.Version == "" {

@@ -4,54 +4,68 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"depgraph/internal/crate"
 )
 
-// Dependency is a package interned in a Catalog, so that a sighting costs no allocation.
+// Dependency is an interned package, so that a sighting costs no allocation.
 type Dependency struct {
 	crate.Package
 	// Ref belongs to the one consumer of the runs, which keeps its own id for the package here.
 	Ref int32
-
-	lastLog uint32 // the log in which it was last seen
-	phases  uint8  // and its phases there
 }
 
-// Catalog interns packages. It is not safe for concurrent use.
-type Catalog struct {
-	byText map[string]*Dependency
+// catalog interns packages. Nearly every line of a log is looked up in it, so it is an open
+// table keyed by a 64-bit hash alone, in which a sighting touches one line of the processor's cache.
+type catalog struct {
+	slots []slot // a power of two of them, at most half in use
+	used  int
 }
 
-// Intern returns the catalog's one Dependency for the package.
-func (c *Catalog) Intern(p crate.Package) *Dependency {
-	key := p.Name + " v" + p.Version
-	if d := c.byText[key]; d != nil {
-		return d
-	}
-	if c.byText == nil {
-		c.byText = map[string]*Dependency{}
-	}
-	d := &Dependency{Package: crate.Package{Name: key[:len(p.Name)], Version: key[len(p.Name)+2:]}}
-	c.byText[key] = d
-	return d
+type slot struct {
+	hash    uint64
+	dep     *Dependency
+	lastLog uint32 // in which it was seen
+	phases  uint8  // there
 }
 
-// InternAll interns each of the packages.
-func (c *Catalog) InternAll(packages []crate.Package) []*Dependency {
-	deps := make([]*Dependency, len(packages))
-	for i, p := range packages {
-		deps[i] = c.Intern(p)
+func newCatalog() catalog { return catalog{slots: make([]slot, 1024)} }
+
+func (c *catalog) find(hash uint64) *slot {
+	for i := hash; ; i++ {
+		if s := &c.slots[i&uint64(len(c.slots)-1)]; s.hash == hash || s.dep == nil {
+			return s
+		}
 	}
-	return deps
+}
+
+// intern returns a package's slot, which is valid until the next call.
+func (c *catalog) intern(p crate.Package) *slot {
+	if old := c.slots; 2*c.used >= len(old) {
+		c.slots = make([]slot, 2*len(old))
+		for _, s := range old {
+			if s.dep != nil {
+				*c.find(s.hash) = s
+			}
+		}
+	}
+	hash := xxh3.HashString(p.Name + " v" + p.Version)
+	s := c.find(hash)
+	if s.dep == nil {
+		*s = slot{hash: hash, dep: &Dependency{Package: p}}
+		c.used++
+	}
+	return s
 }
 
 // lookup interns cargo's `NAME vVERSION`, and returns nil for other text.
-func (c *Catalog) lookup(text []byte) *Dependency {
-	if d := c.byText[string(text)]; d != nil {
-		return d
+func (c *catalog) lookup(text []byte) *slot {
+	if s := c.find(xxh3.Hash(text)); s.dep != nil {
+		return s
 	}
 	if p, ok := parsePackage(text); ok {
-		return c.Intern(p)
+		return c.intern(p)
 	}
 	return nil
 }

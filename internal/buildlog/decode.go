@@ -2,6 +2,7 @@ package buildlog
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -71,6 +72,9 @@ func Excerpt(line []byte, limit int) string {
 			end--
 		}
 		line, suffix = line[:end], "…"
+	}
+	if !slices.ContainsFunc(line, func(c byte) bool { return c-' ' > '~'-' ' }) {
+		return string(line) + suffix
 	}
 	if !utf8.Valid(line) {
 		if decoded, err := charmap.Windows1252.NewDecoder().Bytes(line); err == nil {

@@ -15,7 +15,7 @@ type diagnosis struct {
 	*scanner
 	subject  crate.Package
 	searches int
-	byName   map[string][]*Dependency
+	byName   [PhaseCached + 1]map[string][]*Dependency
 }
 
 // fault is one thing that went wrong. A build can show several.
@@ -45,7 +45,7 @@ func (d *diagnosis) conclude() (Outcome, Failure) {
 		kind = faults[0].kind
 	}
 	// When the machine gives out, whatever was being built fails, and none of it is to blame.
-	if r, at := d.rules.match(d.Parser, InInfrastructure, kind, context); r != nil {
+	if r, at := d.rules.match(InInfrastructure, kind, context); r != nil {
 		f := Failure{Step: step, Kind: Other, Cause: InInfrastructure, Label: r.Label, Signature: "infrastructure: " + r.Label}
 		f.Evidence, f.Line = r.excerpt(at.text), at.number
 		f.Message = f.Evidence
@@ -67,7 +67,7 @@ func (d *diagnosis) checkEnvironment(f *fault) {
 	if f.cause == InCompiler {
 		return
 	}
-	r, at := d.rules.match(d.Parser, InEnvironment, f.kind, f.context)
+	r, at := d.rules.match(InEnvironment, f.kind, f.context)
 	if r == nil {
 		return
 	}

@@ -93,7 +93,7 @@ func (s *scanner) header(text []byte) {
 		}
 		*s = scanner{Parser: s.Parser, lines: s.lines, invocation: s.lines, recognised: true}
 		s.rustwide = true
-		s.run = Run{Subject: ParseSubject(subject), Toolchain: toolchain, Experiment: strings.TrimSpace(rest[at+len(" for "):]), Mode: m.mode}
+		s.run = Run{Steps: make([]StepStart, 0, 4), Subject: ParseSubject(subject), Toolchain: toolchain, Experiment: strings.TrimSpace(rest[at+len(" for "):]), Mode: m.mode}
 		if _, target, ok := strings.Cut(toolchain, "+target="); ok {
 			target, _, _ = strings.Cut(target, "+")
 			s.run.Target = crate.Target(target)

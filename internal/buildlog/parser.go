@@ -9,15 +9,14 @@ import (
 // Parser reads logs one after another. It is not safe for concurrent use.
 type Parser struct {
 	rules     *Rules
-	catalog   Catalog
+	catalog   catalog
 	logs      uint32
 	sightings [PhaseCached + 1][]*Dependency
 	lines     []line // reused by each diagnosis
-	joined    []byte
 }
 
 // NewParser returns a parser that diagnoses with the given rules.
-func NewParser(rules *Rules) *Parser { return &Parser{rules: rules} }
+func NewParser(rules *Rules) *Parser { return &Parser{rules: rules, catalog: newCatalog()} }
 
 // Parse reads a log that Decode returned. It reports false for text that is no
 // build log. The run keeps no reference to text.

@@ -43,11 +43,12 @@ func (d *diagnosis) ownerOf(path []byte) owner {
 		if !versioned {
 			pkg = crate.Package{Name: dir}
 		}
-		if printed, ok := d.printed(pkg.Name); (vendored || versioned && ok) && crate.IsName(pkg.Name) && !d.isOwn(pkg.Name) {
+		if (vendored || versioned) && crate.IsName(pkg.Name) && !d.isOwn(pkg.Name) {
+			printed, ok := d.printed(pkg.Name)
 			if !versioned && ok {
 				pkg = printed
 			}
-			if ok || versioned || d.sawNoPackages() {
+			if ok || vendored && (versioned || d.sawNoPackages()) {
 				return owner{Package: pkg, dependency: true}
 			}
 		}
@@ -81,19 +82,21 @@ func (d *diagnosis) printed(name string) (p crate.Package, found bool) {
 	// A search costs less than an index until it is repeated many times.
 	const searchesBeforeIndex = 20
 	if d.searches++; d.searches == searchesBeforeIndex {
-		d.byName = map[string][]*Dependency{}
-		for _, dep := range slices.Concat(d.sightings[:]...) {
-			d.byName[crate.Fold(dep.Name)] = append(d.byName[crate.Fold(dep.Name)], dep)
+		for phase, deps := range d.sightings {
+			d.byName[phase] = map[string][]*Dependency{}
+			for _, dep := range deps {
+				d.byName[phase][crate.Fold(dep.Name)] = append(d.byName[phase][crate.Fold(dep.Name)], dep)
+			}
 		}
 	}
 	folded := crate.Fold(name)
 	for _, phase := range []Phase{PhaseCompiled, PhaseCached, PhaseDownloaded} {
 		candidates := d.sightings[phase]
-		if d.byName != nil {
-			candidates = d.byName[folded]
+		if d.byName[phase] != nil {
+			candidates = d.byName[phase][folded]
 		}
 		for _, dep := range candidates {
-			if len(dep.Name) != len(name) || dep.phases&(1<<phase) == 0 || crate.Fold(dep.Name) != folded {
+			if len(dep.Name) != len(name) || crate.Fold(dep.Name) != folded {
 				continue
 			}
 			if found && dep.Version != p.Version {

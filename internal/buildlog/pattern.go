@@ -30,6 +30,29 @@ func (p *Pattern) MayMatch(text []byte) bool {
 	return p.needles == nil || slices.ContainsFunc(p.needles, func(needle []byte) bool { return bytes.Contains(text, needle) })
 }
 
+// trigrams is a small Bloom filter of a text. Made once, it spares searching the text for each of many needles.
+type trigrams [128]uint64
+
+func trigramAt(text []byte, i int) uint32 {
+	return (uint32(text[i]) | uint32(text[i+1])<<8 | uint32(text[i+2])<<16) * 0x9e3779b1 >> 19
+}
+
+func (t *trigrams) add(text []byte) {
+	for i := range len(text) - 2 {
+		h := trigramAt(text, i)
+		t[h/64] |= 1 << (h % 64)
+	}
+}
+
+func (t *trigrams) mayHold(needle []byte) bool {
+	for i := len(needle) - 3; i >= 0; i -= 2 {
+		if h := trigramAt(needle, i); t[h/64]&(1<<(h%64)) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // Matches reports whether the line matches.
 func (p *Pattern) Matches(line []byte) bool { return p.MayMatch(line) && p.Match(line) }
 

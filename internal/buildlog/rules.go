@@ -120,14 +120,13 @@ func (r *rule) excerpt(text []byte) string {
 }
 
 // match returns the first built-in rule of a cause that one of the lines meets.
-func (rules *Rules) match(p *Parser, cause Cause, kind Kind, lines []line) (*rule, line) {
-	joined := p.joined[:0]
+func (rules *Rules) match(cause Cause, kind Kind, lines []line) (*rule, line) {
+	var seen trigrams
 	for _, l := range lines {
-		joined = append(append(joined, l.text...), '\n')
+		seen.add(l.text)
 	}
-	p.joined = joined
 	for _, r := range rules.builtin {
-		if r.Cause != cause || !r.appliesTo(kind) || !r.expression.MayMatch(joined) {
+		if needles := r.expression.needles; r.Cause != cause || !r.appliesTo(kind) || needles != nil && !slices.ContainsFunc(needles, seen.mayHold) {
 			continue
 		}
 		for _, l := range lines {

@@ -151,13 +151,13 @@ func isPath(origin []byte) bool {
 		!contains(origin, "://") && !hasAnyPrefix(origin, "registry ", "proc-macro)", "git@") && bytes.ContainsAny(origin, `/\`)
 }
 
-func (s *scanner) sight(dep *Dependency, phase Phase) {
-	if dep.lastLog != s.logs {
-		dep.lastLog, dep.phases = s.logs, 0
+func (s *scanner) sight(seen *slot, phase Phase) {
+	if seen.lastLog != s.logs {
+		seen.lastLog, seen.phases = s.logs, 0
 	}
-	if dep.phases&(1<<phase) == 0 && (s.installed == "" || dep.Name != s.installed) {
-		dep.phases |= 1 << phase
-		s.sightings[phase] = append(s.sightings[phase], dep)
+	if seen.phases&(1<<phase) == 0 && (s.installed == "" || seen.dep.Name != s.installed) {
+		seen.phases |= 1 << phase
+		s.sightings[phase] = append(s.sightings[phase], seen.dep)
 	}
 }
 
@@ -222,7 +222,7 @@ func (s *scanner) jsonLine(text []byte) {
 		if hasPrefix([]byte(source), "path+") {
 			s.addLocal(p, bytes.Count([]byte(source), []byte("/"))-2)
 		} else {
-			s.sight(s.catalog.Intern(p), PhaseCompiled)
+			s.sight(s.catalog.intern(p), PhaseCompiled)
 		}
 		if string(reason) == "compiler-message" && isJSONError(text) {
 			s.fail(s.buildStep())

@@ -3,39 +3,30 @@ package store
 import (
 	"context"
 	"fmt"
-	"sync"
+	"slices"
 
-	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/compress/s2"
 
 	"depgraph/internal/buildlog"
 )
 
-var (
-	logEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
-		return zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
-	})
-	logDecoder = sync.OnceValues(func() (*zstd.Decoder, error) { return zstd.NewReader(nil) })
-)
-
-// Compress appends a log to out in the form in which it is kept. It is safe for concurrent use.
-func Compress(out, text []byte) ([]byte, error) {
-	encoder, err := logEncoder()
-	if err != nil {
-		return nil, err
-	}
-	return encoder.EncodeAll(text, out), nil
+// Compress appends a log to out in the form in which it is kept, an S2 block. Zstandard
+// would save a third of the space, and take a fifth of all the time of an ingest.
+func Compress(out, text []byte) []byte {
+	out = slices.Grow(out, s2.MaxEncodedLen(len(text)))
+	return out[:len(out)+len(s2.Encode(out[len(out):cap(out)], text))]
 }
 
-// Text appends the run's kept log, if it was read with one, to out.
-func (r *Record) Text(out []byte) ([]byte, error) {
-	decoder, err := logDecoder()
-	if err == nil {
-		out, err = decoder.DecodeAll(r.Log, out)
+// Text returns the run's kept log, if it was read with one, in buffer where that is large enough.
+func (r *Record) Text(buffer []byte) ([]byte, error) {
+	if r.Log == nil {
+		return buffer[:0], nil
 	}
+	text, err := s2.Decode(buffer[:cap(buffer)], r.Log)
 	if err != nil {
 		return nil, fmt.Errorf("the kept log of run %d is damaged (%w); ingest %s into a new database", r.ID, err, r.Source())
 	}
-	return out, nil
+	return text, nil
 }
 
 // Line is a line of a kept log, fit to show.

@@ -36,6 +36,8 @@ type DB struct {
 	conn     *sql.Conn
 	driver   *sqlite.Driver
 	prepared map[string]*sql.Stmt
+	writes   map[string]driver.Stmt
+	values   []driver.NamedValue
 	names    packageNames
 }
 
@@ -55,7 +57,7 @@ func connect(ctx context.Context, path, options string, setup func(*sqlite.Drive
 	}
 	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"),
 		RawQuery: fmt.Sprintf("%s&_pragma=busy_timeout(%d)", options, lockWait.Milliseconds())}
-	db := &DB{Path: path, driver: &sqlite.Driver{}, prepared: map[string]*sql.Stmt{}}
+	db := &DB{Path: path, driver: &sqlite.Driver{}, prepared: map[string]*sql.Stmt{}, writes: map[string]driver.Stmt{}}
 	if setup != nil {
 		if err := setup(db.driver); err != nil {
 			return nil, err
@@ -142,6 +144,9 @@ func newerFormat(path string, format int) error {
 func (db *DB) Close() error {
 	var errs []error
 	for _, statement := range db.prepared {
+		errs = append(errs, statement.Close())
+	}
+	for _, statement := range db.writes {
 		errs = append(errs, statement.Close())
 	}
 	return errors.Join(append(errs, db.conn.Close(), db.pool.Close())...)

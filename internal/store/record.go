@@ -109,7 +109,7 @@ func (db *DB) records(ctx context.Context, where string, args []any, detail Deta
 		}
 	}
 	if detail&WithLog != 0 {
-		query += ", (SELECT zstd FROM log WHERE seq = r.seq)"
+		query += ", (SELECT s2 FROM log WHERE seq = r.seq)"
 		into = append(into, &r.Log)
 	}
 	query += " FROM run r CROSS JOIN setting s ON s.id = r.setting CROSS JOIN origin o ON o.id = r.origin WHERE " + where + " ORDER BY r.seq"

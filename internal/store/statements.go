@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"strconv"
 )
 
@@ -17,14 +18,32 @@ func (db *DB) statement(ctx context.Context, query string) (*sql.Stmt, error) {
 	return s, err
 }
 
-// exec runs a write. Those are short, and watching the context would cost a goroutine for each.
-func (db *DB) exec(ctx context.Context, query string, args ...any) (sql.Result, error) {
-	ctx = context.WithoutCancel(ctx)
-	s, err := db.statement(ctx, query) //nolint:sqlclosecheck // closed with the DB
-	if err != nil {
-		return nil, err
+// exec runs a write on the driver itself, and without watching the context: writes are many and short,
+// and database/sql would add a quarter to each. The arguments must be the driver's types, or small numbers.
+func (db *DB) exec(ctx context.Context, query string, args ...any) (result driver.Result, err error) {
+	db.values = db.values[:0]
+	for i, arg := range args {
+		switch n := arg.(type) {
+		case int:
+			arg = int64(n)
+		case int32:
+			arg = int64(n)
+		}
+		db.values = append(db.values, driver.NamedValue{Ordinal: i + 1, Value: arg})
 	}
-	return s.ExecContext(ctx, args...)
+	err = db.conn.Raw(func(conn any) (err error) {
+		if db.writes[query] == nil {
+			preparer, _ := conn.(driver.Conn)
+			if db.writes[query], err = preparer.Prepare(query); err != nil {
+				delete(db.writes, query)
+				return err
+			}
+		}
+		statement, _ := db.writes[query].(driver.StmtExecContext)
+		result, err = statement.ExecContext(context.WithoutCancel(ctx), db.values)
+		return err
+	})
+	return result, err
 }
 
 func (db *DB) do(ctx context.Context, query string, args ...any) error {

@@ -3,7 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"time"
 
@@ -17,11 +17,12 @@ import (
 // a killed ingest loses only its last batch, and another ingest can take its turn between two.
 type Writer struct {
 	*DB
-	inBatch  bool
-	changed  bool
-	nextSeq  int64
-	postings postingBuilder
-	stale    map[int64]bool // chunks whose postings must be rebuilt
+	inBatch   bool
+	changed   bool
+	unflushed bool
+	nextSeq   int64
+	postings  postingBuilder
+	stale     map[int64]bool // chunks whose postings must be rebuilt
 
 	packages map[crate.Package]PackageID
 	settings map[Setting]int64
@@ -36,7 +37,8 @@ type Writer struct {
 // Create opens a database for writing, and makes or upgrades it if need be.
 func Create(ctx context.Context, path string) (*Writer, error) {
 	path = cmp.Or(path, DefaultPath)
-	if _, err := probe(ctx, path); err != nil {
+	format, err := probe(ctx, path)
+	if err != nil {
 		return nil, err
 	}
 	db, err := connect(ctx, path, "mode=rwc", nil)
@@ -46,10 +48,14 @@ func Create(ctx context.Context, path string) (*Writer, error) {
 	if err = db.migrate(ctx); err == nil {
 		err = db.useWriteAheadLog(ctx)
 	}
+	// A new database has nothing to lose to a power cut but this ingest, so it is flushed only once, at the end.
+	if err == nil && format == 0 {
+		err = db.do(ctx, "PRAGMA synchronous = OFF")
+	}
 	if err != nil {
 		return nil, explain(path, errors.Join(err, db.Close()))
 	}
-	return &Writer{DB: db, stale: map[int64]bool{}, packages: map[crate.Package]PackageID{},
+	return &Writer{DB: db, unflushed: format == 0, stale: map[int64]bool{}, packages: map[crate.Package]PackageID{},
 		settings: map[Setting]int64{}, origins: map[string]int64{}, notes: map[Note]bool{}}, nil
 }
 
@@ -57,12 +63,26 @@ func Create(ctx context.Context, path string) (*Writer, error) {
 // at once SQLite refuses one without waiting, so that one tries again.
 func (db *DB) useWriteAheadLog(ctx context.Context) error {
 	for {
-		_, err := db.conn.ExecContext(ctx, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -48000")
+		_, err := db.conn.ExecContext(ctx, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
 		if errorCode(err) != sqlite3.SQLITE_BUSY {
 			return err
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+// Close drops what was not committed, and sees the rest onto the disk.
+func (w *Writer) Close() error {
+	var err error
+	if w.unflushed && !w.inBatch {
+		// Everything goes from the log into the file unflushed; a last small change then flushes both.
+		_, err = w.conn.ExecContext(context.Background(), `PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA synchronous = FULL;
+			UPDATE state SET revision = random(); PRAGMA wal_checkpoint(PASSIVE)`)
+		if errorCode(err) == sqlite3.SQLITE_BUSY { // another ingest is at work, and will flush
+			err = nil
+		}
+	}
+	return errors.Join(w.Explain(err), w.DB.Close())
 }
 
 // Explain adds the database's name and a remedy to an error from SQLite.
@@ -119,7 +139,7 @@ func (w *Writer) intern(ctx context.Context, insert, lookup string, key []any, m
 	return id, added, err
 }
 
-func inserted(result sql.Result, err error) (bool, error) {
+func inserted(result driver.Result, err error) (bool, error) {
 	if err != nil {
 		return false, err
 	}

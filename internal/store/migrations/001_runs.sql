@@ -86,7 +86,7 @@ CREATE TABLE pointer (
     PRIMARY KEY (seq, position)
 ) WITHOUT ROWID;
 
-CREATE TABLE log (seq INTEGER PRIMARY KEY, zstd BLOB NOT NULL);
+CREATE TABLE log (seq INTEGER PRIMARY KEY, s2 BLOB NOT NULL);
 
 -- The index from packages to runs, derived from `run`: see postings.go.
 CREATE TABLE segment (first_seq INTEGER PRIMARY KEY, ids BLOB NOT NULL);
