@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"time"
 
 	"depgraph/internal/buildlog"
 	"depgraph/internal/crate"
@@ -58,7 +59,7 @@ type Options struct {
 	MaxDepth        int // of archives inside archives
 
 	Notify   func(Notice)  // told of each problem
-	Progress func(Summary) // told of the work so far, several times a second
+	Progress func(Summary) // told of the work so far, very often
 }
 
 // Notice is a problem with one input. The other inputs are still read.
@@ -84,10 +85,11 @@ type Summary struct {
 // session is one call of Run. Only the goroutine that called Run touches what changes in it.
 type session struct {
 	Options
-	rules   *buildlog.Rules
-	labels  string
-	writer  *store.Writer
-	summary Summary
+	rules     *buildlog.Rules
+	labels    string
+	writer    *store.Writer
+	summary   Summary
+	commitDue time.Time
 
 	reports    reports
 	undated    []*entry // Crater logs without a header, which wait for their neighbours to tell the experiment

@@ -26,10 +26,8 @@ func (s *session) merge(ctx context.Context, path string) (err error) {
 			r.Log = nil
 		}
 		r.Packages[buildlog.PhaseLocked] = nil // linking brings it back
-		if s.summary.Bytes += int64(r.Size); r.ID%batchFiles == 0 {
-			s.progress()
-		}
-		return s.add(ctx, r)
+		s.summary.Bytes += int64(r.Size)
+		return cmp.Or(s.add(ctx, r), s.pace(ctx))
 	})
 	if err != nil {
 		return err

@@ -107,35 +107,45 @@ func (s *session) read(ctx context.Context, sources []string) error {
 }
 
 func (s *session) writeAll(ctx context.Context, p pipeline) error {
-	committed := time.Now()
+	s.commitDue = time.Now().Add(commitEvery)
 	idle := time.NewTimer(idleAfter)
 	defer idle.Stop()
 	for {
-		commit := false
+		var err error
 		select {
 		case <-ctx.Done():
-			commit = true
 		case <-idle.C:
-			commit = true
+			err = s.writer.Commit(ctx)
 		case b, more := <-p.ordered:
 			if !more && ctx.Err() == nil {
 				return nil
 			}
 			if more {
-				if err := s.writeBatch(ctx, b); err != nil {
-					return err
-				}
+				err = s.writeBatch(ctx, b)
 				p.free <- b
 				idle.Reset(idleAfter)
 			}
 		}
-		if commit || time.Since(committed) > commitEvery {
-			if err := s.writer.Commit(ctx); err != nil || ctx.Err() != nil {
-				return cmp.Or(err, ctx.Err())
-			}
-			committed = time.Now()
+		if err != nil {
+			return err
+		}
+		if ctx.Err() != nil {
+			return cmp.Or(s.writer.Commit(ctx), ctx.Err())
 		}
 	}
+}
+
+// pace reports progress, and commits when that is due. A commit rewrites most of
+// each index, so a larger database commits less often.
+func (s *session) pace(ctx context.Context) error {
+	s.progress()
+	start := time.Now()
+	if start.Before(s.commitDue) {
+		return nil
+	}
+	err := s.writer.Commit(ctx)
+	s.commitDue = time.Now().Add(min(max(commitEvery, 20*time.Since(start)), 10*commitEvery))
+	return err
 }
 
 func (s *session) writeBatch(ctx context.Context, b *batch) error {
@@ -147,8 +157,7 @@ func (s *session) writeBatch(ctx context.Context, b *batch) error {
 	}
 	clear(b.entries)
 	b.entries, b.kept = b.entries[:0], reusable(b.kept)
-	s.progress()
-	return nil
+	return s.pace(ctx)
 }
 
 // reusable empties a buffer, and drops one that a large file has grown.

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -129,10 +130,7 @@ func (s *session) writeResults(ctx context.Context, e *entry) error {
 		if r.Settle(result.result); !s.inShard(r) {
 			return ctx.Err()
 		}
-		if r.ID%batchFiles == 0 {
-			s.progress()
-		}
-		return errors.Join(s.add(ctx, r), ctx.Err())
+		return cmp.Or(s.add(ctx, r), s.pace(ctx), ctx.Err())
 	})
 	if !placed {
 		s.notify(Notice{Source: e.String(), Message: "nothing names its experiment, so logs ingested later will not join these runs; " +

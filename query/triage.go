@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"depgraph/internal/buildlog"
 	"depgraph/internal/crate"
@@ -76,6 +79,7 @@ type triager struct {
 	experiments map[string]store.Experiment
 	culprits    map[int64]crate.Package // by run: what broke it without failing itself
 	clean       map[crate.Package]string
+	analysed    func() error // waits for culprits and clean
 }
 
 func newTriager(ctx context.Context, db *store.DB) (*triager, error) {
@@ -83,11 +87,25 @@ func newTriager(ctx context.Context, db *store.DB) (*triager, error) {
 	if err != nil {
 		return nil, err
 	}
-	a, err := analyse(ctx, db, all)
-	if err != nil {
+	t := &triager{db: db, culprits: map[int64]crate.Package{}, clean: map[crate.Package]string{}}
+	if t.experiments, err = experiments(ctx, db, all); err != nil {
 		return nil, err
 	}
-	t := &triager{db: db, culprits: map[int64]crate.Package{}, clean: map[crate.Package]string{}}
+	// The analysis takes as long as reading the pairs, so it goes on beside that, on a connection of its own.
+	t.analysed = sync.OnceValue(func() error {
+		_, err := store.Reading(ctx, store.Scope{Database: db.Path}, func(db *store.DB, all store.Filter) (*analysis, error) {
+			a, err := analyse(ctx, db, all)
+			if err == nil {
+				t.learn(a)
+			}
+			return a, err
+		})
+		return err
+	})
+	return t, nil
+}
+
+func (t *triager) learn(a *analysis) {
 	for _, r := range slices.Backward(a.Roots) { // the higher ranked finding wins
 		t.culprits[r.Run] = a.Packages[r.Package]
 	}
@@ -96,8 +114,6 @@ func newTriager(ctx context.Context, db *store.DB) (*triager, error) {
 			t.clean[crate.Package{Name: f.Crate, Version: c.For}] = c.Version
 		}
 	}
-	t.experiments, err = experiments(ctx, db, all)
-	return t, err
 }
 
 func (t *triager) triage(ctx context.Context, filter store.Filter) (*TriageResult, error) {
@@ -118,6 +134,8 @@ func (t *triager) triage(ctx context.Context, filter store.Filter) (*TriageResul
 	result.Paired, result.Notes = hasStart && hasEnd, selectionNotes([]string{result.Experiment}, t.experiments)
 	var failures sortedFailures
 	var err error
+	var beside errgroup.Group
+	beside.Go(t.analysed)
 	if result.Paired {
 		err = t.sortPairs(ctx, filter, result, &failures)
 	} else {
@@ -130,7 +148,7 @@ func (t *triager) triage(ctx context.Context, filter store.Filter) (*TriageResul
 			return nil
 		})
 	}
-	if err != nil {
+	if err := cmp.Or(err, beside.Wait()); err != nil {
 		return nil, err
 	}
 	result.Groups, result.Spurious, result.Changed = t.group(failures.real), t.group(failures.spurious), t.group(failures.changed)

@@ -70,9 +70,6 @@ func (a *app) ingest(ctx context.Context, options ingest.Options, sources []stri
 	if os.Getenv("GOMEMLIMIT") == "" { // so that the garbage of one huge log is gone before the next
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(max(options.MaxLogSize, ingest.DefaultMaxLogSize) * 3))
 	}
-	if os.Getenv("GOGC") == "" { // little stays alive, so collecting half as often costs a few tens of megabytes
-		defer debug.SetGCPercent(debug.SetGCPercent(200))
-	}
 	p := newProgress(a.stderr)
 	notices := 0
 	options.Stdin, options.Progress = a.stdin, p.update

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -66,6 +67,9 @@ func (a *app) reading(c *cobra.Command, formats []render.Format, answer func(con
 			if read, err := a.readLogs(c, ingest.Options{Database: q.scope.Database, Index: index}, logs); !read {
 				return err
 			}
+		}
+		if os.Getenv("GOGC") == "" { // the graph is most of the memory and has few pointers, so collecting is cheap
+			defer debug.SetGCPercent(debug.SetGCPercent(30))
 		}
 		return errors.Join(answer(c.Context(), q), q.out.Flush())
 	}

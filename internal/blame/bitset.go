@@ -5,7 +5,7 @@ import (
 	"math/bits"
 )
 
-// bitset is a set of lineages.
+// bitset is a set of lineages or units.
 type bitset []uint64
 
 func newBitset(size int) bitset { return make(bitset, (size+63)/64) }

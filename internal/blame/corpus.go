@@ -17,7 +17,7 @@ type stage int8
 const (
 	compiling stage = iota
 	linking
-	testing
+	running
 	stageCount
 
 	nowhere stage = -1
@@ -26,7 +26,7 @@ const (
 func stageOf(step buildlog.Step, kind buildlog.Kind) stage {
 	switch {
 	case step == buildlog.Test:
-		return testing
+		return running
 	case step == buildlog.TestBuild || kind == buildlog.Linker:
 		return linking
 	}
@@ -45,7 +45,7 @@ func reached(r *rungraph.Run) stage {
 	case !r.Counts():
 		return nowhere
 	case r.Progress >= buildlog.TestsStarted:
-		return testing
+		return running
 	case f != nil && f.Step != buildlog.Prepare && len(f.Pointers) == 0:
 		return stageOf(f.Step, f.Kind)
 	case r.Progress >= buildlog.Linked:

@@ -113,6 +113,9 @@ func (c *corpus) traceLineages() {
 					closest = other
 				}
 			}
+			if int(shared[closest]) < len(rarest)/4 {
+				break
+			}
 			if shared[closest] = 0; kinship(u, &c.units[closest], c.weight) >= kinshipNeeded {
 				sets.join(i, closest)
 				break

@@ -84,7 +84,7 @@ func (c *corpus) namedFindings() (findings []*Finding) {
 			Runs: b.runs, packages: b.packages, stage: stageOf(buildlog.Build, b.Kind)}
 		findings = append(findings, f)
 		if b.Kind == buildlog.TestFailure {
-			f.Basis, f.stage = Panics, testing
+			f.Basis, f.stage = Panics, running
 		}
 		works := c.worksFor(b, f.stage)
 		f.Comparison = c.attack(b, works)

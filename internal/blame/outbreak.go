@@ -115,18 +115,19 @@ func (c *corpus) newArena(s stage) *arena {
 // sample is an outbreak as independent cases among an arena's projects.
 type sample struct {
 	*arena
-	cases    []*unit
-	isCase   bitset
-	counted  bitset // the cases, and the projects that did not fail so
-	rates    [strata]float64
-	expected float64 // the sum of the rates over all that are counted
+	cases     []*unit
+	isCase    bitset
+	caseUnits bitset
+	counted   bitset // the cases, and the projects that did not fail so
+	rates     [strata]float64
+	expected  float64 // the sum of the rates over all that are counted
 }
 
 // sample takes one case for each lineage. Failing alike is itself a sign of kinship, so
 // cases are also one when they fail at the same place or have a fair part of their dependencies in common.
 func (a *arena) sample(o *outbreak, explained map[int32]bool) *sample {
 	const mostCompared = 30
-	s := &sample{arena: a, isCase: newBitset(a.lineages), counted: slices.Clone(a.active)}
+	s := &sample{arena: a, isCase: newBitset(a.lineages), caseUnits: newBitset(len(a.units)), counted: slices.Clone(a.active)}
 	places := map[[2]string]bool{}
 	var byStratum [strata]int
 	for _, index := range o.runs {
@@ -143,6 +144,7 @@ func (a *arena) sample(o *outbreak, explained map[int32]bool) *sample {
 		}
 		s.cases = append(s.cases, u)
 		s.isCase.add(u.lineage)
+		s.caseUnits.add(a.unitOf[index])
 		byStratum[a.units[a.delegate[u.lineage]].stratum()]++
 	}
 	projects := 0
@@ -165,14 +167,9 @@ func (s *sample) users(packages []int32) bitset {
 	set := newBitset(s.lineages)
 	for _, id := range packages {
 		for _, u := range s.corpus.users.Row(id) {
-			if lineage := s.units[u].lineage; s.delegate[lineage] == u && s.counted.has(lineage) && !s.isCase.has(lineage) {
+			if lineage := s.units[u].lineage; s.caseUnits.has(u) || s.delegate[lineage] == u && s.counted.has(lineage) && !s.isCase.has(lineage) {
 				set.add(lineage)
 			}
-		}
-	}
-	for _, u := range s.cases {
-		if slices.ContainsFunc(packages, u.has) {
-			set.add(u.lineage)
 		}
 	}
 	return set

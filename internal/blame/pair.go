@@ -8,20 +8,26 @@ import (
 const (
 	pairOdds     = 3 // in log odds: the cache mostly hides a popular partner, so what shows of one counts for more
 	mostPartners = 6
-	mostSearched = 3000 // projects
+	mostSearched = 3000 // projects; of more, an even sample
 )
 
 // partners returns the hypotheses that a range breaks only together with a range of another crate.
 // Its users fall in three: with the partner, who fail at some rate; with another version of the
 // partner's crate, who fail no more than anyone; and the rest, in whom the cache may have hidden it.
 func (s *sample) partners(h *hypothesis) []*hypothesis {
-	if h.exposed > mostSearched || h.failed == h.exposed {
+	if h.failed == h.exposed {
 		return nil
 	}
 	type count struct{ failed, exposed int }
 	counts := map[int32]count{}
 	crates := map[int32]int{} // the cases that have each
+	var searched count
+	step, met := 1+h.exposed/mostSearched, 0
 	add := func(u *unit, failed int) {
+		if met++; met%step != 0 {
+			return
+		}
+		searched = count{searched.failed + failed, searched.exposed + 1}
 		for _, id := range u.packages {
 			counts[id] = count{counts[id].failed + failed, counts[id].exposed + 1}
 			crates[s.crateOf[id]] += failed
@@ -55,20 +61,20 @@ func (s *sample) partners(h *hypothesis) []*hypothesis {
 			}
 		}
 		all := running[len(versions)]
-		hidden := count{max(h.failed-all.failed, 0), max(h.exposed-all.exposed, h.failed-all.failed, 0)}
+		hidden := count{max(searched.failed-all.failed, 0), max(searched.exposed-all.exposed, searched.failed-all.failed, 0)}
 		best := hypothesis{score: math.Inf(-1), set: h.set, tally: h.tally}
 		for i, from := range ends {
 			for _, to := range ends[i:min(len(ends), i+mostEnds)] {
 				with := count{running[to+1].failed - running[from].failed, running[to+1].exposed - running[from].exposed}
-				if with.failed < leastVotes || with.failed*h.exposed <= h.failed*with.exposed || with.failed*hidden.exposed < hidden.failed*with.exposed {
+				if witsearched.failed < leastVotes || witsearched.failed*searched.exposed <= searched.failed*witsearched.exposed || witsearched.failed*hidden.exposed < hidden.failed*witsearched.exposed {
 					continue
 				}
-				others := count{all.failed - with.failed, all.exposed - with.exposed}
-				gain := logMarginal(with.failed, with.exposed) + logMarginal(hidden.failed, hidden.exposed) +
-					logChance(others.failed, others.exposed-others.failed, background) - logMarginal(h.failed, h.exposed)
+				others := count{all.failed - witsearched.failed, all.exposed - witsearched.exposed}
+				gain := logMarginal(witsearched.failed, witsearched.exposed) + logMarginal(hidden.failed, hidden.exposed) +
+					logChance(others.failed, others.exposed-others.failed, background) - logMarginal(searched.failed, searched.exposed)
 				prior := s.rangePrior(versions[from:to+1]) + math.Log(float64(s.crates)/float64(candidates))
 				if score := h.score + gain + prior + pairOdds; score > best.score {
-					best.score, best.ranges, best.together = score, [][]int32{h.ranges[0], versions[from : to+1]}, tally{failed: with.failed, exposed: with.exposed}
+					best.score, best.ranges, best.together = score, [][]int32{h.ranges[0], versions[from : to+1]}, tally{failed: witsearched.failed, exposed: witsearched.exposed}
 				}
 			}
 		}

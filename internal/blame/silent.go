@@ -3,7 +3,10 @@ package blame
 import (
 	"cmp"
 	"math"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -38,10 +41,18 @@ func (c *corpus) silentFindings() (findings []*Finding) {
 			s.arenas[o.stage] = c.newArena(o.stage)
 		}
 	}
-	queue = slices.DeleteFunc(queue, func(o *outbreak) bool {
-		_, ranked := s.weigh(o)
-		return ranked == nil
-	})
+	var first errgroup.Group // nothing is explained yet, so these only read
+	first.SetLimit(runtime.GOMAXPROCS(0))
+	for i, o := range queue {
+		first.Go(func() error {
+			if _, ranked := s.weigh(o); ranked == nil {
+				queue[i] = nil
+			}
+			return nil
+		})
+	}
+	_ = first.Wait() // none fails
+	queue = slices.DeleteFunc(queue, func(o *outbreak) bool { return o == nil })
 	for len(queue) > 0 {
 		slices.SortStableFunc(queue, compareOutbreaks)
 		o := queue[0]

@@ -26,7 +26,7 @@ func Decode(data []byte) []byte {
 	if bytes.IndexByte(data, '\r') < 0 && bytes.IndexByte(data, 0) < 0 {
 		return data
 	}
-	classicMac := bytes.IndexByte(bytes.TrimRight(data, "\r\n"), '\n') < 0
+	classicMac := bytes.IndexByte(data, '\n') < 0
 	out := data[:0]
 	for _, c := range data {
 		switch {

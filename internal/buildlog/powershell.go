@@ -130,7 +130,7 @@ func consoleWidth(text []byte, atLeast int) int {
 	const window = 8
 	var lengths [widestConsole + window + 1]int
 	for line := range bytes.Lines(text) {
-		if n := utf8.RuneCount(bytes.TrimSuffix(head(line, widestConsole*utf8.UTFMax), []byte("\n"))); n < len(lengths) {
+		if n := utf8.RuneCount(bytes.TrimSuffix(head(line, widestConsole*utf8.UTFMax), []byte("\n"))); n < len(lengths) && !hasPrefix(line, `{"`) {
 			lengths[n]++
 		}
 	}

@@ -231,7 +231,7 @@ func (s *scanner) jsonLine(text []byte) {
 		s.recognised = true
 		if contains(text, `"success":false`) {
 			s.fail(s.buildStep())
-		} else if s.building {
+		} else if s.building && contains(text, `"success":true`) {
 			s.finish(text)
 		}
 	}

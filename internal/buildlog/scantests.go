@@ -54,7 +54,7 @@ func (s *scanner) testStart(text []byte) {
 			s.open, s.nextest, s.awaited = true, true, false
 		}
 	case 't':
-		if hasPrefix(text, "test result: ") { // a log that begins late
+		if hasAnyPrefix(text, "test result: ok", "test result: FAILED") { // a log that begins late
 			s.beginTests()
 			s.testLine(text)
 		} else if hasPrefix(text, "thread '") && contains(text, " panicked at ") {
@@ -109,7 +109,7 @@ func (s *scanner) testLine(text []byte) {
 		} else if hasPrefix(text, "FAIL [") {
 			s.fail(Test)
 		}
-	case hasPrefix(text, "test result: "):
+	case hasAnyPrefix(text, "test result: ok", "test result: FAILED"):
 		s.testResult(hasPrefix(text, "test result: FAILED"))
 	case hasPrefix(text, "test ") && bytes.HasSuffix(bytes.TrimSpace(text), []byte("... FAILED")):
 		s.fail(Test)

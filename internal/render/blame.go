@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"depgraph/internal/buildlog"
 	"depgraph/query"
 )
@@ -33,7 +35,7 @@ func (o *Output) Blame(r *query.BlameResult, view BlameView) {
 		return
 	default:
 	}
-	o.paragraph("", fmt.Sprintf("%s: %d failed, %d passed%s.", Count(r.Runs, "run"), r.Failed, r.Passed, uncounted(r)))
+	o.paragraph("", fmt.Sprintf("%s: %s failed, %s passed%s.", Count(r.Runs, "run"), humanize.Comma(int64(r.Failed)), humanize.Comma(int64(r.Passed)), uncounted(r)))
 	o.notes(r.Notes)
 	if len(r.Versions) > 0 && (len(view.Asked) > 0 || len(r.Versions) <= mostUnaskedRows) {
 		o.line()

@@ -48,7 +48,9 @@ func (w *Writer) Add(ctx context.Context, r *Record) (Arrival, error) {
 	}
 	w.postings.add(r.ID, &w.lists)
 	if w.nextSeq++; w.nextSeq%chunkSize == 0 {
-		return New, w.Commit(ctx)
+		err := w.flushPostings(ctx)
+		w.postings.reset(w.nextSeq)
+		return New, err
 	}
 	return New, nil
 }

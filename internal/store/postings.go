@@ -8,7 +8,7 @@ import (
 	"depgraph/internal/buildlog"
 )
 
-// Postings answer "which runs have this package". Each batch of new runs writes a
+// Postings answer "which runs have this package". Each batch of new runs, in each chunk, writes a
 // segment: the runs' ids, and for every bucket of packages one blob of
 //
 //	(varint key within the bucket, varint length, varint gaps between the runs' positions)...

@@ -63,7 +63,7 @@ func Create(ctx context.Context, path string) (*Writer, error) {
 // at once SQLite refuses one without waiting, so that one tries again.
 func (db *DB) useWriteAheadLog(ctx context.Context) error {
 	for {
-		_, err := db.conn.ExecContext(ctx, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000")
+		_, err := db.conn.ExecContext(ctx, "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -56000")
 		if errorCode(err) != sqlite3.SQLITE_BUSY {
 			return err
 		}

@@ -1,0 +1,218 @@
+package buildlog
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+)
+
+type fixture struct {
+	name string
+	want []string
+	log  string
+}
+
+func fixtures(t testing.TB, file string, headerLines int) (all []fixture) {
+	t.Helper()
+	archive, err := txtar.ParseFile("testdata/" + file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range archive.Files {
+		lines := strings.SplitN(string(f.Data), "\n", headerLines+1)
+		all = append(all, fixture{f.Name, lines[:headerLines], lines[headerLines]})
+	}
+	return all
+}
+
+func newParser(t testing.TB, own string) *Parser {
+	t.Helper()
+	rules, err := LoadRules([]byte(own))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return NewParser(rules)
+}
+
+func parse(p *Parser, log string) Run {
+	run, _ := p.Parse(Decode([]byte(log)))
+	return run
+}
+
+func fields(values ...any) string {
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = fmt.Sprint(v)
+	}
+	return strings.Join(strings.Fields(strings.Join(texts, " | ")), " ")
+}
+
+func verdict(r Run) string {
+	var implicated []string
+	for _, i := range r.Failure.Implicated {
+		implicated = append(implicated, strings.TrimSuffix(fmt.Sprintf("%s(%s)", i.Package, i.Role), "(failed)"))
+	}
+	return fields(r.Outcome, r.Failure.Step, r.Failure.Cause, r.Failure.Line, strings.Join(implicated, " "), r.Failure.Signature)
+}
+
+func packages(r Run) (names []string) {
+	for phase, deps := range r.Packages {
+		for _, dep := range deps {
+			names = append(names, Phase(phase).String()+" "+dep.String())
+		}
+	}
+	return names
+}
+
+func TestFailures(t *testing.T) {
+	p := newParser(t, "")
+	for _, f := range fixtures(t, "failures.txtar", 1) {
+		if got := verdict(parse(p, f.log)); got != f.want[0] {
+			t.Errorf("%s:\n got %s\nwant %s", f.name, got, f.want[0])
+		}
+	}
+}
+
+func TestCraterLogs(t *testing.T) {
+	p := newParser(t, "")
+	for _, f := range fixtures(t, "crater.txtar", 2) {
+		r := parse(p, f.log)
+		got := []string{verdict(r), fields(r.Subject, r.Experiment, r.Toolchain, r.Side, r.Mode, r.Reported)}
+		if diff := cmp.Diff(f.want, got); diff != "" {
+			t.Errorf("%s:\n%s", f.name, diff)
+		}
+	}
+}
+
+func TestPhasesAreKeptApart(t *testing.T) {
+	r := parse(newParser(t, ""), `      Adding never v1.0.0
+  Downloaded fetched v20.1.4-5 (registry `+"`mirror`"+`)
+ Downloading old v0.1.0
+       Fresh warm v7.0.5183101
+   Compiling twice v1.0.0
+   Compiling twice v1.0.0
+    Checking twice v2.0.0
+ Documenting from-git v0.9.0-pre.6 (https://example.com/r#abc)
+   Compiling member v0.1.0 (C:\src\app\member)
+   Compiling app v0.1.0
+   Compiling app v0.2.0 (C:\src\app)
+   Compiling shaders for the demo
+`)
+	want := []string{"downloaded fetched@20.1.4-5", "downloaded old@0.1.0", "compiled twice@1.0.0", "compiled twice@2.0.0",
+		"compiled from-git@0.9.0-pre.6", "compiled app@0.1.0", "cached warm@7.0.5183101"}
+	if diff := cmp.Diff(want, packages(r)); diff != "" || r.Subject.String() != "app@0.2.0" {
+		t.Errorf("subject %s\n%s", r.Subject, diff)
+	}
+}
+
+func TestOtherTextIsNoLog(t *testing.T) {
+	p := newParser(t, "")
+	for _, text := range []string{"", "Compiling a list of things\nFinished [mostly]\n", "error: pathspec 'x' did not match\n", "[INFO] server started\n[ERROR] it broke\n", `{"name": "x"}`} {
+		if _, recognised := p.Parse([]byte(text)); recognised {
+			t.Errorf("%q passed for a build log", text)
+		}
+	}
+}
+
+func TestCutLogIsNeverAPass(t *testing.T) {
+	p := newParser(t, "")
+	for _, f := range slices.Concat(fixtures(t, "failures.txtar", 1), fixtures(t, "crater.txtar", 2)) {
+		// These hold a whole passing run before they go on.
+		if parse(p, f.log).Outcome == Pass || f.name == "end-appended-to-start" || f.name == "json-succeeds-before-tests-fail" {
+			continue
+		}
+		for end := range len(f.log) {
+			if parse(p, f.log[:end]).Outcome == Pass {
+				t.Errorf("%s passes when cut after %q", f.name, f.log[max(end-40, 0):end])
+				break
+			}
+		}
+	}
+}
+
+func TestSettle(t *testing.T) {
+	for reported, want := range map[string]string{
+		"test-pass":                          "pass | | | 0 | |",
+		"build-fail:oom":                     "build-fail | build | infrastructure | 0 | | reported: oom",
+		"build-fail:depends-on(reg/a/1.0.0)": "build-fail | build | dependency | 0 | a@1.0.0 | reported: depends-on(reg/a/1.0.0)",
+		"test-fail:unknown":                  "test-fail | test | unknown | 0 | |",
+		"skipped":                            "unknown | | unknown | 0 | |",
+	} {
+		r := Run{Outcome: Unknown, Failure: Failure{Cause: Unexplained}}
+		if r.Settle(reported); verdict(r) != want {
+			t.Errorf("%s: got %s, want %s", reported, verdict(r), want)
+		}
+	}
+	r := Run{Outcome: TestFail, Failure: Failure{Cause: InSubject}}
+	if r.Settle("build-fail:oom"); r.Outcome != TestFail || r.Failure.Cause != InSubject {
+		t.Errorf("Crater's result overruled the log: %s", verdict(r))
+	}
+}
+
+func TestHideSecrets(t *testing.T) {
+	text := []byte("Updating `https://me:hunter2@example.com/r` and ssh://git@example.com and http://example.com/a@b")
+	HideSecrets(text)
+	if want := "Updating `https://**********@example.com/r` and ssh://git@example.com and http://example.com/a@b"; string(text) != want {
+		t.Errorf("got %s", text)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, fx := range slices.Concat(fixtures(f, "failures.txtar", 1), fixtures(f, "crater.txtar", 2)) {
+		f.Add([]byte(fx.log))
+	}
+	for _, w := range wrappers {
+		f.Add([]byte(w.wrap(fixtures(f, "failures.txtar", 1)[7].log, 40)))
+	}
+	p := newParser(f, "")
+	f.Fuzz(func(t *testing.T, data []byte) {
+		text := Decode(bytes.Clone(data))
+		HideSecrets(text)
+		r, recognised := p.Parse(text)
+		if lines := bytes.Count(text, []byte("\n")) + 1; r.Failure.Line > lines {
+			t.Errorf("the evidence is on line %d of %d", r.Failure.Line, lines)
+		}
+		if recognised && (r.Outcome == Pass) != (r.Failure.Cause == "") {
+			t.Errorf("outcome %q with cause %q", r.Outcome, r.Failure.Cause)
+		}
+		if shown := r.Failure.Signature + r.Failure.Evidence + r.Failure.Message + r.Subject.String(); strings.ContainsAny(shown, "\x1b\n\r") {
+			t.Errorf("control characters in %q", shown)
+		}
+	})
+}
+
+// BenchmarkHostileLogs shows that time grows no faster than the input: each pair should have the same MB/s.
+func BenchmarkHostileLogs(b *testing.B) {
+	p := newParser(b, "")
+	for name, part := range map[string]func(int) string{
+		"one-line": func(int) string { return "error: `x` --> a/b.rs \x1b[1m" },
+		"errors": func(i int) string {
+			return fmt.Sprintf("error[E0308]: no\n --> src/a.rs:%d:1\n\nerror: could not compile `c%[1]d`\n", i)
+		},
+		"packages": func(i int) string {
+			return fmt.Sprintf("   Compiling c%d v1.0.0\n   Compiling l%[1]d v1.0.0 (/w/l%[1]d)\n", i)
+		},
+		"panics": func(i int) string {
+			return fmt.Sprintf("running 1 test\nthread 't%d' panicked at a.rs:1:1:\ntest t ... FAILED\n", i)
+		},
+		"wrapped": func(int) string { return "At line:1 char:1\n+ cargo\n    + CategoryInfo : x \n" },
+	} {
+		for _, parts := range []int{20_000, 200_000} {
+			log := []byte("   Compiling app v0.1.0 (/w)\n")
+			for i := range parts {
+				log = append(log, part(i)...)
+			}
+			b.Run(fmt.Sprint(name, "/", parts), func(b *testing.B) {
+				b.SetBytes(int64(len(log)))
+				for b.Loop() {
+					p.Parse(log)
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,113 @@
+package rungraph
+
+import (
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/graph"
+	"gonum.org/v1/gonum/graph/topo"
+
+	"depgraph/internal/buildlog"
+	"depgraph/internal/crate"
+	"depgraph/internal/store"
+)
+
+// closure builds a graph from edges such as "app>a a>b".
+func closure(edges string) (*Closure, func(string) int32) {
+	c := newClosure(crate.Package{Name: "app"})
+	node := func(name string) int32 {
+		if i := slices.Index(c.Packages, crate.Package{Name: name}); i >= 0 {
+			return int32(i)
+		}
+		return c.add(crate.Package{Name: name})
+	}
+	for edge := range strings.FieldsSeq(edges) {
+		from, to, _ := strings.Cut(edge, ">")
+		c.link(node(from), node(to), crate.FromLockfile)
+	}
+	return c, node
+}
+
+func TestPathsAndDominatorsThroughACycle(t *testing.T) {
+	c, node := closure("app>b app>a a>b b>a b>gate a>gate gate>app gate>goal stray>goal")
+	paths, more := c.Paths([]int32{node("goal")}, 3)
+	var got []string
+	for _, path := range paths {
+		got = append(got, fmt.Sprint(c.Along(path)))
+	}
+	if want := "[app a gate goal] [app b gate goal] [app a b gate goal]"; strings.Join(got, " ") != want || !more {
+		t.Errorf("got %v, %v", got, more)
+	}
+	if got := fmt.Sprint(c.Dominators(node("goal"))); got != "[gate]" {
+		t.Errorf("the dominators are %s", got)
+	}
+}
+
+func TestPathsEndInADenseGraph(t *testing.T) {
+	edges := "app>n0"
+	for i := range 40 {
+		for j := range 40 {
+			edges += fmt.Sprintf(" n%d>n%d", i, j)
+		}
+	}
+	c, node := closure(edges)
+	if paths, _ := c.Paths([]int32{node("n0")}, 10); len(paths) != 1 {
+		t.Errorf("got %v", paths)
+	}
+}
+
+func TestGonumWalksRunsAndPackages(t *testing.T) {
+	g := New([]crate.Package{{}, {Name: "a"}, {Name: "b"}, {Name: "c"}})
+	g.AddEdges(1, crate.FromIndex, []int32{2})
+	g.AddEdges(1, crate.FromLockfile, []int32{2})
+	g.AddRun(store.Summary{}, &[buildlog.PhaseCount][]int32{{1, 3}, {1}})
+	d := g.Directed()
+	if !topo.PathExistsIn(d, d.Node(4), d.Node(2)) || topo.PathExistsIn(d, d.Node(2), d.Node(3)) || len(graph.NodesOf(d.To(1))) != 1 {
+		t.Error("the run should reach b through a, and nothing lead from b")
+	}
+	if got := fmt.Sprint(g.Runs[0].PhasesOf(1).Names(), g.Runs[0].PhasesOf(3).Names(), " ", g.Source(1, 2)); got != "[downloaded compiled] [downloaded] lockfile" {
+		t.Error(got)
+	}
+}
+
+func TestFamiliesJoinThroughRelatives(t *testing.T) {
+	if got := fmt.Sprint(Families(map[string][]string{"a": {"a-core"}, "a-hal": {"a-core"}, "b": nil})["a"]); got != "[a a-core a-hal]" {
+		t.Error(got)
+	}
+}
+
+// BenchmarkLoad reads 300,000 packages with 3 million edges from a database, and inverts them.
+func BenchmarkLoad(b *testing.B) {
+	const nodes, edgesEach = 300_000, 10
+	path := filepath.Join(b.TempDir(), "edges.db")
+	w, err := store.Create(b.Context(), path)
+	name := func(i int) crate.Package { return crate.Package{Name: fmt.Sprint("crate", i%nodes), Version: "1.0.0"} }
+	for i := 0; i < nodes && err == nil; i++ {
+		to := make([]crate.Package, edgesEach)
+		for j := range to {
+			to[j] = name(i*7 + j*j*131 + 1)
+		}
+		err = w.AddEdges(b.Context(), crate.FromIndex, name(i), to)
+	}
+	if err != nil || w.Commit(b.Context()) != nil || w.Close() != nil {
+		b.Fatal("cannot write the database:", err)
+	}
+	var g *Graph
+	b.ReportAllocs()
+	for b.Loop() {
+		g, err = store.Reading(b.Context(), store.Scope{Database: path}, func(db *store.DB, f store.Filter) (*Graph, error) { return Load(b.Context(), db, f) })
+		if err != nil {
+			b.Fatal(err)
+		}
+		g.Dependents(1)
+	}
+	var memory runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(float64(memory.HeapAlloc)/1e6, "MB-live")
+	b.ReportMetric(float64(len(g.needs.values)), "edges")
+}

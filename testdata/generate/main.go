@@ -1,0 +1,54 @@
+// Generate makes the sample in testdata by running real cargo over tiny stand-in crates, served
+// from a registry on loopback. It needs rustup's stable and nightly toolchains. From the project's root:
+//
+//	go run ./testdata/generate
+package main
+
+import (
+	"context"
+	"errors"
+	"log"
+	"os"
+)
+
+func main() {
+	if err := generate(context.Background()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func generate(ctx context.Context) (err error) {
+	scratch, err := os.MkdirTemp("", "sample-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	out := files{}
+	server, err := serveRegistry(append(gpuCrates(), inventedCrates()...), out)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	w, err := newWorker(ctx, scratch, server.URL)
+	if err != nil {
+		return err
+	}
+	for _, s := range gpuSubjects() {
+		r, err := w.run(ctx, s, "sample-gpu", 0)
+		if err != nil {
+			return err
+		}
+		if out["gpu/"+s.name+".txt"] = r.log; s.name == "sample-cuda" {
+			out["gpu/"+s.name+".lock"] = r.lockfile
+		}
+	}
+	if err := w.experiment(ctx, "sample-beta", inventedSubjects(), out); err != nil {
+		return err
+	}
+	for _, folder := range []string{"gpu", "experiment", "index"} {
+		if err := os.RemoveAll("testdata/" + folder); err != nil {
+			return err
+		}
+	}
+	return out.writeTo("testdata")
+}
