@@ -44,11 +44,17 @@ func extractAround(g *rungraph.Graph, focus []int32, most int) *Excerpt {
 		}
 		packages = distinct(append(byInterest(focus), byInterest(packages)...))
 	}
-	runs = takeTurns(g, distinct(runs), packages[:min(len(packages), most/2+1)])
-	total := len(packages) + len(runs)
-	runs = runs[:min(len(runs), max(most/2, most-len(packages)))]
-	packages = packages[:min(len(packages), most-len(runs))]
-	e := connect(g, packages, runs, total > most)
+	runs = distinct(runs)
+	total, centres := len(packages)+len(runs), len(packages)
+	if total > most { // a few packages are the centre, and the rest is drawn only as it bears on them
+		if centres = min(len(focus), most/2+1); len(focus) == 0 {
+			centres = min(len(packages), most/5+1)
+		}
+		packages = packages[:min(len(packages), max(centres, min(centres+most/6, len(focus)*most)))]
+		runs = takeTurns(g, runs, packages[:centres])
+		runs = runs[:min(len(runs), most-len(packages))]
+	}
+	e := connect(g, packages, centres, runs)
 	for i, id := range packages {
 		e.Nodes[i].Failed = blamed[id] > 0
 	}
@@ -56,14 +62,14 @@ func extractAround(g *rungraph.Graph, focus []int32, most int) *Excerpt {
 	return e
 }
 
-// takeTurns orders runs so that each package's failures, and then its passes, get a place before any package gets a second.
+// takeTurns orders runs so that each package gets some, and mostly those whose failures point at it.
 func takeTurns(g *rungraph.Graph, runs, packages []int32) []int32 {
 	slices.SortFunc(runs, func(a, b int32) int {
 		return cmp.Or(crate.Compare(g.Runs[a].Subject, g.Runs[b].Subject), cmp.Compare(g.Runs[a].ID, g.Runs[b].ID))
 	})
 	type queue struct {
-		of     int32
-		failed bool
+		of             int32
+		failed, blamed bool
 	}
 	rank := make([]int, len(g.Packages)) // higher for the more interesting
 	for i, id := range packages {
@@ -78,14 +84,14 @@ func takeTurns(g *rungraph.Graph, runs, packages []int32) []int32 {
 				q.of = u.Package()
 			}
 		}
-		if q.failed && len(run.Failure.Pointers) > 0 && rank[run.Failure.Pointers[0].Package] > 0 {
+		if q.blamed = q.failed && len(run.Failure.Pointers) > 0 && rank[run.Failure.Pointers[0].Package] > 0; q.blamed {
 			q.of = run.Failure.Pointers[0].Package
 		}
 		waiting[q]++
 		switch {
 		case q.of == 0:
 			turn[index] = 4*len(runs) + waiting[q]
-		case q.failed:
+		case q.blamed:
 			turn[index] = waiting[q]
 		default:
 			turn[index] = 4 * waiting[q]
@@ -95,12 +101,12 @@ func takeTurns(g *rungraph.Graph, runs, packages []int32) []int32 {
 	return runs
 }
 
-// connect draws the edges among some nodes. Thinning drops a run's edge to a package that it reaches through another anyway.
-func connect(g *rungraph.Graph, packages, runs []int32, thin bool) *Excerpt {
+// connect draws the edges from some nodes to the first packages among them.
+func connect(g *rungraph.Graph, packages []int32, centres int, runs []int32) *Excerpt {
 	e := &Excerpt{Nodes: []Node{}, Edges: []Edge{}}
 	kept := map[int32]bool{}
-	for _, id := range packages {
-		kept[id], e.Nodes = true, append(e.Nodes, packageNode(g.Packages[id]))
+	for i, id := range packages {
+		kept[id], e.Nodes = i < centres, append(e.Nodes, packageNode(g.Packages[id]))
 	}
 	for _, id := range packages {
 		for _, to := range slices.SortedFunc(slices.Values(g.Needs(id)), func(a, b int32) int { return crate.Compare(g.Packages[a], g.Packages[b]) }) {
@@ -113,17 +119,9 @@ func connect(g *rungraph.Graph, packages, runs []int32, thin bool) *Excerpt {
 		run := &g.Runs[index]
 		node := runNode(run)
 		e.Nodes = append(e.Nodes, node)
-		indirect := map[int32]bool{}
-		for _, u := range run.Uses {
-			if thin && kept[u.Package()] {
-				for _, to := range g.Needs(u.Package()) {
-					indirect[to] = true
-				}
-			}
-		}
 		first := len(e.Edges)
 		for _, u := range run.Uses {
-			if kept[u.Package()] && !indirect[u.Package()] {
+			if kept[u.Package()] {
 				e.Edges = append(e.Edges, Edge{From: node.ID, To: g.Packages[u.Package()].String(), Phases: u.Phases().Names()})
 			}
 		}

@@ -151,9 +151,12 @@ func (a *arena) sample(o *outbreak, explained map[int32]bool) *sample {
 	for _, n := range a.byStratum {
 		projects += n
 	}
-	// Each stratum's rate is drawn toward the overall one by the weight of one case.
+	// Each stratum's rate is drawn toward the overall one, so that a small stratum cannot explain its own cases away.
+	const leastPull = 25 // projects
+	overall := float64(max(len(s.cases), 1)) / float64(projects+1)
+	pull := max(1/overall, leastPull)
 	for i, n := range a.byStratum {
-		s.rates[i] = float64(byStratum[i]+1) / (float64(n) + float64(projects+1)/float64(max(len(s.cases), 1)))
+		s.rates[i] = (float64(byStratum[i]) + pull*overall) / (float64(n) + pull)
 		s.expected += s.rates[i] * float64(n)
 	}
 	return s

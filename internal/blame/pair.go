@@ -66,15 +66,15 @@ func (s *sample) partners(h *hypothesis) []*hypothesis {
 		for i, from := range ends {
 			for _, to := range ends[i:min(len(ends), i+mostEnds)] {
 				with := count{running[to+1].failed - running[from].failed, running[to+1].exposed - running[from].exposed}
-				if witsearched.failed < leastVotes || witsearched.failed*searched.exposed <= searched.failed*witsearched.exposed || witsearched.failed*hidden.exposed < hidden.failed*witsearched.exposed {
+				if with.failed < leastVotes || with.failed*searched.exposed <= searched.failed*with.exposed || with.failed*hidden.exposed < hidden.failed*with.exposed {
 					continue
 				}
-				others := count{all.failed - witsearched.failed, all.exposed - witsearched.exposed}
-				gain := logMarginal(witsearched.failed, witsearched.exposed) + logMarginal(hidden.failed, hidden.exposed) +
+				others := count{all.failed - with.failed, all.exposed - with.exposed}
+				gain := logMarginal(with.failed, with.exposed) + logMarginal(hidden.failed, hidden.exposed) +
 					logChance(others.failed, others.exposed-others.failed, background) - logMarginal(searched.failed, searched.exposed)
 				prior := s.rangePrior(versions[from:to+1]) + math.Log(float64(s.crates)/float64(candidates))
 				if score := h.score + gain + prior + pairOdds; score > best.score {
-					best.score, best.ranges, best.together = score, [][]int32{h.ranges[0], versions[from : to+1]}, tally{failed: witsearched.failed, exposed: witsearched.exposed}
+					best.score, best.ranges, best.together = score, [][]int32{h.ranges[0], versions[from : to+1]}, tally{failed: with.failed, exposed: with.exposed}
 				}
 			}
 		}

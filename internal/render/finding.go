@@ -97,7 +97,7 @@ func whatHappened(f query.Finding) string {
 		return fmt.Sprintf("%s fails to build in %d of %d projects with it, and in %d of %d with its other versions",
 			series(f.Victims, 3), n.Failed, n.Exposed, n.OtherVersionsFailed, n.OtherVersions)
 	case blame.BrokenByAnother:
-		return fmt.Sprintf("It failed to build for %s, and the evidence points at %s as what broke it", who, series(f.BrokenBy, 3))
+		return fmt.Sprintf("The evidence points at %s as what breaks it. It failed to build for %s", series(f.BrokenBy, 3), who)
 	case blame.Statistics:
 		return fmt.Sprintf("No log names it, but %d of %d independent projects with it fail this way, against %d of %d without it", n.Failed, n.Exposed, n.OthersFailed, n.Others)
 	case blame.FailsToBuild:

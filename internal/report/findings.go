@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/render"
@@ -65,6 +66,9 @@ func (p *Page) addFindings(ctx context.Context, db *store.DB, blamed *query.Blam
 			}
 			if lines = slices.DeleteFunc(lines, func(l store.Line) bool { return l.Number < e.Line-1 }); len(lines) == 0 {
 				lines = []store.Line{{Number: e.Line, Text: e.Message}}
+			}
+			for len(lines) > 1 && strings.Trim(lines[len(lines)-1].Text, " |") == "" {
+				lines = lines[:len(lines)-1]
 			}
 			shown.Excerpts = append(shown.Excerpts, excerpt{e, lines})
 		}
