@@ -30,7 +30,7 @@ func Export(ctx context.Context, options ExportOptions) (_ *ExportResult, err er
 	var cluster *trino.Cluster
 	schema := ""
 	if options.Trino != "" {
-		if cluster, err = trino.Open(options.Trino, store.Scope{}); err != nil {
+		if cluster, err = trino.Open(ctx, options.Trino, store.Scope{}); err != nil {
 			return nil, err
 		}
 		defer func() { err = errors.Join(err, cluster.Close()) }()

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -37,7 +38,7 @@ type engine interface {
 // SQL runs an embedded query or the caller's own against the views.
 func SQL(ctx context.Context, options SQLOptions, out Rows) error {
 	if options.Trino != "" {
-		cluster, err := trino.Open(options.Trino, store.Scope(options.Scope))
+		cluster, err := trino.Open(ctx, options.Trino, store.Scope(options.Scope))
 		if err != nil {
 			return err
 		}
@@ -111,7 +112,7 @@ func stream(ctx context.Context, e engine, statement string, args []any, out Row
 			return err
 		}
 	}
-	return rows.Err()
+	return cmp.Or(ctx.Err(), rows.Err())
 }
 
 // cell scans any column, and makes text of the types that only Trino has.

@@ -35,7 +35,7 @@ func blameOnTrino(ctx context.Context, options BlameOptions) (_ *BlameResult, er
 	if len(options.Crates) == 0 {
 		return nil, errors.New("on Trino, blame gives the version table of the crates that you name; findings need the database")
 	}
-	cluster, err := trino.Open(options.Trino, store.Scope(options.Scope))
+	cluster, err := trino.Open(ctx, options.Trino, store.Scope(options.Scope))
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,10 @@ import (
 )
 
 // Console runs SQL that is not depgraph's own. It can read the views and write nothing.
-type Console struct{ db *DB }
+type Console struct {
+	db      *DB
+	unwatch func() // stops interrupting it
+}
 
 // Console opens a second connection, on which the views show only the runs that pass the filter.
 // It reads through db, which must outlive it.
@@ -23,6 +26,7 @@ func (db *DB) Console(ctx context.Context, filter Filter) (*Console, error) {
 	if err != nil {
 		return nil, err
 	}
+	console := &Console{db: own, unwatch: func() {}}
 	setup := "CREATE VIRTUAL TABLE temp.run_packages USING run_packages_index;"
 	if filter.narrowed {
 		passes := filter.passes
@@ -37,13 +41,14 @@ func (db *DB) Console(ctx context.Context, filter Filter) (*Console, error) {
 			if !ok {
 				return errors.New("the SQLite driver has no authorizer")
 			}
+			console.unwatch = interruptWhenDone(ctx, conn)
 			return guarded.RegisterAuthorizer(allowReading)
 		})
 	}
 	if err != nil {
-		return nil, errors.Join(err, own.Close())
+		return nil, errors.Join(err, console.Close())
 	}
-	return &Console{own}, nil
+	return console, nil
 }
 
 var describingPragmas = []string{"table_info", "table_xinfo", "table_list", "index_list", "index_info", "integrity_check", "quick_check"}
@@ -72,4 +77,7 @@ func containsAny(text string, parts ...string) bool {
 }
 
 // Close releases the console's connection.
-func (c *Console) Close() error { return c.db.Close() }
+func (c *Console) Close() error {
+	c.unwatch()
+	return c.db.Close()
+}

@@ -2,15 +2,19 @@
 package trino
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"maps"
+	"net"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	_ "github.com/trinodb/trino-go-client/trino" // the driver
 
@@ -29,7 +33,7 @@ type Cluster struct {
 }
 
 // Open prepares a connection, on which the tables show only the runs in the scope.
-func Open(dsn string, scope store.Scope) (*Cluster, error) {
+func Open(ctx context.Context, dsn string, scope store.Scope) (*Cluster, error) {
 	u, err := url.Parse(dsn)
 	if err != nil || !fetch.IsURL(dsn) || u.Host == "" || u.Query().Get("catalog") == "" || u.Query().Get("schema") == "" {
 		return nil, errors.New("--trino takes a DSN such as 'http://USER@HOST:8080?catalog=hive&schema=depgraph'")
@@ -43,14 +47,29 @@ func Open(dsn string, scope store.Scope) (*Cluster, error) {
 			c.secrets = append(c.secrets, values...)
 		}
 	}
+	if err := reachable(ctx, u); err != nil {
+		return nil, c.explain(&url.Error{Err: err})
+	}
 	if c.db, err = sql.Open("trino", dsn); err != nil {
-		return nil, c.Explain(err)
+		return nil, c.explain(err)
 	}
 	return c, nil
 }
 
-// Explain adds the cluster's address and a remedy to an error, and takes any secret out of it.
-func (c *Cluster) Explain(err error) error {
+// reachable fails at once where Trino's client would go on retrying for minutes.
+func reachable(ctx context.Context, u *url.URL) error {
+	if proxy, _ := http.ProxyFromEnvironment(&http.Request{URL: u}); proxy != nil {
+		return nil
+	}
+	conn, err := (&net.Dialer{Timeout: 10 * time.Second}).DialContext(ctx, "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), u.Scheme)))
+	if err != nil {
+		return err
+	}
+	return conn.Close()
+}
+
+// explain adds the cluster's address and a remedy to an error, and takes any secret out of it.
+func (c *Cluster) explain(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
@@ -90,7 +109,7 @@ func (c *Cluster) QueryContext(ctx context.Context, query string, args ...any) (
 		query = narrowing + "\n" + query
 	}
 	rows, err := c.db.QueryContext(ctx, query, args...)
-	return rows, c.Explain(err)
+	return rows, c.explain(err)
 }
 
 // narrowing hides the tables behind views of the same names that hold only the scope's runs.
@@ -119,7 +138,7 @@ func (c *Cluster) narrowing() string {
 func (c *Cluster) Execute(ctx context.Context, statements ...string) error {
 	for _, statement := range statements {
 		if _, err := c.db.ExecContext(ctx, statement); err != nil {
-			return c.Explain(err)
+			return c.explain(err)
 		}
 	}
 	return nil

@@ -1,0 +1,93 @@
+package query_test
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"depgraph/ingest"
+	"depgraph/internal/testkit"
+	"depgraph/query"
+)
+
+// closedAddress returns a loopback address on which the test's own server no longer listens.
+func closedAddress(t *testing.T) string {
+	t.Helper()
+	server := httptest.NewServer(nil)
+	server.Close()
+	return server.Listener.Addr().String()
+}
+
+type discard struct{}
+
+func (discard) Columns([]string) error   { return nil }
+func (discard) Row([]driver.Value) error { return nil }
+
+func TestSQLCannotWrite(t *testing.T) {
+	scope, copied := testkit.Ingest(t, ingest.Options{}, "../testdata/gpu"), filepath.Join(t.TempDir(), "copy.db")
+	before, err := os.ReadFile(scope.Database)
+	testkit.Must(t, err)
+	for _, statement := range []string{
+		"DELETE FROM run", "UPDATE run SET outcome = 'pass'", "WITH x AS (SELECT 1) INSERT INTO origin SELECT 99, 'x'", "DROP VIEW runs", "CREATE TEMP TABLE t (a)",
+		"ATTACH '" + copied + "' AS other", "VACUUM INTO '" + copied + "'", "VACUUM main", "PRAGMA query_only = 0", "PRAGMA user_version = 9", "PRAGMA journal_mode = DELETE",
+		"SELECT * FROM pragma_wal_checkpoint", "SELECT 1; DELETE FROM run", "SELECT 1; SELECT 2", "COMMIT TRANSACTION", "ANALYZE main", "REINDEX run",
+		"UPDATE sqlite_master SET sql = ''", "SELECT load_extension('x')",
+	} {
+		if err := query.SQL(t.Context(), query.SQLOptions{Scope: scope, Query: statement}, discard{}); err == nil {
+			t.Errorf("%s went through", statement)
+		}
+	}
+	after, err := os.ReadFile(scope.Database)
+	if _, statErr := os.Stat(copied); err != nil || string(before) != string(after) || statErr == nil {
+		t.Error("a file was written")
+	}
+	if got := testkit.SQL(t, scope, "/* ; */ SELECT ';', count(*) FROM pragma_table_info('edges'); -- done"); got != "; 5" {
+		t.Errorf("reading gave %q", got)
+	}
+}
+
+func TestCancellingStopsSQL(t *testing.T) {
+	scope := testkit.Ingest(t, ingest.Options{}, "../testdata/gpu")
+	const endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+	for _, statement := range []string{endless + "SELECT count(*) FROM n", endless + "SELECT i FROM n WHERE i < 3"} {
+		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+		if err := query.SQL(ctx, query.SQLOptions{Scope: scope, Query: statement}, discard{}); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("%s ended with %v", statement, err)
+		}
+		cancel()
+	}
+}
+
+func TestIndexedViewAgreesWithThePlainOne(t *testing.T) {
+	scope := testkit.Ingest(t, ingest.Options{Index: "../testdata/index"}, "../testdata/gpu", "../testdata/experiment")
+	for _, condition := range []string{"1", "name = 'tickmark'", "name = 'cudarc' AND version = '0.19.3'", "name IN ('wgpu', 'calendrel')",
+		"run_id = (SELECT id FROM runs WHERE subject = 'sample-cuda')", "name = 'cudarc' OR run_id = (SELECT id FROM runs WHERE subject = 'sample-cuda')", "name LIKE 'cube%'"} {
+		rest := "run_packages WHERE " + condition + " ORDER BY 1, 2, 3, 4"
+		if got, want := testkit.SQL(t, scope, "SELECT * FROM "+rest), testkit.SQL(t, scope, "SELECT * FROM main."+rest); got != want || got == "" {
+			t.Errorf("%s:\n%s\nwant:\n%s", condition, got, want)
+		}
+	}
+	scope.Experiment = "sample-gpu"
+	if got := testkit.SQL(t, scope, "SELECT (SELECT count(*) FROM runs), (SELECT count(*) FROM run_packages WHERE name = 'tickmark'), (SELECT count(*) FROM implicated)"); got != "5 0 1" {
+		t.Errorf("narrowed, the views hold %s", got)
+	}
+}
+
+func TestStockShellReadsEveryView(t *testing.T) {
+	shell := testkit.Tool(t, "sqlite3")
+	scope := testkit.Ingest(t, ingest.Options{Labels: map[string]string{"a": "b"}}, "../testdata/experiment")
+	for view := range strings.FieldsSeq("runs run_packages implicated pairs edges labels packages experiments") {
+		statement := "SELECT count(*) FROM " + view
+		out, err := exec.CommandContext(t.Context(), shell, scope.Database, statement).CombinedOutput()
+		if got := strings.TrimSpace(string(out)); err != nil || got == "0" || got != testkit.SQL(t, scope, statement) {
+			t.Errorf("%s: %s, %v", view, got, err)
+		}
+	}
+}
