@@ -63,16 +63,22 @@ func cargoErrorKind(text []byte) Kind {
 	if !ok {
 		return Other
 	}
+	return messageKind(message)
+}
+
+func messageKind(message []byte) Kind {
 	for _, k := range errorKinds {
 		if hasAnyPrefix(message, k.prefixes...) {
 			return k.kind
 		}
 	}
-	if hasAnyPrefix(message, "rustc ", "package `") && containsAny(head(message, longestLine), "is not supported by the following package", "requires rustc") {
+	if hasAnyPrefix(message, "rustc ", "package `", "cannot install package `") && containsAny(head(message, longestLine), "is not supported by the following package", "requires rustc") {
 		return RustVersion
 	}
 	return Other
 }
+
+func isPreparation(kind Kind) bool { return kind == Manifest || kind == Resolution || kind == Fetch }
 
 // uncompiledCrate returns the crate named by "error: could not compile `NAME`".
 func uncompiledCrate(text []byte) string {
@@ -85,9 +91,24 @@ func uncompiledCrate(text []byte) string {
 	return ""
 }
 
-// isAftermath finds errors that only announce earlier ones.
+// isAftermath finds errors that only announce others: rustc's and cargo's, then those of pip, Nix and just.
 func isAftermath(text []byte) bool {
-	return hasAnyPrefix(text, "error: aborting due to", "error: build failed", "error: failed to compile `", "error: Compilation failed")
+	return hasAnyPrefix(text, "error: aborting due to", "error: build failed", "error: Compilation failed", "error: build script logged errors",
+		"error: subprocess-exited-with-error", "error: metadata-generation-failed", "error: builder for '", "error: Cannot build '", "error: Recipe `")
+}
+
+const installFailed = "error: failed to compile `"
+
+// unwrapCause turns an error such as cargo install's `failed to compile` into the one that caused it.
+func (b *block) unwrapCause() {
+	for i := 2; b.kind == Other && i < len(b.lines); i++ {
+		if string(b.lines[i-1].text) != "Caused by:" {
+			continue
+		}
+		if kind := messageKind(b.lines[i].text); kind != Other && kind != CompileError {
+			b.kind, b.lines = kind, b.lines[i:]
+		}
+	}
 }
 
 // isQuotedSource finds `12 | code` and the markers under it. Words there are not the compiler's.
@@ -116,6 +137,7 @@ type openBlock struct {
 	indent  int
 	warning bool
 	byCargo bool // cargo's errors go on after a blank line; rustc's end there
+	flush   bool // before 2020, cargo did not indent a build script's output
 }
 
 func readBlocks(f *failedStretch) *blockReader {
@@ -135,7 +157,8 @@ func readBlocks(f *failedStretch) *blockReader {
 
 func (r *blockReader) textLine(open *openBlock, l line, indent int) {
 	inside := open.block != nil || open.warning
-	nested := inside && indent > open.indent
+	open.flush = open.flush || open.block != nil && open.kind == BuildScript && indent == open.indent && hasPrefix(l.text, "--- std")
+	nested := inside && indent > open.indent || open.flush && !endsScriptOutput(l.text)
 	switch {
 	case len(l.text) == 0:
 		if !open.byCargo {
@@ -158,6 +181,10 @@ func (r *blockReader) textLine(open *openBlock, l line, indent int) {
 	default:
 		r.addLoose(l)
 	}
+}
+
+func endsScriptOutput(text []byte) bool {
+	return hasAnyPrefix(text, "warning: build failed", "error[E") || isAftermath(text) || cargoErrorKind(text) != Other
 }
 
 func (r *blockReader) addLoose(l line) {

@@ -16,6 +16,7 @@ func (d *diagnosis) buildFaults() ([]fault, []line) {
 	var errors, verdicts []*block
 	for _, b := range r.blocks {
 		context = append(context, b.lines...)
+		b.unwrapCause()
 		switch b.kind {
 		case CompileError:
 			verdicts = append(verdicts, b)
@@ -26,7 +27,13 @@ func (d *diagnosis) buildFaults() ([]fault, []line) {
 		case ICE:
 			faults = append(faults, iceFault(b))
 		default:
-			errors = append(errors, b)
+			if f, ok := d.loggedScriptFault(b); ok {
+				faults = append(faults, f)
+			} else if r.verdicts == 0 && contains(b.span(), "Cargo.toml:") {
+				faults = append(faults, d.manifestSyntaxFault(b))
+			} else if !hasPrefix(b.headline().text, installFailed) || len(r.blocks) == 1 {
+				errors = append(errors, b)
+			}
 		}
 	}
 	d.Parser.lines = context
@@ -167,7 +174,7 @@ func (d *diagnosis) compileFault(errors []*block, verdict *block, o owner) fault
 	}
 	first := errors[0]
 	if first.kind == Linker {
-		return d.linkerFault(first, o)
+		return d.linkerFault(first, o, verdict != nil && contains(verdict.headline().text, "(build script)"))
 	}
 	f := fault{kind: CompileError, evidence: first.headline(), message: first.headline().text, context: first.lines}
 	if m := oldDiagnostic.FindSubmatch(head(f.message, longestLine)); !isErrorLine(f.message) && m != nil {

@@ -38,7 +38,52 @@ func (d *diagnosis) buildScriptFault(b *block) fault {
 		f.evidence, f.message = output.lines[i], output.lines[i].text
 	} else if i := output.find("process didn't exit successfully"); i >= 0 {
 		f.message = exitStatus(output.lines[i].text)
+		if said, ok := onlyRemark(b); ok && !contains(f.message, "signal") {
+			f.evidence, f.message = said, said.text
+		}
 	}
+	return f
+}
+
+// onlyRemark returns the one line that a script printed besides its instructions to cargo, if it printed just one.
+func onlyRemark(b *block) (remark line, found bool) {
+	start := b.find("--- std")
+	if start < 0 {
+		return line{}, false
+	}
+	for _, l := range b.lines[start:] {
+		switch {
+		case hasAnyPrefix(l.text, "cargo:", "---"):
+		case found:
+			return line{}, false
+		default:
+			remark, found = l, true
+		}
+	}
+	return remark, found
+}
+
+var loggedError = regexp.MustCompile(`^error: ([\w][\w-]*)@(\d[\w.+-]*): (.*)`)
+
+// loggedScriptFault reads what a build script printed as `cargo::error=`, after which cargo names no failed command.
+func (d *diagnosis) loggedScriptFault(b *block) (fault, bool) {
+	text := head(b.headline().text, longestLine)
+	if !contains(text, "@") {
+		return fault{}, false
+	}
+	m := loggedError.FindSubmatch(text)
+	if m == nil {
+		return fault{}, false
+	}
+	f := fault{kind: BuildScript, evidence: b.headline(), message: m[3], context: b.lines}
+	f.blameOn(owner{Package: crate.Package{Name: string(m[1]), Version: string(m[2])}, dependency: !d.isOwn(string(m[1]))}, nil)
+	return f, true
+}
+
+// manifestSyntaxFault reads an error in a Cargo.toml that cargo prints in rustc's style.
+func (d *diagnosis) manifestSyntaxFault(b *block) fault {
+	f := fault{kind: Manifest, evidence: b.headline(), message: b.headline().text, context: b.lines}
+	f.blameOn(d.ownerOf(b.span()), b.span())
 	return f
 }
 
@@ -55,6 +100,9 @@ func (d *diagnosis) cargoFaults(b *block) []fault {
 	if i := b.find("failed to parse manifest at", "failed to parse the manifest"); i >= 0 {
 		f.kind, f.evidence, f.message = Manifest, b.lines[i], rootCause(b)
 		f.blameOn(d.ownerOf(b.lines[i].text), nil)
+		if f.cause == InDependency && f.at.Name == "" && b.kind == Fetch { // a git checkout, of which nothing was built yet
+			f.at = d.namedCrate(b.headline().text)
+		}
 		return []fault{f}
 	}
 	switch b.kind {
@@ -96,6 +144,10 @@ func (d *diagnosis) rustVersionFaults(b *block, f fault) []fault {
 			faults = append(faults, one)
 		}
 	}
+	if d.isUnannouncedSubject(b, faults) {
+		faults[0].cause, faults[0].at = InSubject, crate.Package{}
+		return faults[:1]
+	}
 	if len(faults) > 0 {
 		return faults[:min(len(faults), maxVerdicts)]
 	}
@@ -104,6 +156,24 @@ func (d *diagnosis) rustVersionFaults(b *block, f fault) []fault {
 		f.message = append([]byte("requires rustc "), wanted...)
 	}
 	return []fault{f}
+}
+
+// isUnannouncedSubject tells a workspace crate that wants a newer rustc, which the list shows like any
+// other. Cargo advises `cargo update` after the list unless a workspace crate is in it.
+func (d *diagnosis) isUnannouncedSubject(b *block, faults []fault) bool {
+	if len(faults) == 0 || d.subject.Name != "" || b.find("Either upgrade", "cargo update", "cargo install") >= 0 {
+		return false
+	}
+	_, printed := d.printed(faults[0].at.Name)
+	if printed || slices.ContainsFunc(faults, func(f fault) bool { return f.at != faults[0].at }) {
+		return false
+	}
+	for lines := d.failure.from; lines.next(); {
+		if lines.number > faults[len(faults)-1].evidence.number {
+			return len(trimIndent(lines.text)) == 0
+		}
+	}
+	return false // the log ends before the advice could
 }
 
 func (d *diagnosis) resolutionFault(b *block, f *fault) {

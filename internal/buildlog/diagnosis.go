@@ -44,6 +44,9 @@ func (d *diagnosis) conclude() (Outcome, Failure) {
 	if len(faults) > 0 {
 		kind = faults[0].kind
 	}
+	if d.step == "" && step == Build && isPreparation(kind) { // the first line of the error did not show it
+		step = Prepare
+	}
 	// When the machine gives out, whatever was being built fails, and none of it is to blame.
 	if r, at := d.rules.match(InInfrastructure, kind, context); r != nil {
 		f := Failure{Step: step, Kind: Other, Cause: InInfrastructure, Label: r.Label, Signature: "infrastructure: " + r.Label}
@@ -59,6 +62,7 @@ func (d *diagnosis) conclude() (Outcome, Failure) {
 	}
 	for i := range faults {
 		d.checkEnvironment(&faults[i])
+		d.checkAssertion(&faults[i])
 	}
 	return step.outcome(), d.summarise(step, faults)
 }
@@ -77,6 +81,16 @@ func (d *diagnosis) checkEnvironment(f *fault) {
 	}
 	if r.Blameless {
 		f.at = crate.Package{}
+	}
+}
+
+// checkAssertion clears a testing library that panics to say that the subject's test failed.
+func (d *diagnosis) checkAssertion(f *fault) {
+	if f.kind != TestFailure || f.cause != InDependency {
+		return
+	}
+	if r, _ := d.rules.match(InSubject, f.kind, f.context); r != nil {
+		f.cause, f.label, f.at = InSubject, r.Label, crate.Package{}
 	}
 }
 

@@ -19,12 +19,12 @@ var linkerComplaints = [][]string{
 // archiveMember is an object inside a crate's library, unlike the bare rlibs of a command line.
 var archiveMember = regexp.MustCompile(`lib(\w+)-[0-9a-f]{16}\.rlib(?:[(\[]|$)`)
 
-func (d *diagnosis) linkerFault(b *block, o owner) fault {
+func (d *diagnosis) linkerFault(b *block, o owner, buildScript bool) fault {
 	f := fault{kind: Linker, evidence: b.headline(), message: b.headline().text}
 	notes := block{lines: slices.DeleteFunc(slices.Clone(b.lines[1:]), func(l line) bool { return contains(l.text, `" "`) })}
 	f.context = append([]line{b.headline()}, notes.lines...)
 	f.blameOn(o, nil)
-	for _, complaints := range linkerComplaints {
+	for rank, complaints := range linkerComplaints {
 		i := notes.find(complaints...)
 		if i < 0 {
 			continue
@@ -42,11 +42,13 @@ func (d *diagnosis) linkerFault(b *block, o owner) fault {
 		if p := d.referrer(notes.lines, i); p.Name != "" && !o.dependency {
 			f.cause, f.at = InDependency, p
 		}
+		// Build scripts are the first things linked, so a broken linker fails on whichever comes first.
+		if vague := rank == len(linkerComplaints)-1; vague && buildScript {
+			f.cause, f.at = Unexplained, crate.Package{}
+		}
 		return f
 	}
-	if !o.dependency {
-		f.cause = Unexplained
-	}
+	f.cause, f.at = Unexplained, crate.Package{}
 	return f
 }
 

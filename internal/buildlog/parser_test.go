@@ -110,6 +110,16 @@ func TestPhasesAreKeptApart(t *testing.T) {
 	}
 }
 
+func TestInstalledToolIsNotTheSubject(t *testing.T) {
+	const install = "  Installing tool v2.0.0\n   Compiling tool v2.0.0\n"
+	p := newParser(t, "")
+	for log, want := range map[string]string{install: "tool", install + "   Compiling app v0.1.0 (/home/me/app)\n": "app"} {
+		if got := parse(p, log).Subject.Name; got != want {
+			t.Errorf("the subject is %s, want %s", got, want)
+		}
+	}
+}
+
 func TestOtherTextIsNoLog(t *testing.T) {
 	p := newParser(t, "")
 	for _, text := range []string{"", "Compiling a list of things\nFinished [mostly]\n", "error: pathspec 'x' did not match\n", "[INFO] server started\n[ERROR] it broke\n", `{"name": "x"}`} {

@@ -26,6 +26,9 @@ func (d *diagnosis) ownerOf(path []byte) owner {
 	if _, rest, ok := strings.Cut(p, "registry/src/"); ok {
 		if parts := strings.SplitN(rest, "/", 3); len(parts) >= 2 {
 			pkg, _ := crate.SplitDirName(parts[1])
+			if d.installed != "" && pkg.Name == d.installed {
+				return owner{}
+			}
 			return owner{Package: pkg, dependency: true}
 		}
 	}

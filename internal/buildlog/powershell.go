@@ -2,6 +2,7 @@ package buildlog
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"unicode/utf8"
 )
@@ -11,9 +12,9 @@ import (
 // command, and wraps every line at the console's width, at a space or inside a word.
 
 const (
-	narrowestConsole = 29
-	widestConsole    = 1000
-	longestBlock     = 60 // lines
+	narrowConsole = 29 // a narrower one is believed only when an error block shows it
+	widestConsole = 1000
+	longestBlock  = 80 // lines
 )
 
 var (
@@ -77,7 +78,20 @@ func continues(previous, line []byte, width int) bool {
 			return false
 		}
 	}
-	return !freshLine.Match(head(line, longestPrefix))
+	return !beginsAfresh(previous, line)
+}
+
+func beginsAfresh(previous, line []byte) bool {
+	if endsMidSentence(previous) && hasAnyPrefix(line, "error: ", "warning: ") {
+		return false
+	}
+	return freshLine.Match(head(line, longestPrefix))
+}
+
+// endsMidSentence finds `internal compiler ` and `rust-lld: `, whose space says that more follows.
+func endsMidSentence(line []byte) bool {
+	n := len(line)
+	return n > 1 && line[n-1] == ' ' && (line[n-2] == ':' || line[n-2]-'a' < 26 || line[n-2]-'0' < 10)
 }
 
 // dropErrorBlocks elides each block from the script's position to the blank line after
@@ -108,13 +122,14 @@ func errorBlock(text []byte) [][]byte {
 	closing := false
 	for line := range bytes.Lines(head(text, longestBlock*widestConsole)) {
 		blank := len(bytes.TrimSpace(line)) == 0
-		if closing && !blank && (!hasPrefix(line, " ") || freshLine.Match(line)) {
+		endOfID := bytes.HasSuffix([]byte("FullyQualifiedErrorId : NativeCommandError"), bytes.TrimSpace(line))
+		if closing && !blank && !endOfID && (!hasPrefix(line, " ") || freshLine.Match(line)) {
 			return lines
 		}
 		if lines = append(lines, line); closing && blank {
 			return lines
 		}
-		closing = closing || contains(line, "+ FullyQualifiedErrorId")
+		closing = closing || contains(line, "+ FullyQualif")
 		if len(lines) > longestBlock {
 			return nil
 		}
@@ -134,7 +149,7 @@ func consoleWidth(text []byte, atLeast int) int {
 			lengths[n]++
 		}
 	}
-	width, steepest := max(atLeast, narrowestConsole), 0
+	width, steepest := cmp.Or(atLeast, narrowConsole), 0
 	for n := width; n <= widestConsole; n++ {
 		beyond := 0
 		for _, count := range lengths[n+1 : n+1+window] {

@@ -16,9 +16,11 @@ func TestEveryBuiltinRuleHasAFixture(t *testing.T) {
 	for _, row := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
 		cells := strings.Split(row, "\t")
 		lines := []line{{[]byte(cells[2]), 1}}
-		r, _ := rules.match(InInfrastructure, Kind(cells[1]), lines)
-		if r == nil {
-			r, _ = rules.match(InEnvironment, Kind(cells[1]), lines)
+		var r *rule
+		for _, cause := range []Cause{InInfrastructure, InEnvironment, InSubject} {
+			if r == nil {
+				r, _ = rules.match(cause, Kind(cells[1]), lines)
+			}
 		}
 		if matched[r] = true; r == nil || r.Label != cells[0] {
 			t.Errorf("%q matched %+v, want %s", cells[2], r, cells[0])

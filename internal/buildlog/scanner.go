@@ -2,6 +2,7 @@ package buildlog
 
 import (
 	"bytes"
+	"math"
 	"regexp"
 
 	"depgraph/internal/crate"
@@ -27,6 +28,7 @@ type scanner struct {
 	finished   bool
 	checking   bool // this build only type-checks
 	failure    *failedStretch
+	flaky      map[string]bool // tests that passed when nextest tried them again
 }
 
 // failedStretch is the part of a log that shows a failure.
@@ -74,11 +76,7 @@ func (s *scanner) cargoLine(text []byte) {
 		}
 	case 'I':
 		if rest, ok := bytes.CutPrefix(text, []byte("Installing ")); ok {
-			name, _, _ := bytes.Cut(rest, []byte(" ("))
-			if p, ok := parsePackage(name); ok && !s.rustwide {
-				s.installed = p.Name
-				s.addLocal(p, 0)
-			}
+			s.installLine(rest)
 		}
 	case 'e':
 		if isErrorLine(text) {
@@ -86,6 +84,8 @@ func (s *scanner) cargoLine(text []byte) {
 		}
 	case '{':
 		s.jsonLine(text)
+	case '*':
+		s.mutantsResult(text)
 	case 'o':
 		s.overriddenResult(text)
 	case 'c':
@@ -95,6 +95,20 @@ func (s *scanner) cargoLine(text []byte) {
 	if s.failure == nil && s.building && isOldDiagnostic(text) {
 		s.fail(s.buildStep())
 	}
+}
+
+func (s *scanner) installLine(text []byte) {
+	name, _, fromSource := bytes.Cut(text, []byte(" ("))
+	p, ok := parsePackage(name)
+	if !ok || s.rustwide {
+		return
+	}
+	s.installed = p.Name
+	depth := math.MaxInt // beside a workspace, a crate from the registry is only a tool that CI needed
+	if fromSource {
+		depth = 0
+	}
+	s.addLocal(p, depth)
 }
 
 // packageLine takes in lines such as `Compiling serde v1.0.0`.
@@ -291,20 +305,42 @@ func (s *scanner) errorLine(text []byte) {
 		return
 	}
 	kind := cargoErrorKind(text)
-	next := s.lines
-	next.next()
 	// Shells and other tools also say `error:`, so outside a build only cargo's and rustc's own forms count.
-	if kind == Other && !s.building && !s.inHarnessStep() && !hasPrefix(text, "error[E") && !hasPrefix(trimIndent(next.text), "--> ") {
+	if kind == Other && !s.building && !s.inHarnessStep() && (s.programRunning || !s.hasCargosForm(text)) {
 		return
 	}
 	s.recognised = true
 	step := s.buildStep()
-	if kind == Manifest || kind == Resolution || kind == Fetch {
+	if isPreparation(kind) {
 		step = Prepare
 	}
 	s.fail(step)
 	if name := uncompiledCrate(text); name != "" && s.failure.unit == "" && s.isLocal(name) {
 		s.failure.unit, s.failure.revisit, s.failure.others = name, false, false
+	}
+}
+
+func (s *scanner) hasCargosForm(text []byte) bool {
+	next := s.lines
+	next.next()
+	if hasAnyPrefix(text, "error[E", installFailed) || hasPrefix(trimIndent(next.text), "--> ") {
+		return true
+	}
+	if len(trimIndent(next.text)) == 0 {
+		next.next()
+	}
+	// Any Rust program can print a chain of causes, so this one must be about cargo's files.
+	return hasPrefix(trimIndent(next.text), "Caused by:") && containsAny(text, "target/", `target\`, ".cargo/registry", `.cargo\registry`, "rustc -vV", "rustc.exe -vV")
+}
+
+// mutantsResult reads cargo-mutants' verdict on the command that it ran.
+func (s *scanner) mutantsResult(text []byte) {
+	switch {
+	case !hasAnyPrefix(text, "*** result: Failure", "*** result: Timeout"):
+	case s.testsSeen:
+		s.fail(Test)
+	case s.recognised:
+		s.fail(s.buildStep())
 	}
 }
 

@@ -104,10 +104,15 @@ func (s *scanner) testLine(text []byte) {
 	indented := len(text) != len(s.lines.text)
 	switch {
 	case s.nextest:
-		if hasPrefix(text, "Summary [") {
+		if hasPrefix(text, "Summary [") && contains(text, " skipped") { // else it was cut
 			s.testResult(nextestFailed.Match(head(text, longestLine)))
 		} else if hasPrefix(text, "FAIL [") {
 			s.fail(Test)
+		} else if status, name := nextestStatus(text); status == "PASS" && hasPrefix(text, "TRY ") {
+			if s.flaky == nil {
+				s.flaky = map[string]bool{}
+			}
+			s.flaky[string(name)] = true
 		}
 	case hasAnyPrefix(text, "test result: ok", "test result: FAILED"):
 		s.testResult(hasPrefix(text, "test result: FAILED"))
@@ -121,6 +126,7 @@ func (s *scanner) testLine(text []byte) {
 	case hasAnyPrefix(text, "##[group]", "##[error]", "*** result:"): // the step ended under the tests
 		s.awaited = s.open
 		s.open, s.nextest = false, false
+		s.mutantsResult(text)
 	}
 }
 

@@ -16,15 +16,17 @@ type testOutput struct {
 	failed   line   // the first `test NAME ... FAILED`
 }
 
-func readTests(f *failedStretch) testOutput {
+func readTests(f *failedStretch, flaky map[string]bool) testOutput {
 	var out testOutput
-	var capturing, following, closed, failedThread bool
+	var capturing, following, closed, failedThread, nextest, passedLater bool
 	for lines := f.from; lines.next() && (f.lastLine == 0 || lines.number < f.lastLine); {
 		l := line{bytes.TrimSpace(lines.text), lines.number}
+		status, test := nextestStatus(l.text)
 		switch {
 		case len(l.text) == 0 || lines.stream == harnessInfo || isQuotedSource(l.text):
 			continue
-		case lines.stream == harnessError, isTestVerdict(lines.text), hasPrefix(lines.text, "error: process didn't exit") && !capturing:
+		case lines.stream == harnessError, isTestVerdict(lines.text), hasPrefix(l.text, "*** result: Timeout"),
+			hasPrefix(lines.text, "error: process didn't exit") && !capturing:
 			closed, capturing, following = true, false, false
 			out.verdict = appendBounded(out.verdict, l)
 			continue
@@ -33,12 +35,24 @@ func readTests(f *failedStretch) testOutput {
 				out.verdict = appendBounded(out.verdict, l)
 			}
 			continue
-		case hasPrefix(l.text, "---- ") && hasSuffix(l.text, " ----"), isNextestFailure(l.text):
+		case status != "":
+			nextest, passedLater, following = true, flaky[string(test)], false
+			// It can hold a test's output back until the summary, where it names the test again.
+			const noticeLines = 2
+			wanted := out.failed.text == nil || len(out.captured) <= noticeLines && bytes.HasSuffix(out.failed.text, test)
+			if capturing = isNextestFailure(status) && !passedLater && wanted; capturing && out.failed.text == nil {
+				out.failed = l
+			}
+			continue
+		case passedLater:
+			continue
+		case nextest && capturing && !hasPrefix(l.text, "Summary ["): // the test's own harness prints its verdicts in here
+		case hasPrefix(l.text, "---- ") && hasSuffix(l.text, " ----"):
 			if capturing = len(out.captured) == 0; capturing && out.failed.text == nil {
 				out.failed = l
 			}
 			continue
-		case hasAnyPrefix(lines.text, "failures:", "test result: "), hasAnyPrefix(l.text, "PASS [", "Summary ["):
+		case hasAnyPrefix(lines.text, "failures:", "test result: "), hasPrefix(l.text, "Summary ["):
 			capturing, following = capturing && len(out.captured) == 0, false
 			continue
 		case hasPrefix(l.text, "test ") && hasSuffix(l.text, "... FAILED") && out.failed.text == nil:
@@ -83,13 +97,9 @@ func appendBounded(lines []line, l line) []line {
 
 func hasSuffix(text []byte, suffix string) bool { return bytes.HasSuffix(text, []byte(suffix)) }
 
-func isNextestFailure(text []byte) bool {
-	return hasAnyPrefix(text, "FAIL [", "SIGSEGV [", "SIGABRT [", "SIGKILL [", "ABORT [", "TIMEOUT [")
-}
-
 // testFaults reads a failed test step. It also returns the lines that could show an infrastructure failure.
 func (d *diagnosis) testFaults() ([]fault, []line) {
-	out := readTests(d.failure)
+	out := readTests(d.failure, d.flaky)
 	f := fault{kind: TestFailure, cause: InSubject}
 	shown := block{lines: out.captured}
 	if shown.find(" panicked at ") < 0 && len(out.panicked) > 0 && shown.find("error", "Error", "did not panic") < 0 {

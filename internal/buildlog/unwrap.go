@@ -56,6 +56,8 @@ var (
 		`|#\d+ \d+\.\d+(?: |$)` + // Docker buildx
 		`|[A-Za-z][\w.+-]*>(?: |$)| {4,}>(?: |$)` + // Nix
 		`|[A-Za-z][\w.-]*[-_]\d+ +\|(?: |$)` + // Docker Compose
+		`|\[ *\d+s\](?: |$)|\[[^\]]+/[^\]]+\] +\|(?: |$)` + // Open Build Service, act
+		`|npm (?:ERR!|error)(?: |$)|SEVERE:(?: |$)` + // npm, Flutter
 		`|Step #\d+(?: - "[^"]*")?: |remote: |\x{feff})`)
 	buildxSummaryPrefix = regexp.MustCompile(`^\d+\.\d+(?: |$)`)
 	oldCraterPrefix     = regexp.MustCompile(`^(?:[A-Z][a-z]{2} \d\d ` + clock + ` |\[` + stamp + ` )(INFO|WARN|ERROR?)(?: +[\w:]+\])? (kablam! |blam! )?`)
@@ -114,7 +116,7 @@ func (u *unwrapper) prefixLength(line []byte) int {
 	// Most lines have no prefix, and these checks are far cheaper than the expression.
 	c := start[0]
 	if c == ' ' && !hasPrefix(trimIndent(start), ">") ||
-		(c|0x20)-'a' < 26 && !bytes.ContainsAny(start, "\t>|#") && !hasPrefix(start, "remote: ") {
+		(c|0x20)-'a' < 26 && !bytes.ContainsAny(start, "\t>|#") && !hasAnyPrefix(start, "remote: ", "npm ", "SEVERE:") {
 		return 0
 	}
 	if n := len(linePrefix.Find(start)); n > 0 || !u.buildx {
@@ -165,7 +167,7 @@ func escapeLength(text []byte) int {
 		if end < len(rest) && (exact || rest[end] == 'm' && end > 1 || rest[end] == 'K' && start > 0) {
 			return start + end + 1
 		}
-	case exact && hasPrefix(rest, "]"):
+	case exact && hasAnyPrefix(rest, "]", "_"): // a hyperlink or title, or Buildkite's timestamp
 		if end := bytes.IndexAny(rest, "\a\x1b"); end >= 0 {
 			if rest[end] == '\a' {
 				end++

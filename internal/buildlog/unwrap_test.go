@@ -57,6 +57,11 @@ var prefixes = []wrapper{
 	{"Jenkins console", prefix("03:04:05 ")},
 	{"buildx", prefix("#9 73.99 ")},
 	{"buildx summary", func(log string, _ int) string { return prefix("73.99 ")(log, 0) + "------\n" }},
+	{"Buildkite", prefix("\x1b_bk;t=1767323045678\a")},
+	{"Open Build Service", prefix("[  73s] ")},
+	{"act", prefix("[CI/test]   | ")},
+	{"npm", prefix("npm ERR! ")},
+	{"Flutter", prefix("SEVERE: ")},
 	{"Compose", prefix("builder-1  | ")},
 	{"Nix", prefix("app-0.1.0> ")},
 	{"Nix summary", prefix("       > ")},
@@ -140,7 +145,29 @@ func TestSavingChangesNothing(t *testing.T) {
 	})
 }
 
-// A line that happens to end at the console's edge cannot be told from a wrapped one, so those widths are left out.
+// wrapsAmbiguously finds what nothing could undo: a line that happens to end at the console's
+// edge, and the rest of a wrapped line that happens to begin as a new one does.
+func wrapsAmbiguously(log, wrapped string, width int) bool {
+	var previous []byte // empty at the start of a line of the log
+	for piece := range strings.Lines(wrapped) {
+		piece = strings.TrimSuffix(piece, "\n")
+		rest, ok := strings.CutPrefix(log, strings.TrimPrefix(piece, "cargo : "))
+		if !ok || piece == " " && previous == nil { // the error block
+			continue
+		}
+		if previous != nil && beginsAfresh(previous, []byte(piece)) {
+			return true
+		}
+		previous = []byte(piece)
+		if log, ok = strings.CutPrefix(rest, "\n"); ok {
+			if previous = nil; len([]rune(piece)) == width {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func TestPowerShellChangesNothing(t *testing.T) {
 	p := newParser(t, "")
 	all := fixtures(t, "failures.txtar", 1)
@@ -149,10 +176,8 @@ func TestPowerShellChangesNothing(t *testing.T) {
 		log := rapid.SampledFrom([]string{f.log, prefix("#9 73.99 ")(f.log, 0)}).Draw(t, "log")
 		width := rapid.IntRange(30, 200).Draw(t, "width")
 		wrapped := shells[rapid.IntRange(0, 1).Draw(t, "style")].wrap(log, width)
-		for line := range strings.Lines(wrapped) {
-			if len([]rune(line)) == width+1 && strings.Contains(log, line) {
-				t.Skip()
-			}
+		if wrapsAmbiguously(log, wrapped, width) {
+			t.Skip()
 		}
 		if diff := cmp.Diff(reading(parse(p, f.log), false), reading(parse(p, wrapped), false)); diff != "" {
 			t.Fatalf("%s:\n%s\n%s", f.name, wrapped, diff)
