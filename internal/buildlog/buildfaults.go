@@ -108,6 +108,9 @@ func (d *diagnosis) compileFaults(errors, verdicts []*block, explained bool) []f
 		}
 	}
 	if len(verdicts) == 0 && len(errors) > 0 && !explained {
+		if errors[0].owner.Name == "" && d.expandedInSubject(errors[0]) {
+			owners[0] = owner{}
+		}
 		f := d.compileFault(errors[:1], nil, owners[0])
 		if errors[0].span() == nil && errors[0].owner.Name == "" && f.kind != Linker && !hasPrefix(f.message, "error[") {
 			f.kind, f.cause = Other, Unexplained
@@ -115,6 +118,16 @@ func (d *diagnosis) compileFaults(errors, verdicts []*block, explained bool) []f
 		faults = append(faults, f)
 	}
 	return faults
+}
+
+// expandedInSubject reports whether an error is in a macro that the subject's source calls.
+func (d *diagnosis) expandedInSubject(b *block) bool {
+	i := b.find("::: ")
+	if i < 0 || b.spanAt(i) == nil || b.find("this error originates in") < 0 {
+		return false
+	}
+	o := d.ownerOf(b.spanAt(i))
+	return !o.dependency && !o.std
 }
 
 func (d *diagnosis) faultsByVersion(errors []*block, packages []crate.Package, printed crate.Package) []fault {

@@ -21,7 +21,7 @@ var archiveMember = regexp.MustCompile(`lib(\w+)-[0-9a-f]{16}\.rlib(?:[(\[]|$)`)
 
 func (d *diagnosis) linkerFault(b *block, o owner, buildScript bool) fault {
 	f := fault{kind: Linker, evidence: b.headline(), message: b.headline().text}
-	notes := block{lines: slices.DeleteFunc(slices.Clone(b.lines[1:]), func(l line) bool { return contains(l.text, `" "`) })}
+	notes := block{lines: slices.DeleteFunc(slices.Clone(b.lines[1:]), isLinkerNoise)}
 	f.context = append([]line{b.headline()}, notes.lines...)
 	f.blameOn(o, nil)
 	for rank, complaints := range linkerComplaints {
@@ -52,12 +52,20 @@ func (d *diagnosis) linkerFault(b *block, o owner, buildScript bool) fault {
 	return f
 }
 
+// isLinkerNoise finds the command line and warnings, both of which name innocent libraries.
+func isLinkerNoise(l line) bool {
+	return contains(l.text, `" "`) || containsAny(l.text, ": warning: ", ": warning LNK") && !containsAny(l.text, "undefined reference", "error: ")
+}
+
 // referrer finds the dependency whose code wants the symbol. GNU ld names it on the
 // line before its complaint, MSVC on the same line, and lld and Apple's on the next few.
 func (d *diagnosis) referrer(lines []line, complaint int) crate.Package {
 	from, to := complaint, min(complaint+4, len(lines))
 	if containsAny(lines[complaint].text, "undefined reference", "multiple definition", "error LNK") {
-		from, to = max(complaint-1, 0), complaint+1
+		to = complaint + 1
+		if complaint > 0 && contains(lines[complaint-1].text, "n function ") {
+			from--
+		}
 	}
 	for _, l := range lines[from:to] {
 		if !contains(l.text, ".rlib") {

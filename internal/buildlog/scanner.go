@@ -16,9 +16,10 @@ type scanner struct {
 	run        Run
 	recognised bool
 
-	locals    []localCrate
-	localName map[string]bool
-	installed string // what `cargo install` builds is the subject, though it has no path
+	locals     []localCrate
+	localName  map[string]bool
+	installed  string // what `cargo install` builds is the subject, though it has no path
+	installing string // the same, until its build finishes
 
 	harness
 	tests
@@ -37,6 +38,7 @@ type failedStretch struct {
 	from     lineReader
 	lastLine int    // 0 for the end of the log
 	unit     string // the workspace crate or test binary that a retry must come back to
+	tool     string // what `cargo install` was building
 	revisit  bool
 	others   bool // since the failure, something other than unit was built or run
 }
@@ -84,6 +86,11 @@ func (s *scanner) cargoLine(text []byte) {
 		}
 	case '{':
 		s.jsonLine(text)
+	case '#':
+		// What CI does after the failed step, such as being cancelled, is no part of the failure.
+		if f := s.failure; f != nil && f.lastLine == 0 && s.step == "" && hasPrefix(text, "##[error]Process completed") {
+			f.lastLine = s.lines.number
+		}
 	case '*':
 		s.mutantsResult(text)
 	case 'o':
@@ -103,7 +110,7 @@ func (s *scanner) installLine(text []byte) {
 	if !ok || s.rustwide {
 		return
 	}
-	s.installed = p.Name
+	s.installed, s.installing = p.Name, p.Name
 	depth := math.MaxInt // beside a workspace, a crate from the registry is only a tool that CI needed
 	if fromSource {
 		depth = 0
@@ -266,20 +273,23 @@ func (s *scanner) finish(text []byte) {
 		s.run.Progress = max(s.run.Progress, progress)
 	}
 	s.expectTests(hasPrefix(text, "Finished `test`"))
-	s.checking = false
+	s.checking, s.installing = false, ""
 	if s.step == "" {
 		s.invocation = s.lines
 	}
 }
 
 // retried reports whether the build that just finished made good an earlier failure.
-// Building other crates of the workspace does not.
+// Building other crates of the workspace does not, nor does installing a tool.
 func (s *scanner) retried(f *failedStretch) bool {
 	if f.lastLine == 0 && s.step == "" {
 		f.lastLine = s.lines.number
 	}
 	if f.step == Test {
 		s.tests.again = s.step == ""
+		return false
+	}
+	if s.installing != "" && s.installing != f.tool && f.step != Prepare {
 		return false
 	}
 	return f.unit == "" || f.revisit || !f.others
@@ -358,7 +368,7 @@ func (s *scanner) buildStep() Step {
 // fail notes the first failure. What follows it is its consequence, unless a retry makes it good.
 func (s *scanner) fail(step Step) {
 	if s.failure == nil {
-		s.failure = &failedStretch{step: step, from: s.invocation}
+		s.failure = &failedStretch{step: step, from: s.invocation, tool: s.installing}
 	}
 	if step == Test {
 		s.tests.again = false

@@ -16,6 +16,7 @@ type tests struct {
 	json           bool   // JSON output leaves out the `Executable` lines
 	programRunning bool   // `cargo run`
 	binary         string // the last one started
+	margin         int    // by which the whole log is indented
 }
 
 var (
@@ -46,7 +47,7 @@ func (s *scanner) testStart(text []byte) {
 	case 'r':
 		if hasPrefix(text, "running ") && testCount.Match(bytes.TrimSpace(head(text, 64))) {
 			s.beginTests()
-			s.open, s.awaited = true, false
+			s.open, s.awaited, s.margin = true, false, len(s.lines.text)-len(text)
 		}
 	case 'S':
 		if hasPrefix(text, "Starting ") && nextestStart.Match(head(text, 64)) {
@@ -101,7 +102,7 @@ func (s *scanner) beginTests() {
 }
 
 func (s *scanner) testLine(text []byte) {
-	indented := len(text) != len(s.lines.text)
+	indented := len(s.lines.text)-len(text) > s.margin
 	switch {
 	case s.nextest:
 		if hasPrefix(text, "Summary [") && contains(text, " skipped") { // else it was cut

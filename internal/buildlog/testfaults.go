@@ -16,11 +16,13 @@ type testOutput struct {
 	failed   line   // the first `test NAME ... FAILED`
 }
 
-func readTests(f *failedStretch, flaky map[string]bool) testOutput {
+func (d *diagnosis) readTests() testOutput {
+	f := d.failure
 	var out testOutput
-	var capturing, following, closed, failedThread, nextest, passedLater bool
+	var capturing, following, closed, failedThread, nextest, passed bool
 	for lines := f.from; lines.next() && (f.lastLine == 0 || lines.number < f.lastLine); {
 		l := line{bytes.TrimSpace(lines.text), lines.number}
+		lines.text = lines.text[min(d.margin, len(lines.text)-len(trimIndent(lines.text))):]
 		status, test := nextestStatus(l.text)
 		switch {
 		case len(l.text) == 0 || lines.stream == harnessInfo || isQuotedSource(l.text):
@@ -36,15 +38,19 @@ func readTests(f *failedStretch, flaky map[string]bool) testOutput {
 			}
 			continue
 		case status != "":
-			nextest, passedLater, following = true, flaky[string(test)], false
+			nextest, passed, following = true, d.flaky[string(test)], false
 			// It can hold a test's output back until the summary, where it names the test again.
 			const noticeLines = 2
 			wanted := out.failed.text == nil || len(out.captured) <= noticeLines && bytes.HasSuffix(out.failed.text, test)
-			if capturing = isNextestFailure(status) && !passedLater && wanted; capturing && out.failed.text == nil {
+			if capturing = isNextestFailure(status) && !passed && wanted; capturing && out.failed.text == nil {
 				out.failed = l
 			}
 			continue
-		case passedLater:
+		case !nextest && string(lines.text) == "successes:": // --show-output
+			passed = true
+			continue
+		case passed:
+			passed = nextest || !hasAnyPrefix(lines.text, "failures:", "test result: ")
 			continue
 		case nextest && capturing && !hasPrefix(l.text, "Summary ["): // the test's own harness prints its verdicts in here
 		case hasPrefix(l.text, "---- ") && hasSuffix(l.text, " ----"):
@@ -99,7 +105,7 @@ func hasSuffix(text []byte, suffix string) bool { return bytes.HasSuffix(text, [
 
 // testFaults reads a failed test step. It also returns the lines that could show an infrastructure failure.
 func (d *diagnosis) testFaults() ([]fault, []line) {
-	out := readTests(d.failure, d.flaky)
+	out := d.readTests()
 	f := fault{kind: TestFailure, cause: InSubject}
 	shown := block{lines: out.captured}
 	if shown.find(" panicked at ") < 0 && len(out.panicked) > 0 && shown.find("error", "Error", "did not panic") < 0 {

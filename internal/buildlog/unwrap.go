@@ -100,12 +100,17 @@ func (u *unwrapper) appendLine(out, line []byte) []byte {
 		}
 		line = rest[at[0]:]
 	}
-	if hasPrefix(line, "##[error]error") { // a problem matcher's mark
-		line = line[len("##[error]"):]
-	} else if hasPrefix(line, "##[warning]warning") {
-		line = line[len("##[warning]"):]
+	return append(out, stripMatcherMark(line)...)
+}
+
+// stripMatcherMark removes what a GitHub problem matcher puts before a diagnostic's first line or its path.
+func stripMatcherMark(line []byte) []byte {
+	if hasAnyPrefix(line, "##[error]", "##[warning]") {
+		if _, rest, _ := bytes.Cut(line, []byte("]")); hasAnyPrefix(trimIndent(rest), "error", "warning", "--> ", "thread '") {
+			return rest
+		}
 	}
-	return append(out, line...)
+	return line
 }
 
 func (u *unwrapper) prefixLength(line []byte) int {

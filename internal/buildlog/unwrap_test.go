@@ -50,6 +50,12 @@ var prefixes = []wrapper{
 	{"progress bar", afterBar("    Building [==>   ] 3/9: leaf\r\x1b[K")},
 	{"progress bar without a return", afterBar("    Building [==>   ] 3/9: leaf      ")},
 	{"GitHub Actions", prefix("2026-01-02T03:04:05.6789012Z ")},
+	{"problem matcher", eachLine(func(line string) string {
+		if strings.HasPrefix(line, "error") || strings.HasPrefix(line, " --> ") {
+			return "##[error]" + line
+		}
+		return line
+	})},
 	{"gh run view", prefix("test (linux)\tRun cargo test\t\ufeff2026-01-02T03:04:05.6789012Z ")},
 	{"GitLab", prefix("2026-01-02T03:04:05.678901Z 01E ")},
 	{"GitLab sections", afterBar("section_start:1767323045:step\r\x1b[0K")},
