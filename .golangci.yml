@@ -13,6 +13,7 @@ linters:
       require-specific: true
     gosec:
       excludes:
+        - G101 # takes every "pass" for a password
         - G115 # ids are narrowed to 32 bits on purpose, to halve the graph
         - G204 # only tests and the sample's generator run programs
         - G301 # what depgraph writes is meant to be handed on, so the umask decides
@@ -20,6 +21,7 @@ linters:
         - G306
         - G304 # it opens the files that its user names
         - G703
+        - G705 # only the tests and the generator serve HTTP
         - G404 # random numbers only make up test data
     depguard:
       rules: # imports run one way; docs/development.md draws it

@@ -160,7 +160,7 @@ func (r *reader) zipMembers(ctx context.Context, at location, files []*zip.File,
 		if err != nil {
 			return damaged(err)
 		}
-		defer part.Close() //nolint:gocritic // all are read together, below
+		defer part.Close() // all are read together, below
 		parts = append(parts, part)
 	}
 	return r.stream(ctx, at, io.MultiReader(parts...), n)

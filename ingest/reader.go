@@ -253,7 +253,7 @@ func readAtMost(text []byte, from io.Reader, size, limit int64) ([]byte, error) 
 			text, size = append(make([]byte, 0, start+room), text...), -1
 		}
 		n, err := from.Read(text[len(text):cap(text)])
-		if text = text[:len(text)+n]; err == io.EOF && int64(len(text))-start <= limit { //nolint:errorlint // readers return it bare
+		if text = text[:len(text)+n]; errors.Is(err, io.EOF) && int64(len(text))-start <= limit {
 			return text, nil
 		} else if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err

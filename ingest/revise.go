@@ -49,8 +49,9 @@ func packagesOf(r *store.Record, phases ...buildlog.Phase) (packages []crate.Pac
 func (s *session) infer(ctx context.Context, index *registry.Index) error {
 	edges := map[crate.Package]map[crate.Package]bool{}
 	var unreachable error
+	reachable := true
 	err := s.writer.Revise(ctx, store.WithPackages, func(r *store.Record) error {
-		if r.Size == 0 || r.Outcome == buildlog.PrepareFail || len(r.Steps) == 0 || unreachable != nil {
+		if r.Size == 0 || r.Outcome == buildlog.PrepareFail || len(r.Steps) == 0 || !reachable {
 			return nil
 		}
 		build, err := s.describeBuild(ctx, r)
@@ -58,7 +59,7 @@ func (s *session) infer(ctx context.Context, index *registry.Index) error {
 			return err
 		}
 		needs, err := index.Infer(ctx, build)
-		if unreachable = err; err != nil {
+		if unreachable, reachable = err, err == nil; !reachable {
 			return ctx.Err()
 		}
 		for from, to := range needs.Edges {

@@ -111,11 +111,11 @@ func TestForksAreOneVote(t *testing.T) {
 	scope := testkit.Ingest(t, ingest.Options{}, testkit.Archive(t, synth.Experiment{Subjects: 200, Crates: 150, Packages: 20, Harmless: true}))
 	forks := t.TempDir()
 	for fork := range 12 {
-		log := ""
+		var log strings.Builder
 		for rare := range 15 {
-			log += fmt.Sprintf("   Compiling rare%d v1.0.0\n", rare)
+			log.WriteString(fmt.Sprintf("   Compiling rare%d v1.0.0\n", rare))
 		}
-		testkit.Write(t, forks, fmt.Sprint(fork), log+fmt.Sprintf("   Compiling fork%d v0.1.0 (/w)\nerror[E0599]: no method named `odd`\n --> src/lib.rs:%[1]d:1\n\nerror: could not compile `fork%[1]d`\n", fork))
+		testkit.Write(t, forks, fmt.Sprint(fork), log.String()+fmt.Sprintf("   Compiling fork%d v0.1.0 (/w)\nerror[E0599]: no method named `odd`\n --> src/lib.rs:%[1]d:1\n\nerror: could not compile `fork%[1]d`\n", fork))
 	}
 	testkit.Ingest(t, ingest.Options{Database: scope.Database}, forks)
 	if r := blame(t, scope); len(r.Findings) > 0 {

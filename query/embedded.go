@@ -66,15 +66,16 @@ func Lookup(name string) (Embedded, error) {
 
 // Usage returns how the query is called, with each number at its default.
 func (q Embedded) Usage() string {
-	usage := q.Name
+	var usage strings.Builder
+	usage.WriteString(q.Name)
 	for _, a := range q.Args {
 		if a.Default == "" {
-			usage += " " + a.Name + "=NAME,..."
+			usage.WriteString(" " + a.Name + "=NAME,...")
 		} else {
-			usage += " [" + a.Name + "=" + a.Default + "]"
+			usage.WriteString(" [" + a.Name + "=" + a.Default + "]")
 		}
 	}
-	return usage
+	return usage.String()
 }
 
 func (q Embedded) values(ctx context.Context, e engine, given map[string]string) (map[string][]any, error) {

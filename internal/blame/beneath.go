@@ -56,7 +56,8 @@ func (c *corpus) printedBefore(victim int32) map[int32]float64 {
 			for i, u := range uses {
 				if at < 0 || u.Phases()&rungraph.Compiled == 0 {
 					break
-				} else if i < at {
+				}
+				if i < at {
 					before[c.crateOf[u.Package()]]++
 				} else {
 					after[c.crateOf[u.Package()]]++

@@ -14,14 +14,6 @@ func (s bitset) add(i int32)      { s[i/64] |= 1 << (i % 64) }
 func (s bitset) remove(i int32)   { s[i/64] &^= 1 << (i % 64) }
 func (s bitset) has(i int32) bool { return s[i/64]&(1<<(i%64)) != 0 }
 
-func (s bitset) and(other bitset) bitset {
-	both := make(bitset, len(s))
-	for i := range s {
-		both[i] = s[i] & other[i]
-	}
-	return both
-}
-
 func (s bitset) andNot(other bitset) bitset {
 	rest := make(bitset, len(s))
 	for i := range s {

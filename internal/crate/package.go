@@ -72,11 +72,11 @@ func ReleaseLine(version string) string {
 // SplitDirName splits "NAME-VERSION", where both halves may hold hyphens. A name
 // has no dot, so the version starts at the last hyphen before the first dot.
 func SplitDirName(dir string) (Package, bool) {
-	dot := strings.IndexByte(dir, '.')
-	if dot < 0 {
+	before, _, ok := strings.Cut(dir, ".")
+	if !ok {
 		return Package{}, false
 	}
-	hyphen := strings.LastIndexByte(dir[:dot], '-')
+	hyphen := strings.LastIndexByte(before, '-')
 	if hyphen < 0 || !IsName(dir[:hyphen]) || !IsVersion(dir[hyphen+1:]) {
 		return Package{}, false
 	}

@@ -62,7 +62,8 @@ func TestTableAgainstCargo(t *testing.T) {
 	for i, version := range tableVersions { // a crate for each version
 		write("registry/index/"+IndexPath(fmt.Sprint("only", i)), fmt.Sprintf(`{"name":"only%d","vers":%q,"deps":[],"cksum":"0","features":{}}`, i, version))
 	}
-	table := "# requirement\tthe versions that cargo accepts for it\n"
+	var table strings.Builder
+	table.WriteString("# requirement\tthe versions that cargo accepts for it\n")
 	for _, row := range requirementRows(t) {
 		var accepted []string
 		for i, version := range tableVersions {
@@ -80,12 +81,12 @@ func TestTableAgainstCargo(t *testing.T) {
 				t.Fatalf("cargo: %v\n%s", err, output)
 			}
 		}
-		if table += row[0] + "\t" + strings.Join(accepted, " ") + "\n"; mode != "update" && strings.Join(accepted, " ") != row[1] {
+		if table.WriteString(row[0] + "\t" + strings.Join(accepted, " ") + "\n"); mode != "update" && strings.Join(accepted, " ") != row[1] {
 			t.Errorf("%q: cargo accepts %v", row[0], accepted)
 		}
 	}
 	if mode == "update" {
-		if err := os.WriteFile(requirementTable, []byte(table), 0o644); err != nil {
+		if err := os.WriteFile(requirementTable, []byte(table.String()), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}

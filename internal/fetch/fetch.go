@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -74,9 +75,7 @@ func (c *Client) Get(ctx context.Context, address string, header http.Header) (*
 	if err != nil {
 		return nil, errors.New("this is not a valid URL; percent-encode any special characters in it")
 	}
-	for key, values := range header {
-		request.Header[key] = values
-	}
+	maps.Copy(request.Header, header)
 	request.Header.Set("User-Agent", "depgraph")
 	response, err := c.http.Do(request)
 	if err != nil {

@@ -113,12 +113,13 @@
     const column = header.dataset.sort;
     header.addEventListener("click", () => change({ sort: state.sort === column ? `-${column}` : column }));
   }
-  addEventListener("keydown", (event) => {
-    if (event.key === "/" && event.target !== byId("search")) {
+  for (const type of ["keydown", "keyup"]) {
+    addEventListener(type, (event) => {
+      if (event.key !== "/" || event.target === byId("search")) return;
       event.preventDefault();
-      byId("search").focus();
-    }
-  });
+      if (type === "keyup") byId("search").focus(); // any sooner, and the slash may be typed there
+    });
+  }
   addEventListener("hashchange", followAddress);
   followAddress();
 })();

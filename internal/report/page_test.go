@@ -51,14 +51,14 @@ func TestInABrowser(t *testing.T) {
 	testkit.Write(t, logs, "<b>evil.log", "   Compiling leaf v1.0.0\nerror: "+evil+"\n --> /registry/src/i/leaf-1.0.0/src/lib.rs:1:1\n")
 	scope := testkit.Ingest(t, ingest.Options{}, "../../testdata/experiment", logs)
 	address := "file://" + testkit.Write(t, t.TempDir(), "report.html", page(t, scope))
-	do := func(actions ...chromedp.Action) {
+	do := func(actions ...chromedp.Action[chromedp.Void]) {
 		t.Helper()
-		testkit.Must(t, chromedp.Run(ctx, actions...))
+		testkit.Must(t, chromedp.Do(ctx, actions...))
 	}
 	expect := func(expression, want string) {
 		t.Helper()
-		var got string
-		if do(chromedp.Evaluate("String("+expression+")", &got)); got != want {
+		got, err := chromedp.Run(ctx, chromedp.Evaluate[string]("String("+expression+")"))
+		if testkit.Must(t, err); got != want {
 			t.Errorf("%s is %q, want %q", expression, got, want)
 		}
 	}
@@ -77,15 +77,17 @@ func TestInABrowser(t *testing.T) {
 	expect(firstSubject, "ginkgo-db@0.2.0")
 
 	// The address restores the view.
-	var shared string
-	do(chromedp.Location(&shared), chromedp.Navigate("about:blank"))
-	do(chromedp.Navigate(shared))
+	shared, err := chromedp.Run(ctx, chromedp.Location())
+	testkit.Must(t, err)
+	do(chromedp.Navigate("about:blank"), chromedp.Navigate(shared))
 	expect(status+"+"+firstSubject, "1–7 of 7ginkgo-db@0.2.0")
 	do(chromedp.Navigate("about:blank"), chromedp.Navigate(address+"#cause-sample-beta-2"))
 	expect(`document.querySelector(".cause[open] code").textContent`, "quillhash@2.0.0")
 
 	for scheme, background := range map[string]string{"light": "rgb(247, 247, 245)", "dark": "rgb(20, 22, 26)"} {
-		do(chromedp.EmulateViewport(360, 740), emulation.SetEmulatedMedia().WithFeatures([]*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}))
+		do(chromedp.EmulateViewport(360, 740))
+		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+		testkit.Must(t, err)
 		expect(`[getComputedStyle(document.body).backgroundColor, document.documentElement.scrollWidth <= 360]`, background+",true")
 	}
 }
@@ -94,8 +96,11 @@ func TestLargeReportStaysSmallAndSaysSo(t *testing.T) {
 	var results strings.Builder
 	for i := range 50_000 {
 		name := fmt.Sprintf("%s%d", strings.Repeat("long-name-", 12), i)
-		fmt.Fprintf(&results, `,{"runs":[{"res":"test-pass","log":"a/reg/%s-1.0.0"},{"res":%q,"log":"b/reg/%[1]s-1.0.0"}]}`, name,
-			[]string{"test-pass", fmt.Sprintf("build-fail:compiler-error(E%d)", i)}[min(i%20, 1)^1])
+		end := "test-pass"
+		if i%20 == 0 {
+			end = fmt.Sprintf("build-fail:compiler-error(E%d)", i)
+		}
+		fmt.Fprintf(&results, `,{"runs":[{"res":"test-pass","log":"a/reg/%s-1.0.0"},{"res":%q,"log":"b/reg/%[1]s-1.0.0"}]}`, name, end)
 	}
 	source := testkit.Write(t, t.TempDir(), "results.json", `{"crates":[`+results.String()[1:]+`]}`)
 	t.Setenv("DEPGRAPH_CACHE", t.TempDir())

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"depgraph/internal/buildlog"
 	"depgraph/internal/render"
@@ -53,12 +54,12 @@ func (t *runTable) add(r *store.Record) bool {
 	if t.size > runBudget {
 		return false
 	}
-	implicated := ""
+	var implicated strings.Builder
 	for _, i := range r.Failure.Implicated {
-		implicated += i.Package.String() + " "
+		implicated.WriteString(i.Package.String() + " ")
 	}
 	row := runRow{id: r.ID, subject: render.Printable(cmp.Or(render.Subject(r.Subject.String()), r.Source())), line: r.Failure.Line}
-	for i, text := range []string{r.Experiment, render.Toolchain(r.Toolchain), string(r.Outcome), string(r.Failure.Cause), r.Failure.Signature, implicated} {
+	for i, text := range []string{r.Experiment, render.Toolchain(r.Toolchain), string(r.Outcome), string(r.Failure.Cause), r.Failure.Signature, implicated.String()} {
 		row.words[i] = t.word(text)
 	}
 	t.Rows, t.size = append(t.Rows, row), t.size+jsonSize(row.subject)+numbers

@@ -48,13 +48,14 @@ func TestPathsAndDominatorsThroughACycle(t *testing.T) {
 }
 
 func TestPathsEndInADenseGraph(t *testing.T) {
-	edges := "app>n0"
+	var edges strings.Builder
+	edges.WriteString("app>n0")
 	for i := range 40 {
 		for j := range 40 {
-			edges += fmt.Sprintf(" n%d>n%d", i, j)
+			edges.WriteString(fmt.Sprintf(" n%d>n%d", i, j))
 		}
 	}
-	c, node := closure(edges)
+	c, node := closure(edges.String())
 	if paths, _ := c.Paths([]int32{node("n0")}, 10); len(paths) != 1 {
 		t.Errorf("got %v", paths)
 	}

@@ -65,7 +65,8 @@ func (w *Writer) insert(ctx context.Context, r *Record) (bool, error) {
 		return false, err
 	}
 	w.buffer = appendSteps(w.buffer[:0], r.Steps)
-	args := append(w.args[:0], r.seq, r.ID, setting, orNull(r.Subject.Name), orNull(r.Subject.Version), string(r.Outcome), int64(r.Progress),
+	args := w.args[:0]
+	args = append(args, r.seq, r.ID, setting, orNull(r.Subject.Name), orNull(r.Subject.Version), string(r.Outcome), int64(r.Progress),
 		origin, r.Member, r.Digest, int64(r.Size), string(w.buffer), orNull(r.Filed))
 	plain := r.Outcome == buildlog.Pass && r.Reported == "" && r.lockfile == 0
 	for phase, deps := range r.Packages {

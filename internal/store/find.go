@@ -31,14 +31,14 @@ func (db *DB) FindRun(ctx context.Context, filter Filter, name string, detail De
 // Ambiguous is the error for a name that fits several runs.
 func Ambiguous(name string, found []*Record) error {
 	const most = 20
-	list := ""
+	var list strings.Builder
 	for _, r := range found[:min(len(found), most)] {
-		list += fmt.Sprintf("\n  %d  %s", r.ID, strings.Join(strings.Fields(fmt.Sprint(r.Subject, " ", r.Experiment, " ", r.Toolchain, " ", r.Side, " ", r.Outcome)), "  "))
+		list.WriteString(fmt.Sprintf("\n  %d  %s", r.ID, strings.Join(strings.Fields(fmt.Sprint(r.Subject, " ", r.Experiment, " ", r.Toolchain, " ", r.Side, " ", r.Outcome)), "  ")))
 	}
 	if len(found) > most {
-		list += fmt.Sprintf("\n  and %d more", len(found)-most)
+		list.WriteString(fmt.Sprintf("\n  and %d more", len(found)-most))
 	}
-	return fmt.Errorf("%q fits %d runs; give an id, or add @VERSION, :start, :end or --experiment:%s", name, len(found), list)
+	return fmt.Errorf("%q fits %d runs; give an id, or add @VERSION, :start, :end or --experiment:%s", name, len(found), list.String())
 }
 
 // FindRuns returns every run that a name fits, which is at least one.

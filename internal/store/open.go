@@ -81,7 +81,13 @@ func openReader(ctx context.Context, path string, setup func(*sqlite.Driver) err
 	case format == 0:
 		return nil, fmt.Errorf("there is no database at %s; make one with `depgraph ingest LOGS`, name another with --db, or read logs directly with --logs", path)
 	case format < Format:
-		return nil, fmt.Errorf("%s has the older format %d; `depgraph ingest --reparse --db %[1]s` upgrades it", path, format)
+		w, err := Create(ctx, path) // which upgrades it
+		if err == nil {
+			err = w.Close()
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	// A connection that may write tidies the write-ahead log away when it closes.
 	db, err := beginReading(ctx, path, "mode=rw", setup)

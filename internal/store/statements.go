@@ -11,7 +11,7 @@ func (db *DB) statement(ctx context.Context, query string) (*sql.Stmt, error) {
 	if s := db.prepared[query]; s != nil {
 		return s, nil
 	}
-	s, err := db.conn.PrepareContext(ctx, query) //nolint:sqlclosecheck // closed with the DB
+	s, err := db.conn.PrepareContext(ctx, query)
 	if err == nil {
 		db.prepared[query] = s
 	}

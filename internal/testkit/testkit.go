@@ -77,12 +77,12 @@ func Ingest(t testing.TB, options ingest.Options, sources ...string) query.Scope
 	return query.Scope{Database: options.Database}
 }
 
-type lines struct{ strings.Builder }
+type lines []string
 
 func (*lines) Columns([]string) error { return nil }
 
 func (l *lines) Row(values []driver.Value) error {
-	l.WriteString(strings.Trim(fmt.Sprint(values), "[]") + "\n")
+	*l = append(*l, strings.Trim(fmt.Sprint(values), "[]"))
 	return nil
 }
 
@@ -91,7 +91,7 @@ func Rows(t testing.TB, options query.SQLOptions) string {
 	t.Helper()
 	var out lines
 	Must(t, query.SQL(t.Context(), options, &out))
-	return strings.TrimSpace(out.String())
+	return strings.TrimSpace(strings.Join(out, "\n"))
 }
 
 // SQL is Rows for a statement on a database.

@@ -127,11 +127,12 @@ func (c *Cluster) narrowing() string {
 	if len(conditions) == 0 {
 		return ""
 	}
-	with := "WITH runs AS (SELECT * FROM runs WHERE " + strings.Join(conditions, " AND ") + ")"
+	var with strings.Builder
+	with.WriteString("WITH runs AS (SELECT * FROM runs WHERE " + strings.Join(conditions, " AND ") + ")")
 	for _, table := range []string{"run_packages", "implicated", "labels"} {
-		with += ", " + table + " AS (SELECT * FROM " + table + " WHERE run_id IN (SELECT id FROM runs))"
+		with.WriteString(", " + table + " AS (SELECT * FROM " + table + " WHERE run_id IN (SELECT id FROM runs))")
 	}
-	return with + ", pairs AS (SELECT * FROM pairs WHERE start_run IN (SELECT id FROM runs) OR end_run IN (SELECT id FROM runs))"
+	return with.String() + ", pairs AS (SELECT * FROM pairs WHERE start_run IN (SELECT id FROM runs) OR end_run IN (SELECT id FROM runs))"
 }
 
 // Execute runs statements of depgraph's own, which may write.

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"depgraph/internal/crate"
 )
@@ -46,15 +47,16 @@ func (f files) writeTar(prefix string, compressor io.WriteCloser) error {
 }
 
 func (s source) files() files {
-	manifest := fmt.Sprintf("[package]\nname = %q\nversion = %q\nedition = \"2021\"\n[lib]\ndoctest = false\n", s.name, s.version)
+	var manifest strings.Builder
+	manifest.WriteString(fmt.Sprintf("[package]\nname = %q\nversion = %q\nedition = \"2021\"\n[lib]\ndoctest = false\n", s.name, s.version))
 	for _, d := range s.deps {
 		table := "dependencies"
 		if d.target != "" {
 			table = "target.'" + d.target + "'.dependencies"
 		}
-		manifest += fmt.Sprintf("[%s.%s]\nversion = %q\n", table, d.name, d.requirement)
+		manifest.WriteString(fmt.Sprintf("[%s.%s]\nversion = %q\n", table, d.name, d.requirement))
 	}
-	f := files{"Cargo.toml": []byte(manifest), "src/lib.rs": []byte(s.lib + "\n")}
+	f := files{"Cargo.toml": []byte(manifest.String()), "src/lib.rs": []byte(s.lib + "\n")}
 	if s.build != "" {
 		f["build.rs"] = []byte(s.build + "\n")
 	}
