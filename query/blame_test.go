@@ -113,7 +113,7 @@ func TestForksAreOneVote(t *testing.T) {
 	for fork := range 12 {
 		var log strings.Builder
 		for rare := range 15 {
-			log.WriteString(fmt.Sprintf("   Compiling rare%d v1.0.0\n", rare))
+			fmt.Fprintf(&log, "   Compiling rare%d v1.0.0\n", rare)
 		}
 		testkit.Write(t, forks, fmt.Sprint(fork), log.String()+fmt.Sprintf("   Compiling fork%d v0.1.0 (/w)\nerror[E0599]: no method named `odd`\n --> src/lib.rs:%[1]d:1\n\nerror: could not compile `fork%[1]d`\n", fork))
 	}

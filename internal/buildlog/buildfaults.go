@@ -11,7 +11,8 @@ import (
 // buildFaults reads a failed preparation or build. It also returns every line that could show an infrastructure failure.
 func (d *diagnosis) buildFaults() ([]fault, []line) {
 	r := readBlocks(d.failure)
-	context := append(d.Parser.lines[:0], r.loose...)
+	context := d.Parser.lines[:0]
+	context = append(context, r.loose...)
 	var faults []fault
 	var errors, verdicts []*block
 	for _, b := range r.blocks {

@@ -119,10 +119,11 @@ func errorBlock(text []byte) [][]byte {
 		return nil
 	}
 	var lines [][]byte
+	errorID := []byte("FullyQualifiedErrorId : NativeCommandError")
 	closing := false
 	for line := range bytes.Lines(head(text, longestBlock*widestConsole)) {
 		blank := len(bytes.TrimSpace(line)) == 0
-		endOfID := bytes.HasSuffix([]byte("FullyQualifiedErrorId : NativeCommandError"), bytes.TrimSpace(line))
+		endOfID := bytes.HasSuffix(errorID, bytes.TrimSpace(line))
 		if closing && !blank && !endOfID && (!hasPrefix(line, " ") || freshLine.Match(line)) {
 			return lines
 		}

@@ -286,7 +286,7 @@ func (s *scanner) retried(f *failedStretch) bool {
 		f.lastLine = s.lines.number
 	}
 	if f.step == Test {
-		s.tests.again = s.step == ""
+		s.again = s.step == ""
 		return false
 	}
 	if s.installing != "" && s.installing != f.tool && f.step != Prepare {
@@ -371,7 +371,7 @@ func (s *scanner) fail(step Step) {
 		s.failure = &failedStretch{step: step, from: s.invocation, tool: s.installing}
 	}
 	if step == Test {
-		s.tests.again = false
+		s.again = false
 		if s.failure.unit == "" {
 			s.failure.unit = s.binary
 		}

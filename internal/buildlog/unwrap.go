@@ -73,7 +73,7 @@ func (u *unwrapper) appendLine(out, line []byte) []byte {
 		line = nixLogLine(line)
 	}
 	line = u.stripEscapes(line)
-	for stripped := 0; stripped < 4; stripped++ {
+	for range 4 {
 		n := u.prefixLength(line)
 		if n == 0 {
 			break

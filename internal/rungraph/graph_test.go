@@ -52,7 +52,7 @@ func TestPathsEndInADenseGraph(t *testing.T) {
 	edges.WriteString("app>n0")
 	for i := range 40 {
 		for j := range 40 {
-			edges.WriteString(fmt.Sprintf(" n%d>n%d", i, j))
+			fmt.Fprintf(&edges, " n%d>n%d", i, j)
 		}
 	}
 	c, node := closure(edges.String())

@@ -33,10 +33,10 @@ func Ambiguous(name string, found []*Record) error {
 	const most = 20
 	var list strings.Builder
 	for _, r := range found[:min(len(found), most)] {
-		list.WriteString(fmt.Sprintf("\n  %d  %s", r.ID, strings.Join(strings.Fields(fmt.Sprint(r.Subject, " ", r.Experiment, " ", r.Toolchain, " ", r.Side, " ", r.Outcome)), "  ")))
+		fmt.Fprintf(&list, "\n  %d  %s", r.ID, strings.Join(strings.Fields(fmt.Sprint(r.Subject, " ", r.Experiment, " ", r.Toolchain, " ", r.Side, " ", r.Outcome)), "  "))
 	}
 	if len(found) > most {
-		list.WriteString(fmt.Sprintf("\n  and %d more", len(found)-most))
+		fmt.Fprintf(&list, "\n  and %d more", len(found)-most)
 	}
 	return fmt.Errorf("%q fits %d runs; give an id, or add @VERSION, :start, :end or --experiment:%s", name, len(found), list.String())
 }

@@ -48,13 +48,13 @@ func (f files) writeTar(prefix string, compressor io.WriteCloser) error {
 
 func (s source) files() files {
 	var manifest strings.Builder
-	manifest.WriteString(fmt.Sprintf("[package]\nname = %q\nversion = %q\nedition = \"2021\"\n[lib]\ndoctest = false\n", s.name, s.version))
+	fmt.Fprintf(&manifest, "[package]\nname = %q\nversion = %q\nedition = \"2021\"\n[lib]\ndoctest = false\n", s.name, s.version)
 	for _, d := range s.deps {
 		table := "dependencies"
 		if d.target != "" {
 			table = "target.'" + d.target + "'.dependencies"
 		}
-		manifest.WriteString(fmt.Sprintf("[%s.%s]\nversion = %q\n", table, d.name, d.requirement))
+		fmt.Fprintf(&manifest, "[%s.%s]\nversion = %q\n", table, d.name, d.requirement)
 	}
 	f := files{"Cargo.toml": []byte(manifest.String()), "src/lib.rs": []byte(s.lib + "\n")}
 	if s.build != "" {
