@@ -74,6 +74,13 @@ func TestIndexedViewAgreesWithThePlainOne(t *testing.T) {
 			t.Errorf("%s:\n%s\nwant:\n%s", condition, got, want)
 		}
 	}
+	for _, rest := range []string{"name = 'tickmark' GROUP BY version", "name = 'cudarc' GROUP BY version ORDER BY version DESC",
+		"name IN ('tickmark', 'cudarc', 'fernglyph', 'quillhash') GROUP BY version"} {
+		const counts = "SELECT version, count(*) FROM "
+		if got, want := testkit.SQL(t, scope, counts+"run_packages WHERE "+rest), testkit.SQL(t, scope, counts+"main.run_packages WHERE "+rest); got != want || got == "" {
+			t.Errorf("%s:\n%s\nwant:\n%s", rest, got, want)
+		}
+	}
 	scope.Experiment = "sample-gpu"
 	if got := testkit.SQL(t, scope, "SELECT (SELECT count(*) FROM runs), (SELECT count(*) FROM run_packages WHERE name = 'tickmark'), (SELECT count(*) FROM implicated)"); got != "5 0 1" {
 		t.Errorf("narrowed, the views hold %s", got)

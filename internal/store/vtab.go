@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"modernc.org/sqlite/vtab"
 
@@ -65,6 +66,8 @@ func (t *runPackages) BestIndex(info *vtab.IndexInfo) error {
 		use(planByPackage, 2_000, columnName, columnVersion)
 	case equal[columnName] != nil:
 		use(planByName, 10_000, columnName)
+		// Rows come version by version, so counting them needs no sort.
+		info.OrderByConsumed = slices.Equal(info.OrderBy, []vtab.OrderBy{{Column: columnVersion}})
 	default:
 		use(planAll, 100_000_000)
 	}
@@ -90,7 +93,7 @@ func (c *packageCursor) Filter(plan int, _ string, values []vtab.Value) error {
 	case planByRun:
 		return c.addRuns("r.id = ?", values[0])
 	case planByName:
-		return c.addPackages("name = ?", values[0])
+		return c.addPackages("name = ? ORDER BY version", values[0])
 	case planByPackage:
 		return c.addPackages("name = ? AND version = ?", values[0], values[1])
 	}
@@ -144,6 +147,7 @@ func (c *packageCursor) addPackages(where string, args ...any) error {
 		runs, err := t.db.runsWith(t.ctx, id, t.segments)
 		pkg := new(p)
 		for phase, ids := range runs {
+			c.rows = slices.Grow(c.rows, len(ids))
 			for _, run := range ids {
 				if !t.filter.narrowed || t.inFilter[run] {
 					c.rows = append(c.rows, packageRow{run, pkg, buildlog.Phase(phase)})
