@@ -80,11 +80,7 @@ func Extract(ctx context.Context, options ExcerptOptions) (*Excerpt, error) {
 }
 
 func extractRun(ctx context.Context, db *store.DB, filter store.Filter, options ExcerptOptions, most int) (*Excerpt, error) {
-	r, err := db.FindRun(ctx, filter, options.Run, store.WithPackages)
-	if err != nil {
-		return nil, err
-	}
-	c, err := rungraph.ClosureOf(ctx, db, r)
+	r, c, err := findClosure(ctx, db, filter, options.Run)
 	if err != nil {
 		return nil, err
 	}
@@ -95,18 +91,17 @@ func extractRun(ctx context.Context, db *store.DB, filter store.Filter, options 
 	failed := func(node int32) bool {
 		return slices.ContainsFunc(r.Failure.Implicated, func(i buildlog.Implicated) bool { return i.Package == c.Packages[node] })
 	}
-	order := []int32{0}
-	for node := range int32(len(c.Packages)) {
-		if len(options.Crates) == 0 && node > 0 && failed(node) {
-			targets = append(targets, node)
+	var rest []int32
+	if len(options.Crates) == 0 {
+		for node := int32(1); int(node) < len(c.Packages); node++ { // a closure lists the nearest first
+			rest = append(rest, node)
+			if failed(node) {
+				targets = append(targets, node)
+			}
 		}
 	}
 	paths, _ := c.Paths(targets, min(most, DefaultMaxNodes))
-	order = append(order, slices.Concat(paths...)...)
-	for node := 0; len(options.Crates) == 0 && node < len(c.Packages); node++ { // a closure lists the nearest first
-		order = append(order, int32(node))
-	}
-	order = distinct(order)
+	order := distinct(slices.Concat([]int32{0}, slices.Concat(paths...), rest))
 	e := &Excerpt{Edges: []Edge{}, Omitted: max(len(order)-most, 0)}
 	order = order[:min(len(order), most)]
 	ids, phases := map[int32]string{}, phasesOf(r)

@@ -38,11 +38,7 @@ func Why(ctx context.Context, options WhyOptions) (*Paths, error) {
 		return nil, err
 	}
 	return store.Reading(ctx, store.Scope(options.Scope), func(db *store.DB, filter store.Filter) (*Paths, error) {
-		r, err := db.FindRun(ctx, filter, options.Run, store.WithPackages)
-		if err != nil {
-			return nil, err
-		}
-		c, err := rungraph.ClosureOf(ctx, db, r)
+		r, c, err := findClosure(ctx, db, filter, options.Run)
 		if err != nil {
 			return nil, err
 		}
@@ -65,6 +61,16 @@ func Why(ctx context.Context, options WhyOptions) (*Paths, error) {
 		}
 		return describePaths(c, r, targets, cmp.Or(options.Limit, DefaultPaths)), nil
 	})
+}
+
+// findClosure reads the run that a user means, and all that it needs.
+func findClosure(ctx context.Context, db *store.DB, filter store.Filter, name string) (*store.Record, *rungraph.Closure, error) {
+	r, err := db.FindRun(ctx, filter, name, store.WithPackages)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := rungraph.ClosureOf(ctx, db, r)
+	return r, c, err
 }
 
 func describePaths(c *rungraph.Closure, r *store.Record, targets []int32, limit int) *Paths {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"path"
 	"strconv"
-	"strings"
 
 	"depgraph/internal/buildlog"
 	"depgraph/internal/crate"
@@ -100,7 +99,7 @@ func (w *worker) identify(e *entry) {
 // craterID leaves out a repository's commit, which not every route tells.
 func craterID(r *store.Record) int64 {
 	version := r.Subject.Version
-	if strings.Contains(r.Subject.Name, "/") {
+	if r.Subject.IsRepository() {
 		version = ""
 	}
 	return store.RunID(r.Experiment, r.Toolchain, r.Subject.Name, version)

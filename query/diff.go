@@ -84,13 +84,27 @@ func (d *DiffResult) compareExperiments(ctx context.Context, db *store.DB) error
 	order := []string{"new", "grown", "shrunk", "gone", "same"}
 	for _, key := range slices.Sorted(maps.Keys(changes)) {
 		c := changes[key]
-		c.Change = order[slices.Index([]bool{c.Before == 0, c.After > c.Before, c.After > 0 && c.After < c.Before, c.After == 0, true}, true)]
+		c.Change = changeInSize(c.Before, c.After)
 		d.Causes = append(d.Causes, c)
 	}
 	slices.SortStableFunc(d.Causes, func(a, b CauseChange) int {
 		return cmp.Or(slices.Index(order, a.Change)-slices.Index(order, b.Change), b.After-a.After, b.Before-a.Before)
 	})
 	return nil
+}
+
+func changeInSize(before, after int) string {
+	switch {
+	case before == 0:
+		return "new"
+	case after == 0:
+		return "gone"
+	case after > before:
+		return "grown"
+	case after < before:
+		return "shrunk"
+	}
+	return "same"
 }
 
 func (d *DiffResult) compareRuns(ctx context.Context, db *store.DB, filter store.Filter) error {

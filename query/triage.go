@@ -172,7 +172,7 @@ func (s *sortedFailures) add(r *store.Record, spurious bool) {
 
 // retryLater takes only what Crater could find again: a crate of the registry, or a repository.
 func (s *sortedFailures) retryLater(r *store.Record) {
-	if r.Subject.Version != "" || strings.Contains(r.Subject.Name, "/") {
+	if r.Subject.Version != "" || r.Subject.IsRepository() {
 		s.retry = append(s.retry, r.Subject.Name)
 	}
 }

@@ -23,6 +23,9 @@ func (p Package) String() string {
 	return p.Name + "@" + p.Version
 }
 
+// IsRepository reports whether a subject is ORG/REPO, whose version is then a commit.
+func (p Package) IsRepository() bool { return strings.Contains(p.Name, "/") }
+
 // Compare orders packages by name, then in semver order.
 func Compare(a, b Package) int {
 	if a.Name != b.Name {

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"depgraph/internal/buildlog"
 )
@@ -172,7 +171,7 @@ func (r *Record) Rediagnose(run buildlog.Run) {
 	r.Run = run
 	r.Experiment, r.Toolchain, r.Side = cmp.Or(old.Experiment, run.Experiment), cmp.Or(old.Toolchain, run.Toolchain), cmp.Or(old.Side, run.Side)
 	r.Mode = cmp.Or(run.Mode, old.Mode)
-	if old.Subject.Name != "" && (old.Subject.Version != "" || !strings.Contains(old.Subject.Name, "/")) || run.Subject.Name == "" {
+	if old.Subject.Name != "" && (old.Subject.Version != "" || !old.Subject.IsRepository()) || run.Subject.Name == "" {
 		r.Subject = old.Subject
 	}
 	copy(r.Packages[buildlog.PhaseLocked:], old.Packages[buildlog.PhaseLocked:])

@@ -57,7 +57,7 @@ func (db *DB) FindRuns(ctx context.Context, filter Filter, name string) ([]*Reco
 		}
 		return db.records(ctx, where+" AND "+filter.sql(), args, 0, func(r *Record) error {
 			version := r.Subject.Version
-			commit := strings.Contains(r.Subject.Name, "/") && strings.HasPrefix(version, subject.Version)
+			commit := r.Subject.IsRepository() && strings.HasPrefix(version, subject.Version)
 			if (side == "" || r.Side == side) && (subject.Version == "" || version == subject.Version || commit) {
 				found = append(found, r)
 			}
@@ -76,9 +76,10 @@ func (db *DB) FindRuns(ctx context.Context, filter Filter, name string) ([]*Reco
 	if err != nil {
 		return nil, err
 	}
+	folded := crate.Fold(subject.Name)
 	for _, other := range subjects {
 		_, repository, _ := strings.Cut(other, "/")
-		if folded := crate.Fold(subject.Name); crate.Fold(other) == folded || repository != "" && crate.Fold(repository) == folded {
+		if crate.Fold(other) == folded || repository != "" && crate.Fold(repository) == folded {
 			if err := search("r.subject = ?", other); err != nil {
 				return nil, err
 			}

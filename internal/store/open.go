@@ -34,7 +34,6 @@ type DB struct {
 	Path     string
 	pool     *sql.DB
 	conn     *sql.Conn
-	driver   *sqlite.Driver
 	prepared map[string]*sql.Stmt
 	writes   map[string]driver.Stmt
 	values   []driver.NamedValue
@@ -57,13 +56,14 @@ func connect(ctx context.Context, path, options string, setup func(*sqlite.Drive
 	}
 	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"),
 		RawQuery: fmt.Sprintf("%s&_pragma=busy_timeout(%d)", options, lockWait.Milliseconds())}
-	db := &DB{Path: path, driver: &sqlite.Driver{}, prepared: map[string]*sql.Stmt{}, writes: map[string]driver.Stmt{}}
+	own := &sqlite.Driver{}
+	db := &DB{Path: path, prepared: map[string]*sql.Stmt{}, writes: map[string]driver.Stmt{}}
 	if setup != nil {
-		if err := setup(db.driver); err != nil {
+		if err := setup(own); err != nil {
 			return nil, err
 		}
 	}
-	db.pool = sql.OpenDB(connector{db.driver, location.String()})
+	db.pool = sql.OpenDB(connector{own, location.String()})
 	if db.conn, err = db.pool.Conn(ctx); err != nil {
 		return nil, errors.Join(err, db.pool.Close())
 	}
