@@ -8,7 +8,7 @@ import (
 )
 
 // Format is the version of the database that this build writes: the number of migrations.
-const Format = 2
+const Format = 3
 
 //go:embed migrations
 var migrations embed.FS
