@@ -7,67 +7,56 @@ import (
 	"os"
 	"time"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
+	"github.com/gofrs/flock"
+)
+
+const (
+	pollInterval = 50 * time.Millisecond
+	patience     = time.Second // before a wait is announced
 )
 
 // Lock is a file that is held, and that goes when it is released.
-type Lock struct{ file *lockedfile.File }
+type Lock struct{ file *flock.Flock }
 
 // Take waits for the lock at a path, and calls waiting if that takes a while.
 //
-// The system's wait cannot be broken off, so it is made on a goroutine, which
-// lets the lock go again if nobody wants it by then.
+// It polls, because the system's own wait cannot be cancelled and would go on after Take had returned.
 func Take(ctx context.Context, path string, waiting func()) (*Lock, error) {
-	type result struct {
-		lock *Lock
-		err  error
-	}
-	taken := make(chan result)
-	go func() {
-		lock, err := takeCurrent(path)
-		select {
-		case taken <- result{lock: lock, err: err}:
-		case <-ctx.Done():
-			if err == nil {
-				lock.Release()
-			}
-		}
-	}()
-	patience := time.After(time.Second)
+	announce := time.After(patience)
 	for {
+		lock, err := tryTake(path)
+		if lock != nil || err != nil {
+			return lock, err
+		}
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-patience:
+		case <-announce:
 			waiting()
-		case r := <-taken:
-			return r.lock, r.err
+		case <-time.After(pollInterval):
 		}
 	}
 }
 
-// takeCurrent locks the file that is at the path now. Each holder removes its file, so one that was waited for is gone.
-func takeCurrent(path string) (*Lock, error) {
-	for {
-		file, err := lockedfile.Edit(path)
-		if err != nil {
-			return nil, err
-		}
-		held, err := file.Stat()
-		if err != nil {
-			return nil, errors.Join(err, file.Close())
-		}
-		if current, err := os.Stat(path); err == nil && os.SameFile(held, current) {
-			return &Lock{file: file}, nil
-		}
-		if err := file.Close(); err != nil {
-			return nil, err
-		}
+// tryTake returns nil if another holds the lock.
+func tryTake(path string) (*Lock, error) {
+	file := flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
+	if locked, err := file.TryLock(); !locked {
+		return nil, err
 	}
+	held, err := file.Stat()
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	// Each holder removes its file, so the one that was opened may no longer be at the path.
+	if current, err := os.Stat(path); err == nil && os.SameFile(held, current) {
+		return &Lock{file: file}, nil
+	}
+	return nil, file.Close()
 }
 
 // Release lets the next in.
 func (l *Lock) Release() {
-	_ = os.Remove(l.file.Name()) // Windows refuses, and then it stays for the next holder
+	_ = os.Remove(l.file.Path()) // Windows refuses, and then it stays for the next holder
 	_ = l.file.Close()
 }

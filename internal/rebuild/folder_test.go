@@ -3,6 +3,7 @@ package rebuild
 import (
 	"context"
 	"errors"
+	"os"
 	"testing"
 	"time"
 )
@@ -20,14 +21,12 @@ func TestAnAbandonedWaitLeavesTheFolderFree(t *testing.T) {
 	}
 	first.close(true)
 
-	// Twice, since the abandoned wait may get its turn before the first of these or after it.
-	patient, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	for range 2 {
-		next, err := openWorkFolder(patient, "app", noProgress{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		next.close(true)
+	next, err := openWorkFolder(t.Context(), "app", noProgress{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	next.close(true)
+	if left, _ := os.ReadDir(next.shelf); len(left) > 0 {
+		t.Errorf("left behind: %v", left)
 	}
 }
