@@ -60,5 +60,7 @@ func changesOfLine(from, to *File, id ID) []Change {
 }
 
 func (p *Package) leadsTo(slot Slot) bool {
-	return slices.ContainsFunc(p.Dependencies, func(child ID) bool { return child.Slot() == slot })
+	return slices.ContainsFunc(p.Dependencies, func(child ID) bool {
+		return child.Name == slot.Name && child.Slot() == slot
+	})
 }

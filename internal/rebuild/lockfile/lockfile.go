@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"depgraph/internal/crate"
 )
@@ -106,6 +107,8 @@ type File struct {
 	bySlot  map[Slot]*Package
 	byName  map[string][]*Package
 	parents map[ID][]*Package
+
+	fingerprint func() Fingerprint // computed once
 }
 
 // New makes a lockfile of packages, which it keeps.
@@ -118,6 +121,7 @@ func New(format int, packages []*Package) *File {
 		byName:   make(map[string][]*Package, len(packages)),
 		parents:  make(map[ID][]*Package, len(packages)),
 	}
+	f.fingerprint = sync.OnceValue(f.hash)
 	for _, p := range packages {
 		slices.SortFunc(p.Dependencies, Compare)
 		p.Dependencies = slices.Compact(p.Dependencies)
@@ -220,7 +224,9 @@ func (f *File) TopDown() []*Package {
 type Fingerprint string
 
 // Fingerprint identifies the lockfile.
-func (f *File) Fingerprint() Fingerprint {
+func (f *File) Fingerprint() Fingerprint { return f.fingerprint() }
+
+func (f *File) hash() Fingerprint {
 	hash := sha256.New()
 	for _, p := range f.Packages {
 		_, _ = fmt.Fprintln(hash, p.Name, p.Version, p.Source) // a hash takes any write

@@ -35,6 +35,8 @@ const (
 type World struct {
 	Crates []*Crate
 	Needs  []catalog.Need // the project's
+
+	byName map[string][]*Crate
 }
 
 // Add publishes a crate's releases 1.0.0, 1.1.0 and so on.
@@ -50,6 +52,10 @@ func (w *World) AddLine(name, pattern string, releases, good, bad int) *Crate {
 		c.Code = append(c.Code, Sound)
 	}
 	w.Crates = append(w.Crates, c)
+	if w.byName == nil {
+		w.byName = map[string][]*Crate{}
+	}
+	w.byName[name] = append(w.byName[name], c)
 	return c
 }
 
@@ -107,9 +113,8 @@ func (w *World) Releases(name string, source lockfile.Source) []catalog.Release 
 		return []catalog.Release{{Version: App.Version, Needs: w.Needs}}
 	}
 	var releases []catalog.Release
-	for _, c := range w.Crates {
+	for _, c := range w.byName[name] {
 		switch {
-		case c.Name != name:
 		case releases == nil:
 			releases = c.Releases
 		case crate.CompareVersions(c.Version(0), releases[0].Version) < 0:
@@ -152,8 +157,8 @@ func (w *World) Lock(choose func(*Crate) int) *lockfile.File {
 }
 
 func (w *World) satisfying(need catalog.Need, choose func(*Crate) int) *Crate {
-	for _, c := range w.Crates {
-		if c.Name != need.Name || choose(c) < 0 {
+	for _, c := range w.byName[need.Name] {
+		if choose(c) < 0 {
 			continue
 		}
 		requirement, err := crate.ParseRequirement(need.Requirement)

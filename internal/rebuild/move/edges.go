@@ -17,11 +17,6 @@ type edge struct {
 	unlisted     bool          // the catalog knows nothing of the crate
 }
 
-type edgesKey struct {
-	id    lockfile.ID
-	entry *lockfile.Package // nil for a release that no lockfile holds
-}
-
 // offer is a version that is held against a requirement.
 type offer struct{ requirement, version string }
 
@@ -63,28 +58,24 @@ func (p *Planner) entryOf(base *lockfile.File, id lockfile.ID) *lockfile.Package
 
 // edgesOf returns a package's edges: those that a lockfile shows, or else those that its requirements imply.
 func (p *Planner) edgesOf(base *lockfile.File, id lockfile.ID) []edge {
-	key := edgesKey{id: id, entry: p.entryOf(base, id)}
-	if edges, ok := p.edges[key]; ok {
-		return edges
-	}
 	release, _ := catalog.Find(p.catalog, id)
-	var edges []edge
-	if key.entry != nil {
-		edges = p.lockedEdges(key.entry, release)
-	} else {
-		edges = p.impliedEdges(id, release)
+	if entry := p.entryOf(base, id); entry != nil {
+		return p.lockedEdges(entry, release)
 	}
-	p.edges[key] = edges
-	return edges
+	return p.impliedEdges(id, release)
 }
 
 func (p *Planner) lockedEdges(entry *lockfile.Package, release catalog.Release) []edge {
-	var edges []edge
+	requirements := map[string][]string{}
+	for _, need := range release.Needs {
+		requirements[need.Name] = append(requirements[need.Name], need.Requirement)
+	}
+	edges := make([]edge, 0, len(entry.Dependencies))
 	for _, child := range entry.Dependencies {
 		e := edge{name: child.Name, slot: child.Slot(), arrival: child}
-		for _, need := range release.Needs {
-			if need.Name == child.Name && p.accepted(need.Requirement, child.Version) {
-				e.requirements = append(e.requirements, need.Requirement)
+		for _, requirement := range requirements[child.Name] {
+			if p.accepted(requirement, child.Version) {
+				e.requirements = append(e.requirements, requirement)
 			}
 		}
 		if preferred, ok := p.knownChoice(e, func(id lockfile.ID) bool { return id.Slot() == e.slot }); ok {

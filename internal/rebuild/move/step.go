@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
 )
 
@@ -72,11 +71,7 @@ func (p *Planner) inTheWay(f, target *lockfile.File, change lockfile.Change, cha
 // knowsRequirementsOn reports whether the catalog holds what every parent of a package asks of it.
 func (p *Planner) knowsRequirementsOn(f *lockfile.File, id lockfile.ID) bool {
 	for _, parent := range f.Parents(id) {
-		release, _ := catalog.Find(p.catalog, parent.ID)
-		asks := slices.ContainsFunc(release.Needs, func(need catalog.Need) bool {
-			return need.Name == id.Name && p.accepted(need.Requirement, id.Version)
-		})
-		if !asks {
+		if !p.asksFor(parent.ID, id) {
 			return false
 		}
 	}

@@ -68,7 +68,7 @@ func (s *search) isolate(ctx context.Context, whole gap) (cause, error) {
 		}
 		return cause{}, errNotIsolated
 	}
-	if units[0].weight >= shareToGuess*totalWeight(units) && len(units[0].needs) == 1 {
+	if units[0].weight >= shareToGuess*totalWeight(units) && len(units[0].needs) == 0 {
 		l := line{base: whole.free, change: s.head(units[0]), trusted: s.knownFree(whole.free)}
 		found, err := s.examineAll(ctx, whole.free, l, nil)
 		if !errors.Is(err, errHarmless) && !errors.Is(err, errNotIsolated) {
@@ -215,8 +215,11 @@ func (s *search) lookBeneath(
 
 // arrivals returns those of the candidates that one lockfile holds, and an earlier one has no version of.
 func arrivals(before, after *lockfile.File, candidates []lockfile.ID) []lockfile.ID {
-	changed := destinations(lockfile.Changes(before, after))
+	changed := map[lockfile.ID]bool{}
+	for _, change := range lockfile.Changes(before, after) {
+		changed[change.To] = true
+	}
 	return slices.DeleteFunc(slices.Clone(candidates), func(id lockfile.ID) bool {
-		return !after.Has(id) || before.In(id.Slot()) != nil || slices.Contains(changed, id)
+		return !after.Has(id) || before.In(id.Slot()) != nil || changed[id]
 	})
 }

@@ -234,25 +234,22 @@ func (s *search) along(id lockfile.ID, by stride) []lockfile.ID {
 func (s *search) tryStride(
 	ctx context.Context, failing *lockfile.File, ids []lockfile.ID, by stride,
 ) (*lockfile.File, reading, error) {
-	draft := failing
+	draft := s.planner.Draft(failing)
 	var wishes []lockfile.Change
 	for _, id := range ids {
-		if !draft.Has(id) {
-			continue // it has followed its parent
-		}
 		releases := s.along(id, by)
-		plan := func(i int) (*lockfile.File, bool) {
-			wish := lockfile.Change{From: id, To: releases[i]}
-			next, ok := s.planner.MoveTogether(draft, append(slices.Clip(wishes), wish)...)
-			return next, ok && next.Has(wish.To)
+		current := draft.In(id.Slot())
+		if current != id { // it has followed its parent, and goes on from there if that was on its way
+			passed := slices.Index(releases, current)
+			if passed < 0 {
+				continue
+			}
+			releases = releases[passed+1:]
 		}
-		allowed := sort.Search(len(releases), func(i int) bool {
-			_, ok := plan(i)
-			return !ok
-		})
-		if allowed > 0 {
-			draft, _ = plan(allowed - 1)
-			wishes = append(wishes, lockfile.Change{From: id, To: releases[allowed-1]})
+		wish := func(i int) lockfile.Change { return lockfile.Change{From: current, To: releases[i]} }
+		allowed := sort.Search(len(releases), func(i int) bool { return !draft.CanMove(wish(i)) })
+		if allowed > 0 && draft.Move(wish(allowed-1)) {
+			wishes = append(wishes, wish(allowed-1))
 		}
 	}
 	const mostNamed = 2
@@ -264,7 +261,7 @@ func (s *search) tryStride(
 	default:
 		purpose = fmt.Sprintf("%d packages at newer releases", len(wishes))
 	}
-	return s.tryDraft(ctx, draft, purpose)
+	return s.tryDraft(ctx, draft.File(), purpose)
 }
 
 func (s *search) tryDraft(ctx context.Context, draft *lockfile.File, purpose string) (*lockfile.File, reading, error) {

@@ -1,11 +1,8 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"slices"
 
 	"depgraph/internal/crate"
@@ -25,66 +22,6 @@ type gap struct {
 }
 
 func (g gap) changes() []lockfile.Change { return lockfile.Changes(g.free, g.failing) }
-
-// unit is changes that Cargo allows only together. Most have one.
-type unit struct {
-	changes []lockfile.Change // parents first
-	weight  float64
-	needs   []*unit // that Cargo forces along with it, itself included
-}
-
-// units groups a gap's changes, the likeliest first.
-func (s *search) units(g gap) []*unit {
-	if s.grouped[g] == nil {
-		s.grouped[g] = s.group(g)
-	}
-	return s.grouped[g]
-}
-
-func (s *search) group(g gap) []*unit {
-	changes := g.changes()
-	forces := make([]map[lockfile.ID]bool, len(changes))
-	for i, change := range changes {
-		forces[i] = map[lockfile.ID]bool{change.From: true}
-		if draft, ok := s.planner.Move(g.free, change); ok {
-			for _, forced := range lockfile.Changes(g.free, draft) {
-				forces[i][forced.From] = true
-			}
-		}
-	}
-	var units []*unit
-	unitOf := make([]*unit, len(changes))
-	for i, change := range changes {
-		for j, earlier := range changes[:i] {
-			if forces[i][earlier.From] && forces[j][change.From] {
-				unitOf[i] = unitOf[j]
-			}
-		}
-		if unitOf[i] == nil {
-			unitOf[i] = &unit{}
-			units = append(units, unitOf[i])
-		}
-		unitOf[i].changes = append(unitOf[i].changes, change)
-		unitOf[i].weight += s.weight(change)
-	}
-	for i, u := range unitOf {
-		for j, other := range changes {
-			if forces[i][other.From] && !slices.Contains(u.needs, unitOf[j]) {
-				u.needs = append(u.needs, unitOf[j])
-			}
-		}
-	}
-	slices.SortStableFunc(units, func(a, b *unit) int { return cmp.Compare(b.weight, a.weight) })
-	return units
-}
-
-func totalWeight(units []*unit) float64 {
-	var total float64
-	for _, u := range units {
-		total += u.weight
-	}
-	return total
-}
 
 // narrow shrinks a gap to one unit, or as far as its mixtures can be tested.
 func (s *search) narrow(ctx context.Context, g gap) (gap, error) {
@@ -146,47 +83,11 @@ func tieToWhatIsBeneath(units []*unit, f *lockfile.File, failed []crate.Package)
 		}
 		beneath := f.Beneath(top)
 		for _, other := range units {
-			if beneath[other.changes[0].To] && !slices.Contains(u.needs, other) {
+			if other != u && beneath[other.changes[0].To] {
 				u.needs = append(u.needs, other)
 			}
 		}
 	}
-}
-
-// pickHalf picks some units, with those that they need, so that the failure is as likely as not to come with them.
-// After a mixture that said nothing, each further attempt picks in another order, and a share of any size.
-func pickHalf(units []*unit, ownFault float64, attempt int) []*unit {
-	goal := (totalWeight(units) - ownFault) / 2
-	weigh := totalWeight
-	if attempt > 0 {
-		random := rand.New(rand.NewPCG(uint64(attempt), 0)) // seeded, so that a resumed search asks the same
-		units = slices.Clone(units)
-		random.Shuffle(len(units), func(i, j int) { units[i], units[j] = units[j], units[i] })
-		weigh = func(some []*unit) float64 { return float64(len(some)) }
-		const leastShare, shareRange = 0.2, 0.6
-		goal = float64(len(units)) * (leastShare + shareRange*random.Float64())
-	}
-	var picked []*unit
-	var nearest []*unit // of the single units, in case every one overshoots
-	distance := func(some []*unit) float64 { return math.Abs(weigh(some) - goal) }
-	for _, u := range units {
-		if len(u.needs) < len(units) && (nearest == nil || distance(u.needs) < distance(nearest)) {
-			nearest = u.needs
-		}
-		more := slices.Clone(picked)
-		for _, needed := range u.needs {
-			if !slices.Contains(more, needed) {
-				more = append(more, needed)
-			}
-		}
-		if len(more) < len(units) && distance(more) < distance(picked) {
-			picked = more
-		}
-	}
-	if len(picked) == 0 {
-		return nearest
-	}
-	return picked
 }
 
 // mix makes some of a gap's changes. It returns nil unless the result lies strictly inside the gap.

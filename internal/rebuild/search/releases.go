@@ -171,7 +171,7 @@ func (s *search) locate(ctx context.Context, l line, releases []lockfile.ID, b *
 
 // tryRelease reads one release as present, absent, unclear or impossible.
 func (s *search) tryRelease(ctx context.Context, l line, id lockfile.ID, left int) (reading, error) {
-	if _, ok := s.planner.Move(l.base, l.to(id)); !ok {
+	if !s.planner.Draft(l.base).CanMove(l.to(id)) {
 		return impossible, nil
 	}
 	f, err := s.reach(ctx, l.base, l.to(id))

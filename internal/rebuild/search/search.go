@@ -100,6 +100,7 @@ type search struct {
 
 	settled  map[lockfile.Fingerprint]*lockfile.File // by draft; nil for one that Cargo refused
 	outcomes map[lockfile.Fingerprint]Outcome
+	compiled map[string]bool // the crates that the first build compiled
 
 	good     *lockfile.File // Options.Good, as far as today's manifests allow it
 	target   Failure        // that this round is about
@@ -116,6 +117,7 @@ func Run(ctx context.Context, project Project, options Options) (*Result, error)
 		project:  project,
 		settled:  map[lockfile.Fingerprint]*lockfile.File{},
 		outcomes: map[lockfile.Fingerprint]Outcome{},
+		compiled: map[string]bool{},
 	}
 	s.aimAt(options.Bad)
 	err := s.run(ctx)
@@ -194,6 +196,9 @@ func (s *search) run(ctx context.Context) error {
 		return Stop("The project cannot be tested as it is: " + outcome.Reason + ".")
 	}
 	s.result.Failure = outcome.Failure
+	for _, name := range outcome.Failure.Built {
+		s.compiled[name] = true
+	}
 	return s.repairAll(ctx)
 }
 

@@ -469,13 +469,3 @@ func TestCratesThatBuildOnlyTogetherAreBlamedTogether(t *testing.T) {
 		t.Errorf("the repair is\n%s", result.Repair.Bytes())
 	}
 }
-
-func BenchmarkSearchOf600CratesWithoutAGoodLockfile(b *testing.B) {
-	for b.Loop() {
-		m := newModel(1, 600)
-		m.noGood = true
-		silent(m)
-		mustSearch(b, m)
-		b.ReportMetric(float64(len(m.trials)), "builds")
-	}
-}

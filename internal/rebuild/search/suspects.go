@@ -56,6 +56,9 @@ func (s *search) findSuspects(failing *lockfile.File) suspects {
 		if named {
 			found.named = append(found.named, p.ID)
 		}
+		if works == p.ID {
+			continue
+		}
 		older, newer := s.planner.Neighbours(p.ID)
 		if slices.Contains(older, works) || slices.Contains(newer, works) {
 			found.works = append(found.works, lockfile.Change{From: p.ID, To: works})
@@ -83,8 +86,7 @@ func (s *search) weight(change lockfile.Change) float64 {
 
 // unbuilt goes by the first build, since later ones print only what has changed.
 func (s *search) unbuilt(id lockfile.ID) bool {
-	first := s.result.Failure
-	return first.Stage == Running && len(first.Built) > 0 && !slices.Contains(first.Built, id.Name)
+	return s.result.Failure.Stage == Running && len(s.compiled) > 0 && !s.compiled[id.Name]
 }
 
 func (s *search) ownFaultOdds() float64 {
@@ -94,7 +96,8 @@ func (s *search) ownFaultOdds() float64 {
 	return oddsOfOwnFault
 }
 
-// between returns the releases that lie strictly between two of a crate, in order, without the pre-releases.
+// between returns the releases that lie strictly between two of a crate, in order.
+// It leaves out the pre-releases that the project has not opted in to.
 func (s *search) between(a, b lockfile.ID) []lockfile.ID {
 	if !a.Source.IsRegistry() {
 		return nil
@@ -103,10 +106,9 @@ func (s *search) between(a, b lockfile.ID) []lockfile.ID {
 		a, b = b, a
 	}
 	var ids []lockfile.ID
-	var anyRelease crate.Requirement
 	for _, release := range s.project.Releases(a.Name, a.Source) {
 		id := a.At(release.Version)
-		if isNewer(id, a) && isNewer(b, id) && anyRelease.Matches(id.Version) {
+		if isNewer(id, a) && isNewer(b, id) && s.planner.Considers(id) {
 			ids = append(ids, id)
 		}
 	}
