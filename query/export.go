@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"depgraph/internal/dataset"
@@ -27,7 +28,7 @@ type ExportResult struct {
 }
 
 // Export writes the views as Parquet, partitioned by experiment. Afterwards the folder holds the database's rows
-// once, beside those of other databases. On an error it leaves the folder as it was.
+// once, beside those of other databases. On an error or a kill it leaves the folder as it was.
 func Export(ctx context.Context, options ExportOptions) (_ *ExportResult, err error) {
 	target := dataset.Options{
 		Folder: options.Out, Location: options.Location, Schema: "depgraph", Waiting: options.Waiting,
@@ -60,7 +61,7 @@ func Export(ctx context.Context, options ExportOptions) (_ *ExportResult, err er
 // makeTables creates the tables that Trino lacks, and brings up to date those that an earlier release made.
 func makeTables(ctx context.Context, cluster *trino.Cluster, ddl dataset.DDL) error {
 	if err := cluster.Execute(ctx, ddl.Create()...); err != nil {
-		return err
+		return fmt.Errorf("%w\nThe files are written, but not all tables were made. %s", err, ddl.Setting())
 	}
 	known := map[string]bool{}
 	const columns = "SELECT table_name || '.' || column_name " +

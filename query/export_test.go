@@ -294,3 +294,31 @@ func TestFailedExportLeavesNothing(t *testing.T) {
 		t.Errorf("an unreachable Trino gave %v", err)
 	}
 }
+
+func TestExportKeepsItsFolderAndWhatElseIsInIt(t *testing.T) {
+	scope := testkit.Ingest(t, ingest.Options{}, gpuLogs)
+	for _, own := range []string{"notes.txt", "work/notes.txt"} {
+		out, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
+		testkit.Must(t, os.Symlink(out, link))
+		notes := testkit.Write(t, out, own, "mine")
+		before, err := os.Stat(out)
+		testkit.Must(t, err)
+		export(t, link, scope, copyOf(t, scope.Database))
+		if after, err := os.Stat(out); err != nil || !os.SameFile(before, after) {
+			t.Errorf("with %s, another folder took its place: %v", own, err)
+		}
+		testkit.Must(t, os.Remove(notes))
+		holdsExactly(t, out, scope)
+	}
+}
+
+func TestTheDDLNamesTheSettingThatItsLocationNeeds(t *testing.T) {
+	scope := testkit.Ingest(t, ingest.Options{}, gpuLogs)
+	for location, want := range map[string]string{"": "fs.hadoop.enabled=true", "s3://b/d": "fs.native-s3.enabled=true"} {
+		result, err := query.Export(t.Context(), query.ExportOptions{Scope: scope, Out: t.TempDir(), Location: location})
+		testkit.Must(t, err)
+		if script, err := os.ReadFile(result.DDL); err != nil || !strings.Contains(string(script), want) {
+			t.Errorf("for %q: %v\n%.300s", location, err, script)
+		}
+	}
+}

@@ -50,9 +50,26 @@ func (d DDL) Upgrade(exists func(table, column string) bool) (statements []strin
 	return statements
 }
 
+// Setting says what a catalog needs in order to read the location. Since release 458, Trino reads no file system unasked.
+func (d DDL) Setting() string {
+	property := "fs.hadoop.enabled" // it serves every scheme that has no support of its own, such as file:
+	switch scheme, _, _ := strings.Cut(d.Location, ":"); scheme {
+	case "s3", "s3a", "s3n":
+		property = "fs.native-s3.enabled"
+	case "gs":
+		property = "fs.native-gcs.enabled"
+	case "abfs", "abfss", "wasb", "wasbs":
+		property = "fs.native-azure.enabled"
+	case "local":
+		property = "fs.native-local.enabled"
+	}
+	return "From Trino 458 on, the catalog's properties file needs " + property + "=true to read this location."
+}
+
 func (d DDL) script() string {
 	var script strings.Builder
 	script.WriteString("-- Run this in a Hive catalog, and again after an export adds an experiment.\n")
+	script.WriteString("-- " + d.Setting() + "\n")
 	for _, statement := range d.Create() {
 		script.WriteString(statement + ";\n\n")
 	}

@@ -22,7 +22,7 @@ const (
 type staging struct {
 	dataset string
 	lock    *filelock.Lock
-	folder  string
+	folder  string   // holds the new files
 	made    []string // folders of the dataset that were not there before
 	files   []string // to be moved into the dataset, in this order
 	stale   []string // to be removed from it after that
@@ -30,7 +30,11 @@ type staging struct {
 
 // begin locks the dataset, and removes what a killed export left. Call end after it, even on an error.
 func (s *staging) begin(ctx context.Context, waiting func()) (err error) {
-	if err := s.makeFolder("."); err != nil {
+	if err := s.makeFolder(s.dataset); err != nil {
+		return err
+	}
+	// Publishing swaps the folder itself, and not a symbolic link to it.
+	if s.dataset, err = filepath.EvalSymlinks(s.dataset); err != nil {
 		return err
 	}
 	s.lock, err = filelock.Take(ctx, s.inDataset(lockName), waiting)
@@ -42,7 +46,10 @@ func (s *staging) begin(ctx context.Context, waiting func()) (err error) {
 			return err
 		}
 	}
-	s.folder, err = os.MkdirTemp(s.dataset, stagingPrefix)
+	folder, err := os.MkdirTemp(s.dataset, stagingPrefix)
+	if err == nil {
+		s.folder = filepath.Base(folder)
+	}
 	return err
 }
 
@@ -53,8 +60,7 @@ func (s *staging) glob(pattern string) []string {
 	return names
 }
 
-func (s *staging) makeFolder(name string) error {
-	path := s.inDataset(name)
+func (s *staging) makeFolder(path string) error {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		s.made = append(s.made, path)
 	}
@@ -63,7 +69,7 @@ func (s *staging) makeFolder(name string) error {
 
 // create starts the file that is to take a name in the dataset.
 func (s *staging) create(name string) (*os.File, error) {
-	path := filepath.Join(s.folder, name)
+	path := filepath.Join(s.dataset, s.folder, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return nil, err
 	}
@@ -71,49 +77,10 @@ func (s *staging) create(name string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 }
 
-// publish makes every folder first, which is the part that can fail, and then only renames and removes.
-func (s *staging) publish() error {
-	var tableFolders []string
-	for _, t := range tables { // Trino wants a folder even for an empty table
-		tableFolders = append(tableFolders, t.name)
-	}
-	folders := slices.Clone(tableFolders)
-	for _, name := range s.files {
-		folders = append(folders, filepath.Dir(name))
-	}
-	for _, name := range folders {
-		if err := s.makeFolder(name); err != nil {
-			return err
-		}
-	}
-	s.made = nil
-
-	// Earlier files were staged first, and change last: if this is cut short, rows are there twice and never missing.
-	published := map[string]bool{}
-	for _, name := range slices.Backward(s.files) {
-		if err := os.Rename(filepath.Join(s.folder, name), s.inDataset(name)); err != nil {
-			return err
-		}
-		published[name] = true
-	}
-	for _, name := range s.stale {
-		if published[name] {
-			continue
-		}
-		if err := os.Remove(s.inDataset(name)); err != nil {
-			return err
-		}
-		if folder := filepath.Dir(name); !slices.Contains(tableFolders, folder) {
-			_ = os.Remove(s.inDataset(folder)) // a partition goes with its last file
-		}
-	}
-	return nil
-}
-
 // end removes what was not published, and releases the lock.
 func (s *staging) end() (err error) {
 	if s.folder != "" {
-		err = os.RemoveAll(s.folder)
+		err = os.RemoveAll(s.inDataset(s.folder))
 	}
 	if s.lock != nil {
 		s.lock.Release()

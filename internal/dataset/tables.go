@@ -6,7 +6,7 @@
 //   - A run has the same id in every database, so an export takes its runs out of all other files. That covers
 //     copies of a database, a merge of shards that were exported already, and the throw-away database of --logs.
 //
-// Everything is made in a hidden folder, and moved into place only when all of it is whole.
+// Everything is made in a hidden folder, and moved into place only when all of it is whole: see publish.go.
 package dataset
 
 import (
