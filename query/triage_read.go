@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"depgraph/internal/crate"
@@ -15,6 +16,7 @@ type trial struct {
 	facts    store.Experiment
 	asked    bool // false for an earlier one, which only tells what is known already
 	settings map[int64]*run.Setting
+	byStart  bool // the filter passes only its start side, so the start runs choose the pairs
 
 	comparisons map[string]int
 	regressed   []store.Pair
@@ -36,13 +38,15 @@ const fixedPair run.Comparison = "fixed"
 
 // listTrials returns the experiments that pass a filter and all that came before them, oldest first.
 func listTrials(ctx context.Context, db *store.DB, filter store.Filter) ([]*trial, error) {
-	asked := filter.Experiments()
-	if len(asked) == 0 {
-		return []*trial{{asked: true, settings: filter.Settings}}, nil
-	}
 	all, err := db.Filter(ctx, store.Scope{})
 	if err != nil {
 		return nil, err
+	}
+	asked := filter.Experiments()
+	if len(asked) == 0 {
+		unnamed := &trial{asked: true, settings: maps.Clone(filter.Settings)}
+		unnamed.addOtherSide(all)
+		return []*trial{unnamed}, nil
 	}
 	known, err := experiments(ctx, db, all)
 	if err != nil {
@@ -62,6 +66,9 @@ func listTrials(ctx context.Context, db *store.DB, filter store.Filter) ([]*tria
 			t.settings[id] = setting
 		}
 	}
+	for _, t := range trials {
+		t.addOtherSide(all)
+	}
 	slices.SortStableFunc(trials, func(a, b *trial) int { return a.facts.Compare(b.facts) })
 	for !trials[len(trials)-1].asked {
 		trials = trials[:len(trials)-1]
@@ -80,12 +87,40 @@ func (t *trial) toolchains(side run.Side) []string {
 	return slices.Compact(names)
 }
 
-func (t *trial) paired() bool {
-	has := map[run.Side]bool{}
+func (t *trial) has(side run.Side) bool {
 	for _, setting := range t.settings {
-		has[setting.Side] = true
+		if setting.Side == side {
+			return true
+		}
 	}
-	return has[run.Start] && has[run.End]
+	return false
+}
+
+func (t *trial) paired() bool { return t.has(run.Start) && t.has(run.End) }
+
+// addOtherSide brings back the side that a filter left out. A toolchain or a label chooses pairs, and never splits them.
+func (t *trial) addOtherSide(all store.Filter) {
+	if t.has(run.Start) == t.has(run.End) {
+		return
+	}
+	missing := run.Start
+	if t.has(run.Start) {
+		missing = run.End
+	}
+	t.byStart = missing == run.End
+	for id, setting := range all.Settings {
+		if setting.Experiment == t.name && setting.Side == missing {
+			t.settings[id] = setting
+		}
+	}
+}
+
+// selects reports whether a pair is among those asked about.
+func (t *trial) selects(pair store.Pair) bool {
+	if t.byStart {
+		return pair.StartSelected
+	}
+	return pair.Selected || !t.asked
 }
 
 // readTrials fills in experiments with at most two passes over the runs, however many there are.
@@ -103,7 +138,7 @@ func readTrials(ctx context.Context, db *store.DB, filter store.Filter, trials [
 	}
 	if len(paired) > 0 {
 		err := db.Pairs(ctx, filter, func(pair store.Pair) {
-			if t := paired[pair.Experiment]; t != nil && (pair.Selected || !t.asked) {
+			if t := paired[pair.Experiment]; t != nil && t.selects(pair) {
 				t.addPair(pair)
 			}
 		})

@@ -125,3 +125,26 @@ func TestAMarkOutlastsTheFindingOfACulprit(t *testing.T) {
 		t.Errorf("the marked issues have the roots %v, want %s", marked, want)
 	}
 }
+
+func TestAFilterThatFitsOneSideChoosesWholePairs(t *testing.T) {
+	const passes = "   Compiling NAME v0.1.0 (/w)\n    Finished `dev` profile [unoptimized] target(s) in 1s\n"
+	const fails = "   Compiling NAME v0.1.0 (/w)\nerror[E0308]: mismatched types\n --> src/lib.rs:1:1\n"
+	for _, experiment := range []string{"x", ""} {
+		var scope query.Scope
+		for _, r := range []struct{ subject, side, toolchain, log string }{
+			{"apple", "start", "stable", passes}, {"apple", "end", "beta", fails},
+			{"berry", "start", "stable", fails}, {"berry", "end", "beta", fails},
+			{"cherry", "start", "old", passes}, {"cherry", "end", "nightly", fails},
+		} {
+			options := ingest.Options{Database: scope.Database, Experiment: experiment, Side: r.side, Toolchain: r.toolchain}
+			scope = testkit.Ingest(t, options, testkit.Write(t, t.TempDir(), "a.log", strings.ReplaceAll(r.log, "NAME", r.subject)))
+		}
+		for toolchain, want := range map[string]string{"beta": "apple", "stable": "apple", "nightly": "cherry", "old": "cherry"} {
+			scope.Toolchain = toolchain
+			result := triageOf(t, scope)
+			if !result.Paired || len(result.Notes) > 0 || !slices.Equal(result.Issues[0].Subjects, []string{want + "@0.1.0"}) {
+				t.Errorf("experiment %q on %s: %v, %v", experiment, toolchain, result.Issues[0].Subjects, result.Notes)
+			}
+		}
+	}
+}
