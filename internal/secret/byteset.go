@@ -6,7 +6,8 @@ type byteSet [256]bool
 const (
 	digitChars   = "0123456789"
 	capitalChars = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	alnumChars   = digitChars + capitalChars + "abcdefghijklmnopqrstuvwxyz"
+	lowerChars   = "abcdefghijklmnopqrstuvwxyz"
+	alnumChars   = digitChars + capitalChars + lowerChars
 )
 
 func setOf(chars string) *byteSet {

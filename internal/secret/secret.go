@@ -1,9 +1,12 @@
 // Package secret finds credentials in text and overwrites them with stars.
 //
-// It knows a secret by where it stands (in a URL, after a telling name, in an Authorization header, in a PEM block)
-// or by its shape (a token with its issuer's prefix). The text keeps its length and its lines, so positions in it
-// stay valid. Logs are many and secrets rare, so each kind is found from a byte that is rare in a log, and only the
-// text around that byte is read closely. docs/inputs.md lists what is masked.
+// It knows a secret by where it stands (after a telling name, in a URL, in a command, in a PEM block) or by its shape
+// (a token with its issuer's prefix). The text keeps its length and its lines, so positions in it stay valid.
+// Logs are many and secrets rare, so a quick scan finds the places that could hold one, and only those are read
+// closely. docs/inputs.md lists what is masked.
+//
+// The rules are our own because gitleaks' rules pass over short passwords, and are far slower than the rest of an
+// ingest. docs/inputs.md gives the figures.
 package secret
 
 import (
@@ -16,9 +19,8 @@ import (
 func Mask(text []byte) bool {
 	m := masker{text: text}
 	m.urlCredentials()
-	m.namedValues()
+	m.keywords()
 	m.tokens()
-	m.authorizations()
 	m.privateKeys()
 	return m.changed
 }
@@ -59,38 +61,22 @@ func (m *masker) find(wanted string) iter.Seq[int] {
 	}
 }
 
-// afterAuthorization matches the rest of a header as curl, JSON and Rust's Debug print it.
-var afterAuthorization = regexp.MustCompile(`^[\\"']* ?[:=,] ?[\\"']*(?i:bearer|basic|token) +([\w.~+/=-]+)`)
-
-func (m *masker) authorizations() {
-	for _, ending := range []string{"zation", "ZATION"} {
-		for at := range m.find(ending) {
-			if !hasSuffixFold(m.text[:at], "authori") {
-				continue
-			}
-			if match := afterAuthorization.FindSubmatch(m.text[at+len(ending):]); match != nil {
-				m.hide(match[1])
-			}
-		}
-	}
-}
-
 // A key's lines may each follow a timestamp or other prefix, which must stay. So only what looks like base64 goes.
 var (
 	anyKeyLine   = regexp.MustCompile(`[A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]+=+`)
 	wholeKeyLine = regexp.MustCompile(`[A-Za-z0-9+/]{60,}`)
 )
 
+var keyLabelEnd = regexp.MustCompile(`^VATE KEY(?: BLOCK)?-----`)
+
 func (m *masker) privateKeys() {
-	const marker = "KEY-----"
 	const longestKey = 16 << 10
-	for at := range m.find(marker) {
-		label := m.text[max(at-len("BEGIN ENCRYPTED PRIVATE "), 0):at]
-		if !bytes.HasSuffix(label, []byte("PRIVATE ")) || bytes.Contains(label, []byte("END ")) {
+	for at := range m.find("VATE KEY") { // V is the label's rarest letter
+		labelEnd := keyLabelEnd.Find(m.text[at:])
+		if labelEnd == nil || bytes.Contains(tail(m.text[:at], len("BEGIN ENCRYPTED PRI")), []byte("END ")) {
 			continue
 		}
-		rest := m.text[at+len(marker):]
-		key, after, _ := bytes.Cut(rest[:min(len(rest), longestKey)], []byte("-----"))
+		key, after, _ := bytes.Cut(head(m.text[at+len(labelEnd):], longestKey), []byte("-----"))
 		lines := anyKeyLine
 		if !bytes.HasPrefix(after, []byte("END")) { // the key was cut short, and the log goes on after it
 			lines = wholeKeyLine
@@ -101,11 +87,27 @@ func (m *masker) privateKeys() {
 	}
 }
 
+// caseBit is set in a lower-case letter, and clear in its capital.
+const caseBit = 'a' - 'A'
+
 // hasSuffixFold takes a suffix in lower case. It tries the last letter first, which nearly always settles it.
 func hasSuffixFold(text []byte, suffix string) bool {
-	const lowerCase = 'a' - 'A'
-	if len(text) < len(suffix) || text[len(text)-1]|lowerCase != suffix[len(suffix)-1] {
+	if len(text) < len(suffix) || text[len(text)-1]|caseBit != suffix[len(suffix)-1] {
 		return false
 	}
 	return bytes.EqualFold(text[len(text)-len(suffix):], []byte(suffix))
+}
+
+// head returns the first bytes of a text, at most so many.
+func head(text []byte, most int) []byte { return text[:min(len(text), most)] }
+
+// tail returns the last bytes of a text, at most so many.
+func tail(text []byte, most int) []byte { return text[max(len(text)-most, 0):] }
+
+// restOfLine returns a text up to its first line ending.
+func restOfLine(text []byte) []byte {
+	if end := bytes.IndexAny(text, "\r\n"); end >= 0 {
+		return text[:end]
+	}
+	return text
 }

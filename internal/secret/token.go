@@ -24,21 +24,23 @@ type shape struct {
 
 // Each prefix and its least body are together no shorter than shortestToken.
 var shapes = []shape{
-	{prefixes: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_"}, body: alnum, least: 20},          // GitHub
-	{prefixes: []string{"github_pat_"}, body: base64URL, least: 30},                               // GitHub
-	{prefixes: []string{"glpat-", "glcbt-", "gldt-", "glptt-", "glrt-"}, body: dotted, least: 20}, // GitLab
-	{prefixes: []string{"cio"}, body: alnum, least: 32},                                           // crates.io
-	{prefixes: []string{"npm_"}, body: alnum, least: 30},                                          // npm
-	{prefixes: []string{"pypi-AgE"}, body: base64URL, least: 30},                                  // PyPI
-	{prefixes: []string{"dckr_pat_"}, body: base64URL, least: 20},                                 // Docker Hub
-	{prefixes: []string{"hf_"}, body: alnum, least: 30},                                           // Hugging Face
-	{prefixes: []string{"AKIA", "ASIA"}, body: capitals, least: 16},                               // AWS
-	{prefixes: []string{"AIza"}, body: base64URL, least: 30},                                      // Google
-	{prefixes: []string{"xoxa-", "xoxb-", "xoxp-", "xoxr-", "xoxs-"}, body: base64URL, least: 15}, // Slack
-	{prefixes: []string{"sk_live_", "sk_test_", "rk_live_"}, body: alnum, least: 16},              // Stripe
-	{prefixes: []string{"sk-ant-", "sk-proj-"}, body: base64URL, least: 30},                       // Anthropic, OpenAI
-	{prefixes: []string{"sk-"}, body: alnum, least: 32},                                           // OpenAI
-	{prefixes: []string{"eyJ"}, body: dotted, least: 30},                                          // JSON Web Tokens
+	{prefixes: []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_"}, body: alnum, least: 20},                   // GitHub
+	{prefixes: []string{"github_pat_"}, body: base64URL, least: 30},                                        // GitHub
+	{prefixes: []string{"glpat-", "glcbt-", "gldt-", "glptt-", "glrt-"}, body: dotted, least: 20},          // GitLab
+	{prefixes: []string{"cio"}, body: alnum, least: 32},                                                    // crates.io
+	{prefixes: []string{"npm_"}, body: alnum, least: 30},                                                   // npm
+	{prefixes: []string{"pypi-AgE"}, body: base64URL, least: 30},                                           // PyPI
+	{prefixes: []string{"dckr_pat_"}, body: base64URL, least: 20},                                          // Docker Hub
+	{prefixes: []string{"hf_"}, body: alnum, least: 30},                                                    // Hugging Face
+	{prefixes: []string{"AKIA", "ASIA"}, body: capitals, least: 16},                                        // AWS
+	{prefixes: []string{"AIza"}, body: base64URL, least: 30},                                               // Google
+	{prefixes: []string{"GOCSPX-"}, body: base64URL, least: 20},                                            // Google
+	{prefixes: []string{"xoxa-", "xoxb-", "xoxp-", "xoxr-", "xoxs-", "xapp-"}, body: base64URL, least: 15}, // Slack
+	{prefixes: []string{"sk_live_", "sk_test_", "rk_live_", "whsec_"}, body: alnum, least: 16},             // Stripe
+	{prefixes: []string{"sk-ant-", "sk-proj-"}, body: base64URL, least: 30},                                // Anthropic, OpenAI
+	{prefixes: []string{"sk-"}, body: alnum, least: 32},                                                    // OpenAI
+	{prefixes: []string{"AGE-SECRET-KEY-"}, body: capitals, least: 50},                                     // age
+	{prefixes: []string{"eyJ"}, body: dotted, least: 30},                                                   // JSON Web Tokens
 }
 
 // shapeStarts tells by a text's first two bytes whether it can start with a prefix.
@@ -113,8 +115,8 @@ func endsWord(text []byte) bool {
 	if len(text) == 0 || !alnum[text[len(text)-1]] {
 		return true
 	}
-	tail := text[max(len(text)-longestEscape, 0):]
-	return bytes.ContainsAny(tail, "\x1b\\%") && escape.Match(tail)
+	end := tail(text, longestEscape)
+	return bytes.ContainsAny(end, "\x1b\\%") && escape.Match(end)
 }
 
 // tokenBody returns what follows the prefix of the token that text starts with, if it starts with one.

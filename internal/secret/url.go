@@ -1,6 +1,9 @@
 package secret
 
-import "bytes"
+import (
+	"bytes"
+	"regexp"
+)
 
 var (
 	urlChars = allBut("\"`<>")
@@ -48,4 +51,31 @@ func credentialsIn(word, afterAt []byte) []byte {
 		return nil
 	}
 	return credentials
+}
+
+var (
+	// hookURL matches a URL up to a host label or a path segment that says it is a webhook's.
+	hookURL = regexp.MustCompile(`(?i)https?://(?:[\w.:-]+[./](?:[\w.-]+/)*)?(?:incoming-?)?(?:web)?hook$`)
+	// hookPath matches the rest of that URL, and captures its path.
+	hookPath = regexp.MustCompile(`^s?(?:\.[\w.:-]+)?/([\w/@.~%=-]+)`)
+)
+
+// webhook hides the generated parts of a webhook's path, since whoever has the address can post to it.
+func (m *masker) webhook(at int) {
+	const longestPath = 512
+	const longestWord = 20
+	end := at + len("hook")
+	path := hookPath.FindSubmatch(head(m.text[end:], longestPath))
+	if path == nil {
+		return
+	}
+	start := hookURL.Find(tail(m.text[:end], nearby))
+	if start == nil || bytes.Contains(start, []byte("://github.com/")) { // a repository may have such a name
+		return
+	}
+	for segment := range bytes.SplitSeq(bytes.TrimRight(path[1], "."), []byte("/")) {
+		if isSecret(segment, possible) || len(segment) > longestWord {
+			m.hide(segment)
+		}
+	}
 }
