@@ -16,6 +16,7 @@ import (
 	"depgraph/internal/fetch"
 	"depgraph/internal/registry"
 	"depgraph/internal/run"
+	"depgraph/internal/secret"
 	"depgraph/internal/source"
 	"depgraph/internal/store"
 )
@@ -49,10 +50,11 @@ type Summary struct {
 // settings is the part of a session that never changes, and that any goroutine may read.
 type settings struct {
 	Options
-	rules     *buildlog.Rules
-	labels    run.Labels
-	lockfiles *crate.LockfileParser
-	gitHub    gitHubAccess
+	rules      *buildlog.Rules
+	labels     run.Labels // as given, for a run's id
+	safeLabels run.Labels // with their secrets masked, to be stored
+	lockfiles  *crate.LockfileParser
+	gitHub     gitHubAccess
 }
 
 // session is one call of Run. Only the goroutine that called Run touches what changes in it.
@@ -110,10 +112,11 @@ func newSession(options Options) (*session, error) {
 	}
 	s := &session{
 		settings: &settings{
-			Options:   options.withDefaults(),
-			rules:     rules,
-			labels:    run.NewLabels(options.Labels),
-			lockfiles: &crate.LockfileParser{},
+			Options:    options.withDefaults(),
+			rules:      rules,
+			labels:     run.NewLabels(options.Labels),
+			safeLabels: run.NewLabels(secret.MaskValues(options.Labels)),
+			lockfiles:  &crate.LockfileParser{},
 		},
 		reports:    reports{byFolder: map[string]*report{}},
 		companions: companions{},
@@ -187,6 +190,8 @@ func (s *session) warn(input, message string) { s.say(Notice{Source: input, Mess
 func (s *session) say(n Notice) {
 	s.speaking.Lock()
 	defer s.speaking.Unlock()
+	n.Source = secret.MaskString(n.Source)
+	n.Message = fetch.RedactMessage(n.Message) // it may quote the input
 	if s.Notify != nil {
 		s.Notify(n)
 	}

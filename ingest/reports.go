@@ -138,7 +138,7 @@ func (s *session) storeResults(ctx context.Context, held heldResults) error {
 	err := held.results.Each(func(result source.Result) error {
 		r := &run.Run{
 			Subject: result.Subject,
-			Setting: run.Setting{Toolchain: result.Toolchain, Side: result.Side, Labels: s.labels},
+			Setting: run.Setting{Toolchain: result.Toolchain, Side: result.Side, Labels: s.safeLabels},
 			Log:     run.Log{Origin: held.Origin, Member: held.Member},
 			Outcome: run.Unknown,
 			Failure: run.Failure{Cause: run.Unexplained},

@@ -133,7 +133,7 @@ func (w *worker) parseLog(log *source.Log, known *delivery) *parsedLog {
 	*parsed = parsedLog{Run: reading, place: log.Place, crater: log.Crater, known: known}
 	r := &parsed.Run
 	r.Settle(r.Reported)
-	r.Labels = w.labels
+	r.Labels = w.safeLabels
 	r.Log = run.Log{
 		Origin: log.Origin,
 		Member: log.Member,
@@ -175,7 +175,7 @@ func (w *worker) learnProvenance(parsed *parsedLog, log *source.Log) {
 // Most logs passed and are not kept, and so are spared the search.
 func (w *worker) hideSecrets(r *run.Run, content []byte) {
 	if r.Provenance != (run.Provenance{}) {
-		for _, field := range []*string{&r.Job, &r.Repository, &r.Branch, &r.URL, &r.Rustc, &r.Runner} {
+		for _, field := range []*string{&r.Job, &r.Repository, &r.Commit, &r.Branch, &r.URL, &r.Rustc, &r.Runner, &r.Author} {
 			*field = secret.MaskString(*field)
 		}
 	}

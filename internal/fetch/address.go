@@ -15,7 +15,10 @@ func IsURL(source string) bool {
 }
 
 // Redact returns a URL without its user, password and query, any of which may be a secret.
-func Redact(address string) string {
+// A secret in its path is masked.
+func Redact(address string) string { return secret.MaskString(withoutCredentials(address)) }
+
+func withoutCredentials(address string) string {
 	scheme, rest, found := strings.Cut(address, "://")
 	if !found {
 		scheme, rest = "", address
@@ -50,7 +53,7 @@ func RedactMessage(message string) string {
 	for _, found := range urlWithSecrets.FindAllStringIndex(message, -1) {
 		address := message[found[0]:found[1]]
 		if !placeholder.MatchString(address) {
-			address = secret.MaskString(Redact(address))
+			address = Redact(address)
 		}
 		redacted.WriteString(secret.MaskString(message[from:found[0]]) + address)
 		from = found[1]

@@ -107,8 +107,11 @@ func (f field) hideSpaced() {
 		return
 	}
 	// In source code an unquoted value is a variable or a type, unless the code is a line of a broken TOML file.
-	isBareTOML := looksGenerated(value) && len(value) == len(restOfLine(head(f.rest, nearby)))
-	if isBareTOML || !f.name.isInCode() {
+	isGenerated := looksGenerated(value)
+	endsLine := len(value) == len(restOfLine(head(f.rest, nearby)))
+	switch {
+	case !isGenerated && f.name.isInBackticks():
+	case isGenerated && endsLine, !f.name.isInSnippet():
 		f.hide(value)
 	}
 }
@@ -172,7 +175,7 @@ func (f field) hideNextWord() {
 		}
 	case f.secrecy == possible, f.name.follows("/", "::"):
 	case bytes.ContainsAny(word, "_:("): // a test's name may follow its crate's
-	case (len(word) == 0 || looksGenerated(word)) && !f.name.isInCode(): // there is no word where a quote follows
+	case (len(word) == 0 || looksGenerated(word)) && !f.name.isInSnippet(): // there is no word where a quote follows
 		f.secrecy = possible
 		f.hideAssigned()
 	}
@@ -181,11 +184,14 @@ func (f field) hideNextWord() {
 // gutter matches what rustc and cargo put before a line of source code that they quote.
 var gutter = regexp.MustCompile(`(?:^|\s|\\n|\x1b\[[\d;]*m)\d+` + colours + ` +` + colours + `[|+~-]` + colours + ` `)
 
-// isInCode reports whether a name is in a quoted line of source code, or between backticks.
-func (n name) isInCode() bool {
-	line := tail(n.before, nearby)
-	line = line[bytes.LastIndexAny(line, "\r\n")+1:]
-	return bytes.Count(line, []byte("`"))%2 == 1 || gutter.Match(line)
+// isInSnippet reports whether a name is in a quoted line of source code.
+func (n name) isInSnippet() bool { return gutter.Match(n.startOfLine()) }
+
+func (n name) isInBackticks() bool { return bytes.Count(n.startOfLine(), []byte("`"))%2 == 1 }
+
+func (n name) startOfLine() []byte {
+	before := tail(n.before, nearby)
+	return before[bytes.LastIndexAny(before, "\r\n")+1:]
 }
 
 // isInSentence reports whether a word in lower case comes before the name.

@@ -34,6 +34,16 @@ func MaskString(text string) string {
 	return text
 }
 
+// MaskValues returns a copy of a map, with each value masked as it would be in KEY="VALUE".
+func MaskValues(values map[string]string) map[string]string {
+	masked := make(map[string]string, len(values))
+	for key, value := range values {
+		assignment := key + `="`
+		masked[key] = MaskString(assignment + value)[len(assignment):]
+	}
+	return masked
+}
+
 type masker struct {
 	text    []byte
 	changed bool

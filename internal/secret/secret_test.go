@@ -89,7 +89,7 @@ func TestValuesOfEveryKind(t *testing.T) {
 		"password: «letmein»", "password: «123456»", "password: «p@ss(w0rd)!»", "DB_PASS: «letmein»", "DB_PASS=«a&b<c»",
 		"  passphrase: «correct horse battery»\n", "token: «abcdefghijkl»", `"token": "«abc»"`, `pass: "«abc»"`,
 		`password: "«say \"hi\" twice»", user: "me"`, `Password("«letmein»")`, "Password(\n    \"«letmein»\",\n)",
-		"API key: «abcdef»", "the password is «hunter2».", "invalid token: «made7up9x»", "invalid token `«made7up9x»`",
+		"API key: «abcdef»", "cannot parse `password: «hunter2»`", "the password is «hunter2».", "invalid token: «made7up9x»", "invalid token `«made7up9x»`",
 		"secret: [«1, 22, 3, 4, 5, 6, 7, 8»]", "token=«" + strings.Repeat("x", 999) + "»&page=2", "aws_secret_access_key = «/Ab3+x/Yz9»",
 		"Cookie: «a=b; sid=c»\n", "Authorization: «cargo-sends-no-scheme»", `{"auth": "«dXNlcjpwYXNz»"}`,
 		"curl -sS https://a.example -u me:«letmein» -v", `"curl" "--user" "me:«letmein»"`, "mysql -u root -p«letmein» db",
