@@ -113,10 +113,10 @@ type foundIssue struct {
 	in sorted
 }
 
-// findIssue returns the issue whose id begins so, in the latest experiment that has it.
+// findIssue returns the issue whose id begins so, or else whose id that was, in the latest experiment that has it.
 func findIssue(all []sorted, prefix string) (foundIssue, error) {
 	seen := map[triage.IssueID]bool{}
-	var every, fitting []foundIssue
+	var every, fitting, heirs []foundIssue
 	for _, s := range slices.Backward(all) {
 		for _, issue := range s.issues {
 			if seen[issue.ID] {
@@ -127,7 +127,13 @@ func findIssue(all []sorted, prefix string) (foundIssue, error) {
 			if issue.HasID(prefix) {
 				fitting = append(fitting, foundIssue{Issue: issue, in: s})
 			}
+			if slices.Contains(issue.FormerIDs, triage.IssueID(strings.ToLower(prefix))) {
+				heirs = append(heirs, foundIssue{Issue: issue, in: s})
+			}
 		}
+	}
+	if len(fitting) == 0 {
+		fitting = heirs
 	}
 	switch {
 	case len(fitting) == 1:

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"depgraph/internal/run"
+	"depgraph/internal/secret"
 	"depgraph/internal/store"
-	"depgraph/internal/triage"
 )
 
 // MarkStatus is what was decided about an issue.
@@ -24,7 +25,7 @@ const (
 // Mark is a decision about an issue.
 type Mark struct {
 	Status MarkStatus `json:"status"` // filed, accepted or spurious
-	URL    *string    `json:"url"`    // where it was filed, as the user gave it
+	URL    *string    `json:"url"`    // where it was filed
 	Note   *string    `json:"note"`   // the user's words
 }
 
@@ -33,7 +34,7 @@ type MarkOptions struct {
 	Database string
 	Issue    string // its id, or the first digits
 	Status   MarkStatus
-	// URL and Note replace those of the issue's present mark. Nil keeps them.
+	// URL and Note replace those of the issue's present mark. Nil keeps them. Secrets in them are masked.
 	URL, Note *string
 }
 
@@ -67,6 +68,7 @@ func MarkIssue(ctx context.Context, options MarkOptions) (*MarkResult, error) {
 
 	mark := options.replace(target.present)
 	mark.Issue = target.id
+	mark.Runs = target.runs
 	err = writeTo(ctx, options.Database, func(w *store.Writer) error { return w.AddMark(ctx, mark) })
 	if err != nil {
 		return nil, err
@@ -77,6 +79,7 @@ func MarkIssue(ctx context.Context, options MarkOptions) (*MarkResult, error) {
 type markTarget struct {
 	id      string
 	title   string
+	runs    []run.ID
 	present store.Mark
 }
 
@@ -87,11 +90,12 @@ func (t *triager) findMarkTarget(ctx context.Context, all store.Filter, id strin
 	}
 	found, err := findIssue(experiments, id)
 	if err == nil {
-		return markTarget{id: string(found.ID), title: found.Title, present: t.markOf(found.Issue)}, nil
+		runs := t.runsToMark(experiments, found.ID)
+		return markTarget{id: string(found.ID), title: found.Title, runs: runs, present: t.markOf(found.Issue)}, nil
 	}
 	// A merged mark may be about runs that are not here.
 	if present, marked := t.marks[id]; marked {
-		return markTarget{id: id, present: present}, nil
+		return markTarget{id: id, runs: present.Runs, present: present}, nil
 	}
 	return markTarget{}, err
 }
@@ -107,22 +111,11 @@ func (o MarkOptions) replace(present store.Mark) store.Mark {
 	}
 	mark.URL = present.URL
 	if o.URL != nil {
-		mark.URL = *o.URL
+		mark.URL = secret.MaskString(*o.URL)
 	}
 	mark.Note = present.Note
 	if o.Note != nil {
-		mark.Note = *o.Note
-	}
-	return mark
-}
-
-// markOf returns the latest mark under any id that the issue has had.
-func (t *triager) markOf(issue *triage.Issue) store.Mark {
-	mark := t.marks[string(issue.ID)]
-	for _, id := range []triage.IssueID{issue.OwnID, issue.FormerID} {
-		if other := t.marks[string(id)]; other.Time.After(mark.Time) {
-			mark = other
-		}
+		mark.Note = secret.MaskString(*o.Note)
 	}
 	return mark
 }

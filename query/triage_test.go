@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"depgraph/ingest"
 	"depgraph/internal/store"
@@ -146,5 +147,72 @@ func TestAFilterThatFitsOneSideChoosesWholePairs(t *testing.T) {
 				t.Errorf("experiment %q on %s: %v, %v", experiment, toolchain, result.Issues[0].Subjects, result.Notes)
 			}
 		}
+	}
+}
+
+func TestAMarkOutlastsTheClearingOfACulprit(t *testing.T) {
+	const unlinked = "error: linking with `cc` failed: exit status: 1\n  = note: rust-lld: error: undefined symbol: glyph_init\n"
+	const finished = "    Finished `dev` profile [unoptimized] target(s) in 1s\n"
+	write := func(folder string, i int, dependency, end string) {
+		name := synth.CrateName(1000 + i*37)
+		log := fmt.Sprintf("   Compiling %s\n   Compiling only%s v1.0.0\n   Compiling %[2]s v0.1.0 (/w)\n", dependency, name)
+		testkit.Write(t, folder, name+".log", log+end)
+	}
+	first, later := t.TempDir(), t.TempDir()
+	for i := range 360 {
+		switch {
+		case i < 8:
+			write(first, i, "glyphkit v1.1.0", unlinked)
+		case i < 16:
+			write(first, i, "glyphkit v1.0.0", finished)
+		case i < 60:
+			write(first, i, fmt.Sprintf("other%d v1.0.0", i%7), finished)
+		default:
+			write(later, i, "glyphkit v1.1.0", finished)
+		}
+	}
+	for _, format := range []int{2, store.Format} {
+		scope := testkit.Ingest(t, ingest.Options{}, first)
+		before := triageOf(t, scope).Issues[0]
+		if format == 2 { // its marks hold no runs
+			writer, err := store.Create(t.Context(), scope.Database)
+			testkit.Must(t, err)
+			mark := store.Mark{Issue: before.ID, Status: "filed", Time: time.Now()}
+			testkit.Must(t, errors.Join(writer.AddMark(t.Context(), mark), writer.Commit(t.Context()), writer.Close()))
+		} else {
+			markIssue(t, query.MarkOptions{Database: scope.Database, Issue: before.ID, Status: query.MarkFiled})
+			if got := testkit.SQL(t, scope, "SELECT json_array_length(runs) FROM mark"); got != "8" {
+				t.Errorf("the mark holds %s runs", got)
+			}
+		}
+
+		testkit.Ingest(t, ingest.Options{Database: scope.Database}, later)
+		after := triageOf(t, scope).Issues[0]
+		if len(before.Roots) != 1 || len(after.Roots) != 0 || after.Mark == nil {
+			t.Errorf("format %d: the roots went from %v to %v, and the mark is %v", format, before.Roots, after.Roots, after.Mark)
+		}
+		markIssue(t, query.MarkOptions{Database: scope.Database, Issue: before.ID, Status: query.MarkNone})
+		if mark := triageOf(t, scope).Issues[0].Mark; mark != nil {
+			t.Errorf("format %d: the old id did not take back %v", format, mark)
+		}
+	}
+}
+
+func markIssue(t *testing.T, options query.MarkOptions) *query.MarkResult {
+	t.Helper()
+	result, err := query.MarkIssue(t.Context(), options)
+	testkit.Must(t, err)
+	return result
+}
+
+func TestAMarksSecretsAreMasked(t *testing.T) {
+	scope := testkit.Ingest(t, ingest.Options{}, "../testdata/experiment")
+	result := markIssue(t, query.MarkOptions{
+		Database: scope.Database, Issue: "af49", Status: query.MarkFiled,
+		URL: new("https://me:madeUpPassword@example.com/1"), Note: new("rerun with API_TOKEN=madeUpToken123"),
+	})
+	shown := *result.Mark.URL + *result.Mark.Note + testkit.SQL(t, scope, "SELECT * FROM marks")
+	if strings.Contains(shown, "madeUp") || !strings.Contains(shown, "@example.com/1") {
+		t.Error(shown)
 	}
 }

@@ -22,13 +22,15 @@ type triager struct {
 	coresFree chan struct{} // closed once the analysis leaves a core for other work
 	blamed    blamed
 	marks     map[string]store.Mark
-	mayFlake  bool                // some subject may have run twice on one toolchain
-	flaky     map[string][]string // versions, by the subjects asked about so far
-	logText   []byte              // reused from one log to the next
+	markedAs  map[run.ID]triage.IssueID // the id under which each run was last marked
+	mayFlake  bool                      // some subject may have run twice on one toolchain
+	flaky     map[string][]string       // versions, by the subjects asked about so far
+	logText   []byte                    // reused from one log to the next
 }
 
 func newTriager(ctx context.Context, db *store.DB) *triager {
 	t := &triager{db: db, coresFree: make(chan struct{}), flaky: map[string][]string{}}
+	t.markedAs = map[run.ID]triage.IssueID{}
 	free := sync.OnceFunc(func() { close(t.coresFree) })
 	// The analysis runs beside the reading of pairs, so it needs a connection of its own.
 	t.analysed = sync.OnceValue(func() (err error) {
@@ -82,10 +84,11 @@ func (t *triager) read(ctx context.Context, filter store.Filter) ([]*trial, erro
 // sortTrials returns those that were asked for. It goes through the earlier ones too, for what they make known.
 func (t *triager) sortTrials(ctx context.Context, trials []*trial) ([]sorted, error) {
 	filer := triage.NewFiler()
-	formerFiler := triage.NewFiler() // knows no culprit
+	errorFiler := triage.NewFiler() // knows no culprit
 	read := func(r *run.Run) ([]triage.Diagnostic, error) { return t.diagnostics(ctx, r) }
 	hadGroup := map[triage.GroupKey][]string{}
 	var asked []sorted
+	var filings []triage.Filing
 	for _, trial := range trials {
 		failures := t.withCulprits(trial.regressions)
 		issues, err := filer.File(trial.name, failures, read)
@@ -93,13 +96,13 @@ func (t *triager) sortTrials(ctx context.Context, trials []*trial) ([]sorted, er
 			return nil, err
 		}
 		s := sorted{trial: trial, issues: issues, groups: triage.Groups(failures)}
+		byError := issues
 		if len(t.marks) > 0 && len(t.blamed.hidden) > 0 {
-			former, err := formerFiler.File(trial.name, withoutCulprits(trial.regressions), read)
-			if err != nil {
+			if byError, err = errorFiler.File(trial.name, withoutCulprits(trial.regressions), read); err != nil {
 				return nil, err
 			}
-			triage.NoteFormerIDs(s.issues, former)
 		}
+		filings = append(filings, triage.Filing{Issues: issues, ByError: byError})
 		for _, group := range s.groups {
 			s.knownIn = append(s.knownIn, hadGroup[group.Key()])
 			if group.Recognisable() {
@@ -110,7 +113,10 @@ func (t *triager) sortTrials(ctx context.Context, trials []*trial) ([]sorted, er
 			asked = append(asked, s)
 		}
 	}
-	return asked, nil
+	if len(t.marks) == 0 {
+		return asked, nil
+	}
+	return asked, t.followMarks(ctx, filings)
 }
 
 func (t *triager) withCulprits(runs []*run.Run) []triage.Failure {

@@ -2,7 +2,10 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"depgraph/internal/run"
 )
 
 // Mark is what was decided about an issue.
@@ -12,6 +15,7 @@ type Mark struct {
 	URL    string
 	Note   string
 	Time   time.Time
+	Runs   []run.ID // those that the issue had
 }
 
 // Marks returns every mark by its issue's id, with those that were taken back.
@@ -19,8 +23,8 @@ func (db *DB) Marks(ctx context.Context) (map[string]Mark, error) {
 	marks := map[string]Mark{}
 	var mark Mark
 	var nanoseconds int64
-	into := []any{&mark.Issue, &mark.Status, &mark.URL, &mark.Note, &nanoseconds}
-	err := db.each(ctx, "SELECT issue, status, url, note, marked_at FROM mark", nil, into, func() error {
+	into := []any{&mark.Issue, &mark.Status, &mark.URL, &mark.Note, &nanoseconds, (*jsonList[run.ID])(&mark.Runs)}
+	err := db.each(ctx, "SELECT issue, status, url, note, marked_at, runs FROM mark", nil, into, func() error {
 		mark.Time = time.Unix(0, nanoseconds)
 		marks[mark.Issue] = mark
 		return nil
@@ -36,11 +40,12 @@ func (w *Writer) AddMark(ctx context.Context, mark Mark) error {
 		return err
 	}
 	return w.do(ctx, `
-		INSERT INTO mark (issue, status, url, note, marked_at) VALUES (?, ?, ?, ?, ?)
+		INSERT INTO mark (issue, status, url, note, marked_at, runs) VALUES (?, ?, ?, ?, ?, ?)
 		ON CONFLICT (issue) DO UPDATE
-		SET status = excluded.status, url = excluded.url, note = excluded.note, marked_at = excluded.marked_at
+		SET status = excluded.status, url = excluded.url, note = excluded.note, marked_at = excluded.marked_at,
+			runs = excluded.runs
 		WHERE (excluded.marked_at, excluded.status, excluded.url, excluded.note) > (marked_at, status, url, note)`,
-		mark.Issue, mark.Status, mark.URL, mark.Note, mark.Time.UnixNano())
+		mark.Issue, mark.Status, mark.URL, mark.Note, mark.Time.UnixNano(), jsonList[run.ID](mark.Runs))
 }
 
 // MergeMarks adds another database's marks.
@@ -55,4 +60,23 @@ func (w *Writer) MergeMarks(ctx context.Context, other *DB) error {
 		}
 	}
 	return nil
+}
+
+// FailuresWith returns the runs that have any version of a crate and fail in one way. It leaves out the start side.
+func (db *DB) FailuresWith(ctx context.Context, name string, kind run.Kind) ([]run.ID, error) {
+	versions, err := column[int64](ctx, db, "SELECT id FROM package WHERE name = ?", name)
+	if err != nil {
+		return nil, err
+	}
+	var users jsonList[int64]
+	segments := segmentIDs{}
+	for _, version := range versions {
+		byPhase, err := db.runsWith(ctx, PackageID(version), segments)
+		if err != nil {
+			return nil, err
+		}
+		users = append(users, slices.Concat(byPhase[:]...)...)
+	}
+	return column[run.ID](ctx, db, `SELECT r.id FROM run r CROSS JOIN setting s ON s.id = r.setting
+		WHERE r.id IN (SELECT value FROM json_each(?)) AND r.kind = ? AND s.side <> 'start'`, users, string(kind))
 }

@@ -16,10 +16,10 @@ type Issue struct {
 	ID IssueID
 	// OwnID is what ID would be in a database without the earlier experiments. Most often they are the same.
 	OwnID IssueID
-	// FormerID is what ID was before blame found the culprit behind it, where that is known. See [NoteFormerIDs].
-	FormerID IssueID
-	Title    string
-	Members  []*Member // in the order of their subjects
+	// FormerIDs are the ids under which most of its runs were filed before. See [NoteFormerIDs].
+	FormerIDs []IssueID
+	Title     string
+	Members   []*Member // in the order of their subjects
 	// AlsoIn holds the failures that show this issue's error too, and are filed under another.
 	AlsoIn []*Member
 	// KnownIn names the earlier experiments that had the issue, oldest first.
@@ -30,13 +30,13 @@ type Issue struct {
 	key issueKey
 }
 
-// HasID reports whether the issue's id begins with some digits, or is theirs in another database or was before.
+// HasID reports whether the issue's id begins with some digits, or is theirs in another database.
 func (i *Issue) HasID(digits string) bool {
 	digits = strings.ToLower(digits)
 	if digits == "" {
 		return false
 	}
-	return strings.HasPrefix(string(i.ID), digits) || string(i.OwnID) == digits || string(i.FormerID) == digits
+	return strings.HasPrefix(string(i.ID), digits) || string(i.OwnID) == digits
 }
 
 // Runs returns the members' runs.

@@ -82,23 +82,6 @@ func TestAHiddenCulpritJoinsItsVictims(t *testing.T) {
 	expect(t, "the issues", partition(e.issues(t)), "a b | c")
 }
 
-func TestAFormerIDPassesOnlyWhenNoIssueStillHasIt(t *testing.T) {
-	for _, behind := range []int{2, 3} {
-		var e experiment
-		for _, subject := range []string{"a", "b", "c"} {
-			e.fails(subject, noCogs)
-		}
-		former := e.issues(t)
-		for i := range behind {
-			e.failures[i].Culprit = crate.ParsePackage("gear@1.0.0")
-		}
-		issues := e.issues(t)
-		triage.NoteFormerIDs(issues, former)
-		expect(t, "the title", issues[0].Title, "E0635: unknown feature `cogs` (behind it: gear)")
-		expect(t, fmt.Sprint("passed on with ", behind), issues[0].HasID(string(former[0].ID)), behind == 3)
-	}
-}
-
 func TestASubjectWithTwoCausesIsFiledOnceAndSaysSo(t *testing.T) {
 	var e experiment
 	e.brokenBy("a", "gear@1.0.0 "+noCogs)

@@ -7,7 +7,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"depgraph/internal/crate"
-	"depgraph/internal/run"
 )
 
 // IssueID names an issue in eight hexadecimal digits. Marks are stored under it, so
@@ -123,34 +122,6 @@ func (r *register) remember(experiment string, issue *Issue) {
 	}
 	for _, member := range issue.Members {
 		r.subjects[subjectOf(member)] = true
-	}
-}
-
-// NoteFormerIDs relates an experiment's issues to those that it has when no culprit is known. A later experiment can
-// bring the evidence for one, which changes an id that may have been marked. The former id passes to the issue that
-// took most of its subjects, and only if no issue still has it: a mark must not fold away what nobody has seen.
-func NoteFormerIDs(issues, withoutCulprits []*Issue) {
-	inUse := map[IssueID]bool{}
-	issueOf := map[run.ID]*Issue{}
-	for _, issue := range issues {
-		inUse[issue.ID] = true
-		for _, member := range issue.Members {
-			issueOf[member.Run.ID] = issue
-		}
-	}
-	for _, former := range withoutCulprits {
-		if inUse[former.ID] {
-			continue
-		}
-		taken := map[*Issue]int{}
-		for _, member := range former.Members {
-			taken[issueOf[member.Run.ID]]++
-		}
-		for issue, count := range taken {
-			if 2*count > max(len(former.Members), len(issue.Members)) {
-				issue.FormerID = former.ID
-			}
-		}
 	}
 }
 

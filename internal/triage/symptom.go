@@ -27,7 +27,7 @@ func symptomAt(site Site, diagnostic []string) symptom {
 		if match := headlinePattern.FindStringSubmatch(words); match != nil {
 			words = strings.TrimPrefix(match[1]+": "+match[2], ": ")
 		}
-		return symptom{family: "behind " + string(site.Kind), title: words, personal: true}
+		return symptom{family: hiddenFamily(site.Kind), title: words, personal: true}
 	case site.Kind == run.ICE:
 		return crashSymptom(words, diagnostic)
 	case site.Kind != run.Linker && byRustc(site):
@@ -133,3 +133,6 @@ func claimNames(names []name, p *parts) {
 		}
 	}
 }
+
+// hiddenFamily is the family of the failures that a culprit is behind.
+func hiddenFamily(kind run.Kind) string { return "behind " + string(kind) }

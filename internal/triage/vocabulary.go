@@ -123,7 +123,7 @@ type issueKey string
 // key returns a symptom's family with the names that are the compiler's.
 func (v *vocabulary) key(s *symptom, p project) issueKey {
 	if s.personal {
-		return issueKey(s.family + "\nin " + p.name)
+		return personalKey(s.family, p.name)
 	}
 	kept := make([]bool, len(s.names))
 	key := []string{s.family}
@@ -140,6 +140,9 @@ func (v *vocabulary) key(s *symptom, p project) issueKey {
 	}
 	return issueKey(strings.Join(key, "\n"))
 }
+
+// personalKey is the key of an error that joins only one project's failures.
+func personalKey(family, project string) issueKey { return issueKey(family + "\nin " + project) }
 
 // keyAbout is the key of an error about one name. A method that has gone is one change, whatever it was called on.
 func (s *symptom) keyAbout(n name) issueKey {
