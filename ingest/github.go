@@ -3,7 +3,9 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -72,12 +74,22 @@ type gitHubFeed struct {
 	lastCommit   string // its lockfile is parsed once for the jobs that follow one another
 	lastLockfile *crate.Resolution
 	done, listed int
-	builds       int // only the writer touches it
+
+	// Only the writer touches these.
+	builds     int
+	missed     map[string]bool // what could not be fetched
+	unfinished map[int64]bool  // the workflow runs for which something else came in a log's place
 }
 
 func (f *feeder) readGitHub(ctx context.Context, argument int, name string) {
 	owner, repository, _ := github.ParseName(name) // refuseGitHub has checked it
-	feed := &gitHubFeed{feeder: f, at: source.PlaceOf(argument, name), repository: strings.ToLower(owner + "/" + repository)}
+	feed := &gitHubFeed{
+		feeder:     f,
+		at:         source.PlaceOf(argument, name),
+		repository: strings.ToLower(owner + "/" + repository),
+		missed:     map[string]bool{},
+		unfinished: map[int64]bool{},
+	}
 	options := github.Options{
 		Account:         f.gitHub.account,
 		Selection:       github.Selection{Branch: f.Branch, Workflow: f.Workflow, Since: f.Since},
@@ -98,13 +110,15 @@ func (f *gitHubFeed) conclude(s *session, counts github.Counts, err error) {
 	s.summary.GitHub.PullRequests += counts.PullRequests
 	s.summary.GitHub.Expired += counts.Expired
 	s.summary.GitHub.Unfinished += counts.Unfinished
-	s.summary.Refused += counts.TooLarge // each has had its notice
+	if more := len(f.missed) - mostMissedShown; more > 0 {
+		s.refuse(f.at.String(), plural.Count(more, "more request")+" failed too; the next ingest asks for all of these again")
+	}
 	switch {
 	case err != nil && f.builds > 0:
 		s.refuse(f.at.String(), fmt.Sprintf("%s. Fetched so far, and kept: %s", err, plural.Count(f.builds, "log")))
 	case err != nil:
 		s.refuse(f.at.String(), err.Error())
-	case f.builds == 0 && counts.Known == 0 && f.done > 0:
+	case f.builds == 0 && counts.Known == 0 && f.done > 0 && len(f.missed) == 0:
 		s.warn(f.at.String(), fmt.Sprintf("no log of cargo was found in %s; logs expire, by default after 90 days, "+
 			"and pull requests are left out", plural.Count(f.done, "workflow run")))
 	}
@@ -121,15 +135,31 @@ func (f *gitHubFeed) HasRun(id int64) (github.Run, bool) {
 
 func (f *gitHubFeed) HasJob(id int64) bool { return f.gitHub.fetched.Jobs[f.key(id)] }
 
+// timestamp begins every log of GitHub Actions. A text without it or cargo is a proxy's page, or the like.
+var timestamp = regexp.MustCompile(`^\x{feff}?\d{4}-\d\d-\d\dT`)
+
+var errNoJobLog = errors.New("something that is no log came in its place; check any proxy or firewall")
+
 func (f *gitHubFeed) Log(log github.Log) {
 	at := source.Place{Argument: f.at.Argument, Member: cmp.Or(log.Provenance.URL, fmt.Sprint(f.at, "#", log.JobID))}
 	key := f.key(log.JobID)
+	// The writer must not hold on to the log's text.
+	runID, lacksLockfile, isStamped := log.RunID, log.LacksLockfile, timestamp.Match(log.Text)
+	what := fmt.Sprintf("the log of %q in run %d", log.Provenance.Job, runID)
 	known := &delivery{provenance: log.Provenance, lockfile: f.lockfileOf(log)}
 	known.done = func(ctx context.Context, s *session, id run.ID) error {
-		if id == 0 {
+		switch {
+		case id == 0 && !isStamped:
+			f.unfinished[runID] = true
+			f.reportMissed(s, what, errNoJobLog)
+			return nil
+		case id == 0:
 			s.summary.GitHub.WithoutCargo++
-		} else {
+		default:
 			f.builds++
+			if lacksLockfile {
+				return nil
+			}
 		}
 		return s.writer.AddGitHubJob(ctx, key)
 	}
@@ -159,8 +189,29 @@ func (f *gitHubFeed) Finished(r github.Run) {
 		return // some of its logs went to other shards
 	}
 	f.then(func(ctx context.Context, s *session) error {
+		if f.unfinished[r.ID] {
+			return nil
+		}
 		return s.writer.AddGitHubRun(ctx, f.key(r.ID), store.GitHubRun{Attempt: r.Attempt, Expired: r.Expired})
 	})
+}
+
+func (f *gitHubFeed) Missed(what string, cause error) {
+	f.then(func(_ context.Context, s *session) error {
+		f.reportMissed(s, what, cause)
+		return nil
+	})
+	f.Pause()
+}
+
+// mostMissedShown keeps one cause, such as a firewall, from printing a line for every log.
+const mostMissedShown = 5
+
+func (f *gitHubFeed) reportMissed(s *session, what string, cause error) {
+	if !f.missed[what] && len(f.missed) < mostMissedShown {
+		s.refuse(f.at.String(), fmt.Sprintf("%s could not be fetched, and the next ingest asks again: %s", what, cause))
+	}
+	f.missed[what] = true
 }
 
 func (f *gitHubFeed) Progress(done, listed int) {

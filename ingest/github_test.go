@@ -2,6 +2,8 @@ package ingest_test
 
 import (
 	"bytes"
+	"database/sql"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -24,17 +26,22 @@ const (
 
 // sampleGitHub serves one workflow run. Its jobs are a log of the sample, a log without cargo, and an expired log.
 type sampleGitHub struct {
-	downloads atomic.Int32
-	failing   atomic.Bool // the second job's log is refused
+	downloads  atomic.Int32
+	failing    atomic.Bool // the second job's log is refused
+	portal     atomic.Bool // the storage answers with a proxy's page
+	noContents atomic.Bool // the lockfile is refused
 }
 
 func newSampleGitHub(t *testing.T) *sampleGitHub {
 	g := &sampleGitHub{}
 	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		g.downloads.Add(1)
-		if r.URL.Path == "/1" {
+		switch {
+		case g.portal.Load():
+			_, _ = fmt.Fprintln(w, "Sign in to the guest network")
+		case r.URL.Path == "/1":
 			http.ServeFile(w, r, sampleNights+"/logs/2026-06-08-test.log")
-		} else {
+		default:
 			_, _ = fmt.Fprintln(w, "2026-06-08T03:00:00.0000000Z 31 links, 0 dead")
 		}
 	}))
@@ -53,6 +60,10 @@ func newSampleGitHub(t *testing.T) *sampleGitHub {
 		{"id": 2, "name": "links", "status": "completed"},
 		{"id": 3, "name": "old", "status": "completed"}]}`)
 	routes.HandleFunc(repository+"/contents/Cargo.lock", func(w http.ResponseWriter, r *http.Request) {
+		if g.noContents.Load() {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
 		http.ServeFile(w, r, sampleNights+"/locks/2026-06-08.lock")
 	})
 	routes.HandleFunc(repository+"/actions/jobs/{job}/logs", func(w http.ResponseWriter, r *http.Request) {
@@ -70,7 +81,7 @@ func newSampleGitHub(t *testing.T) *sampleGitHub {
 	api := httptest.NewServer(routes)
 	t.Cleanup(api.Close)
 	t.Setenv("GITHUB_API_URL", api.URL)
-	t.Setenv("GH_TOKEN", gitHubToken)
+	t.Setenv("GH_ENTERPRISE_TOKEN", gitHubToken)
 	return g
 }
 
@@ -123,6 +134,43 @@ func TestGitHubGoesOnFromWhereItWasRefused(t *testing.T) {
 	summary, _ = ingestInto(t, database, gitHubSource)
 	if summary.GitHub.WithoutCargo != 1 || summary.Refused != 0 || g.downloads.Load() != 2 {
 		t.Errorf("%+v after %d downloads", summary, g.downloads.Load())
+	}
+}
+
+func TestGitHubRemembersNothingThatItLacks(t *testing.T) {
+	g := newSampleGitHub(t)
+	for want, trouble := range map[string]*atomic.Bool{"no log came": &g.portal, "Cargo.lock of commit c1": &g.noContents} {
+		database := filepath.Join(t.TempDir(), "runs.db")
+		trouble.Store(true)
+		summary, notices := ingestInto(t, database, gitHubSource)
+		if summary.Refused == 0 || !strings.Contains(notices, want) {
+			t.Errorf("%+v %s", summary, notices)
+		}
+		trouble.Store(false)
+		summary, notices = ingestInto(t, database, gitHubSource)
+		rows := testkit.SQL(t, query.Scope{Database: database}, "SELECT job, lockfiles FROM runs")
+		if rows != "test 1" || notices != "" {
+			t.Errorf("%s: %q, %+v %s", want, rows, summary, notices)
+		}
+	}
+}
+
+func TestWhatFormat2TookForExpiredIsFetchedAgain(t *testing.T) {
+	newSampleGitHub(t)
+	released, err := os.ReadFile("../testdata/format2/runs.db")
+	testkit.Must(t, err)
+	database := filepath.Join(t.TempDir(), "runs.db")
+	testkit.Must(t, os.WriteFile(database, released, 0o600))
+	db, err := sql.Open("sqlite", database)
+	testkit.Must(t, err)
+	_, err = db.ExecContext(t.Context(), `INSERT INTO github_run VALUES ('example/tallybook', 7, 1, 1);
+		INSERT INTO github_job VALUES ('example/tallybook', 1)`)
+	testkit.Must(t, errors.Join(err, db.Close()))
+
+	ingestInto(t, database, gitHubSource)
+	const fetched = "SELECT job FROM runs WHERE url = 'https://github.example/runs/7/job/1'"
+	if rows := testkit.SQL(t, query.Scope{Database: database}, fetched); rows != "test" {
+		t.Errorf("%q", rows)
 	}
 }
 

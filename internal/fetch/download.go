@@ -35,7 +35,6 @@ type download struct {
 	size      int64  // -1 when the server did not say
 
 	body     io.ReadCloser
-	abort    context.CancelFunc
 	offset   int64
 	received *xxh3.Hasher // of the bytes before offset
 	failures int          // since the last byte arrived
@@ -58,14 +57,11 @@ func validatorOf(response *http.Response) string {
 
 // request makes the response's body the one that is being read.
 func (d *download) request(header http.Header) (*http.Response, error) {
-	ctx, abort := context.WithCancel(d.ctx)
-	response, err := d.client.Get(ctx, d.address, header)
+	response, err := d.client.Get(d.ctx, d.address, header)
 	if err != nil {
-		abort()
 		return nil, err
 	}
 	d.body = response.Body
-	d.abort = abort
 	return response, nil
 }
 
@@ -103,7 +99,7 @@ func (d *download) skipReceived(size int64) error {
 		return errChanged
 	}
 	again := xxh3.New()
-	_, err := io.CopyN(again, readerFunc(d.readBody), d.offset)
+	_, err := io.CopyN(again, d.body, d.offset)
 	switch {
 	case errors.Is(err, io.EOF):
 		return errChanged
@@ -115,20 +111,9 @@ func (d *download) skipReceived(size int64) error {
 	return nil
 }
 
-type readerFunc func([]byte) (int, error)
-
-func (read readerFunc) Read(p []byte) (int, error) { return read(p) }
-
-// readBody reads from the current response, and gives up on a server that has stalled.
-func (d *download) readBody(p []byte) (int, error) {
-	defer noteSilence(d.ctx, d.address).Stop()
-	defer time.AfterFunc(patience, d.abort).Stop()
-	return d.body.Read(p)
-}
-
 func (d *download) Read(p []byte) (int, error) {
 	for d.failed == nil {
-		n, err := d.readBody(p)
+		n, err := d.body.Read(p)
 		if n > 0 {
 			_, _ = d.received.Write(p[:n]) // a hash takes every write
 			d.offset += int64(n)
@@ -152,10 +137,8 @@ func (d *download) reconnect(cause error) error {
 	_ = d.Close() // it is broken already
 	// A transfer that broke is no sign of a busy server, so the pause begins shorter than that of a failed request.
 	pause := (firstWait / 2) << (d.failures - 1)
-	select {
-	case <-d.ctx.Done():
-		return d.ctx.Err()
-	case <-time.After(pause):
+	if err := sleep(d.ctx, pause); err != nil {
+		return err
 	}
 	if err := d.resume(); err != nil {
 		return fmt.Errorf("the transfer broke at byte %d: %w", d.offset, err)
@@ -163,7 +146,4 @@ func (d *download) reconnect(cause error) error {
 	return nil
 }
 
-func (d *download) Close() error {
-	defer d.abort()
-	return d.body.Close()
-}
+func (d *download) Close() error { return d.body.Close() }

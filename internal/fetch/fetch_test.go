@@ -1,11 +1,13 @@
 package fetch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -126,6 +128,61 @@ func TestRateLimits(t *testing.T) {
 				t.Error(err)
 			}
 		})
+	}
+}
+
+func TestALimitThatLastsEndsTheWaiting(t *testing.T) {
+	var requests atomic.Int32
+	address := serve(t, func(_ int, w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		http.Error(w, "You have exceeded a secondary rate limit.", http.StatusForbidden)
+	})
+	client, _ := newRetrying(Waits{Longest: 2 * time.Millisecond, Unstated: time.Millisecond})
+	_, err := (&Client{http: client}).Open(t.Context(), address)
+	if limit, limited := errors.AsType[*LimitError](err); !limited || !limit.CoversAll() || requests.Load() != retries+1 {
+		t.Errorf("%v after %d requests", err, requests.Load())
+	}
+}
+
+func TestOneRefusalHoldsEveryRequest(t *testing.T) {
+	address := serve(t, func(n int, w http.ResponseWriter, _ *http.Request) {
+		if n > 1 {
+			t.Error("a request went out during the wait")
+		}
+		w.Header().Set("Retry-After", "100")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	client := NewClient()
+	first, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	_, err := client.Open(OnWait(first, func(string, string) { interrupt() }), address)
+	second, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	_, secondErr := client.Open(second, address)
+	if !errors.Is(err, context.Canceled) || !errors.Is(secondErr, context.DeadlineExceeded) {
+		t.Errorf("%v, and then %v", err, secondErr)
+	}
+}
+
+func TestASilentServerIsGivenUpOn(t *testing.T) {
+	defer func(usual time.Duration) { patience = usual }(patience)
+	patience = 20 * time.Millisecond
+	for _, sendsHeaders := range []bool{false, true} {
+		address := serve(t, func(_ int, w http.ResponseWriter, r *http.Request) {
+			if sendsHeaders {
+				w.(http.Flusher).Flush()
+			}
+			<-r.Context().Done()
+		})
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
+		response, err := watchdog{&http.Transport{}}.RoundTrip(request)
+		if err == nil {
+			_, err = io.ReadAll(response.Body)
+			_ = response.Body.Close()
+		}
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
+			t.Error(err)
+		}
 	}
 }
 

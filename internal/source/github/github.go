@@ -2,7 +2,10 @@
 //
 // Requests are the scarce thing: a workflow's own token gets 1,000 an hour. So it
 // lists the branch's runs newest first, skips those that an earlier ingest finished,
-// takes each attempt's logs as one zip where it can, and stops where logs have expired.
+// takes each attempt's logs as one zip where it can, and stops where no log can be left.
+//
+// Only the API's 410 says that a log is gone. Whatever else cannot be had is reported,
+// and its run stays unfinished, so that the next ingest asks for it again.
 package github
 
 import (
@@ -21,8 +24,15 @@ import (
 	"depgraph/internal/run"
 )
 
-// workers is how many runs are fetched at once. It keeps well under GitHub's 900 requests a minute.
-const workers = 4
+const (
+	// workers is how many runs are fetched at once. It keeps well under GitHub's 900 requests a minute.
+	workers = 4
+	// mostTimeouts, with no log between them, show a network that drops everything. Each takes minutes.
+	mostTimeouts = 2 * workers
+	// longestRetention is the most that GitHub keeps a log, 400 days, after the last re-run that it allows.
+	// Newer logs that are gone say nothing of older ones: they may have been deleted by hand.
+	longestRetention = (400 + 30) * 24 * time.Hour
+)
 
 // Scheme begins the name of a source on GitHub.
 const Scheme = "github:"
@@ -44,10 +54,12 @@ type Options struct {
 
 // Log is the log of one attempt at one job.
 type Log struct {
-	JobID      int64
-	Text       []byte
-	Lockfile   []byte         // of its commit, or nil
-	Provenance run.Provenance // as the API gives it
+	RunID         int64
+	JobID         int64
+	Text          []byte
+	Lockfile      []byte         // of its commit, or nil
+	LacksLockfile bool           // that could not be fetched, so the job must not be remembered
+	Provenance    run.Provenance // as the API gives it
 }
 
 // Run is a workflow run that has ended, and whose logs have all been passed on.
@@ -66,6 +78,8 @@ type Receiver interface {
 
 	Log(Log)
 	Finished(Run)
+	// Missed is told of what could not be fetched this time.
+	Missed(what string, cause error)
 	Progress(done, total int)
 	Notify(message string)
 }
@@ -76,7 +90,6 @@ type Counts struct {
 	PullRequests int // workflow runs
 	Unfinished   int // jobs that have not ended
 	Expired      int // jobs whose logs are gone
-	TooLarge     int // jobs
 }
 
 var sourceName = regexp.MustCompile(`^([\w-][\w.-]*)/([\w.-]*\w[\w.-]*)$`)
@@ -97,13 +110,15 @@ type fetcher struct {
 	storage    *fetch.Client
 	repository string
 	lockfiles  lockfiles
-	horizon    horizon
 
-	lock     sync.Mutex // guards the rest
-	receiver Receiver
-	counts   Counts
-	done     int
-	total    int
+	lock            sync.Mutex // guards the rest
+	receiver        Receiver
+	counts          Counts
+	done            int
+	total           int
+	timeouts        int       // since the last log
+	newest          time.Time // when the first run in the list was made
+	isPastRetention bool      // an expired run was so old that no older one can have logs
 }
 
 // Fetch passes a repository's logs to a receiver. After an error, what it has passed on is still good.
@@ -112,9 +127,11 @@ func Fetch(ctx context.Context, source string, options Options, receiver Receive
 	if err != nil {
 		return Counts{}, err
 	}
+	// The transport waits for rate limits. go-github would refuse requests itself, by this machine's clock.
+	ctx = context.WithValue(ctx, api.BypassRateLimitCheck, true)
 	f := &fetcher{options: options, storage: fetch.NewClient(), receiver: receiver}
 	f.lockfiles.byCommit = map[string]func() ([]byte, error){}
-	f.client, err = newClient(options.Account, owner, name, f.notify)
+	f.client, err = newClient(options.Account, owner, name)
 	if err != nil {
 		return Counts{}, err
 	}
@@ -137,12 +154,12 @@ func (f *fetcher) fetchAll(ctx context.Context, branch string) error {
 	group.SetLimit(workers)
 	lister := newRunLister(f.client, branch, f.options.Selection)
 	var err error
-	for !lister.ended && !f.horizon.reached() && err == nil {
+	for !lister.ended && !f.hasReachedEnd() && err == nil {
 		var page []*api.WorkflowRun
 		page, err = lister.next(groupCtx)
 		f.locked(func() { f.total = lister.total })
 		for _, r := range page {
-			if groupCtx.Err() != nil || f.horizon.reached() {
+			if groupCtx.Err() != nil || f.hasReachedEnd() {
 				break
 			}
 			if f.wants(r) {
@@ -162,19 +179,34 @@ func (f *fetcher) fetchAll(ctx context.Context, branch string) error {
 func (f *fetcher) wants(r *api.WorkflowRun) bool {
 	f.lock.Lock()
 	defer f.lock.Unlock()
+	f.newest = cmp.Or(f.newest, r.GetCreatedAt().Time)
 	earlier, known := f.receiver.HasRun(r.GetID())
 	switch {
 	case isProposal(r):
 		f.counts.PullRequests++
 	case known && earlier.Attempt >= r.GetRunAttempt():
 		f.counts.Known++
-		f.horizon.note(r.GetCreatedAt().Time, earlier.Expired)
+		f.noteAge(r, earlier.Expired)
 	case r.GetRunAttempt() <= 1 && ranNothing(r.GetConclusion()):
 	default:
 		return true
 	}
 	f.step()
 	return false
+}
+
+// noteAge ends the listing at an expired run that is past any retention. A server may list runs for years after
+// their logs have gone, and each would cost requests to try. The lock must be held.
+func (f *fetcher) noteAge(r *api.WorkflowRun, expired bool) {
+	if expired && f.newest.Sub(r.GetCreatedAt().Time) > longestRetention {
+		f.isPastRetention = true
+	}
+}
+
+func (f *fetcher) hasReachedEnd() bool {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	return f.isPastRetention
 }
 
 // isProposal recognises a run of a change that is not merged. A fork's branch is often called main too.

@@ -2,31 +2,30 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	api "github.com/google/go-github/v93/github"
 )
 
 const (
-	pageSize = 100
+	runsPerPage = 100
+	// jobsPerPage is less, since a large run's jobs give a lasting 502 at 100 a page.
+	jobsPerPage = 30
 	// longestList is where GitHub cuts a filtered list of runs.
 	longestList = 1000
 )
 
 // repository returns the repository's present name and its default branch.
 func (c *client) repository(ctx context.Context) (*api.Repository, error) {
-	var found *api.Repository
-	err := c.limits.do(ctx, func(ctx context.Context) (err error) {
-		found, _, err = c.api.Repositories.Get(ctx, c.owner, c.name)
-		return err
-	})
-	if status(err) == http.StatusNotFound {
+	found, _, err := c.api.Repositories.Get(ctx, c.owner, c.name)
+	err = c.explain(err, "contents")
+	if errors.Is(err, errNotFound) {
 		return nil, fmt.Errorf("GitHub has no such repository, or hides it from the token from %s; "+
 			"check the name, and that the token may read it", c.tokenSource)
 	}
-	return found, c.explain(err)
+	return found, err
 }
 
 // runLister lists the workflow runs of a branch, newest first, a page at a time.
@@ -47,7 +46,7 @@ func newRunLister(c *client, branch string, selection Selection) *runLister {
 	l := &runLister{client: c, workflow: selection.Workflow, since: selection.Since, seen: map[int64]bool{}}
 	l.query.Branch = branch
 	l.query.ExcludePullRequests = true // this drops only a field of each run
-	l.query.PerPage = pageSize
+	l.query.PerPage = runsPerPage
 	if !l.since.IsZero() {
 		l.query.Created = ">=" + searchTime(l.since)
 	}
@@ -97,48 +96,44 @@ func (l *runLister) startOlderList() {
 func (l *runLister) request(ctx context.Context) (page *api.WorkflowRuns, nextPage int, err error) {
 	c := l.client
 	var response *api.Response
-	err = c.limits.do(ctx, func(ctx context.Context) (err error) {
-		if l.workflow == "" {
-			page, response, err = c.api.Actions.ListRepositoryWorkflowRuns(ctx, c.owner, c.name, &l.query)
-		} else {
-			page, response, err = c.api.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.name, l.workflow, &l.query)
-		}
-		return err
-	})
-	if status(err) == http.StatusNotFound && l.workflow != "" {
+	if l.workflow == "" {
+		page, response, err = c.api.Actions.ListRepositoryWorkflowRuns(ctx, c.owner, c.name, &l.query)
+	} else {
+		page, response, err = c.api.Actions.ListWorkflowRunsByFileName(ctx, c.owner, c.name, l.workflow, &l.query)
+	}
+	err = c.explain(err, "actions")
+	switch {
+	case errors.Is(err, errNotFound) && l.workflow != "":
 		return nil, 0, fmt.Errorf("it has no workflow %q; give --workflow the name of a file in .github/workflows",
 			l.workflow)
-	}
-	if err != nil {
-		return nil, 0, c.explain(err)
+	case err != nil:
+		return nil, 0, fmt.Errorf("its workflow runs cannot be listed: %w", err)
+	case page == nil || page.TotalCount == nil && page.WorkflowRuns == nil:
+		return nil, 0, errNoList
 	}
 	return page, response.NextPage, nil
 }
 
+// errNoList is an answer that parses, but must not be taken for an empty list.
+var errNoList = errors.New("the answer holds no list; check GITHUB_API_URL and any proxy")
+
 // jobs returns the jobs of every attempt at a run.
 func (c *client) jobs(ctx context.Context, runID int64) ([]*api.WorkflowJob, error) {
 	query := &api.ListWorkflowJobsOptions{Filter: "all"}
-	query.PerPage = pageSize
+	query.PerPage = jobsPerPage
 	var all []*api.WorkflowJob
 	for {
-		err := c.limits.do(ctx, func(ctx context.Context) error {
-			page, response, err := c.api.Actions.ListWorkflowJobs(ctx, c.owner, c.name, runID, query)
-			if err != nil {
-				return err
-			}
-			all = append(all, page.Jobs...)
-			query.Page = response.NextPage
-			return nil
-		})
-		if isMissing(err) { // the run was deleted after it was listed
+		page, response, err := c.api.Actions.ListWorkflowJobs(ctx, c.owner, c.name, runID, query)
+		if err != nil {
+			return nil, c.explain(err, "actions")
+		}
+		if page == nil || page.TotalCount == nil && page.Jobs == nil {
+			return nil, errNoList
+		}
+		all = append(all, page.Jobs...)
+		if response.NextPage == 0 {
 			return all, nil
 		}
-		if err != nil || query.Page == 0 {
-			return all, c.explain(err)
-		}
+		query.Page = response.NextPage
 	}
-}
-
-func isMissing(err error) bool {
-	return status(err) == http.StatusNotFound || status(err) == http.StatusGone
 }

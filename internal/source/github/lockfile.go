@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync"
 )
 
@@ -17,14 +18,13 @@ type lockfiles struct {
 	lock     sync.Mutex
 	byCommit map[string]func() ([]byte, error)
 	order    []string
-	refused  bool // the token may not read the repository's files
 }
 
-// lockfileAt returns the Cargo.lock at the root of a commit, or nil.
+// lockfileAt returns the Cargo.lock at the root of a commit, or nil if the commit has none.
 func (f *fetcher) lockfileAt(ctx context.Context, commit string) ([]byte, error) {
 	l := &f.lockfiles
 	l.lock.Lock()
-	if l.refused || commit == "" {
+	if commit == "" {
 		l.lock.Unlock()
 		return nil, nil
 	}
@@ -45,40 +45,28 @@ func (f *fetcher) lockfileAt(ctx context.Context, commit string) ([]byte, error)
 func (f *fetcher) downloadLockfile(ctx context.Context, commit string) ([]byte, error) {
 	c := f.client
 	address := fmt.Sprintf("repos/%s/%s/contents/Cargo.lock?ref=%s", c.owner, c.name, url.QueryEscape(commit))
-	var text []byte
-	err := c.limits.do(ctx, func(ctx context.Context) error {
-		request, err := c.api.NewRequest(ctx, http.MethodGet, address, nil)
-		if err != nil {
-			return err
-		}
-		request.Header.Set("Accept", "application/vnd.github.raw+json") // the JSON form stops at 1 MB
-		response, err := c.api.BareDo(request)
-		if err != nil {
-			return err
-		}
-		defer response.Body.Close()
-		text, err = readUpTo(response.Body, f.options.MaxLockfileSize)
-		return err
-	})
+	request, err := c.api.NewRequest(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/vnd.github.raw+json") // the JSON form stops at 1 MB
+	response, err := c.api.BareDo(request)
+	err = c.explain(err, "contents")
 	switch {
-	case isMissing(err):
+	case errors.Is(err, errNotFound), errors.Is(err, errGone): // many libraries commit none
 		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	defer response.Body.Close()
+	text, err := readUpTo(response.Body, f.options.MaxLockfileSize)
+	switch {
 	case errors.Is(err, errTooLarge):
-		f.notify("the Cargo.lock of " + commit + " is left out for its size; raise --max-lockfile-size to take it")
-		return nil, nil
-	case status(err) == http.StatusForbidden:
-		f.refuseLockfiles()
-		return nil, nil
+		return nil, fmt.Errorf("%w; raise --max-lockfile-size to take it", err)
+	case err != nil:
+		return nil, err
+	case strings.HasPrefix(http.DetectContentType(text), "text/html"):
+		return nil, errors.New("a web page came in its place; check any proxy or firewall")
 	}
-	return text, c.explain(err)
-}
-
-func (f *fetcher) refuseLockfiles() {
-	f.lockfiles.lock.Lock()
-	defer f.lockfiles.lock.Unlock()
-	if !f.lockfiles.refused {
-		f.notify("the token may not read Cargo.lock, so versions come from the logs alone; " +
-			"give it read access to Contents")
-	}
-	f.lockfiles.refused = true
+	return text, nil
 }

@@ -1,10 +1,12 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"path"
 	"slices"
 	"strings"
@@ -12,6 +14,7 @@ import (
 
 	api "github.com/google/go-github/v93/github"
 
+	"depgraph/internal/fetch"
 	"depgraph/internal/run"
 )
 
@@ -22,31 +25,29 @@ const uploadTime = 10 * time.Minute
 type runFetch struct {
 	*fetcher
 	workflowRun *api.WorkflowRun
-	record      Run
 	delivered   int  // logs
 	expired     int  // logs
+	isGone      bool // even the list of its jobs
 	leftSome    bool // a later ingest may get more
 }
 
-func (f *fetcher) fetchRun(ctx context.Context, r *api.WorkflowRun) error {
-	jobs, err := f.client.jobs(ctx, r.GetID())
-	if err != nil {
-		return err
-	}
-	one := &runFetch{
-		fetcher:     f,
-		workflowRun: r,
-		record:      Run{ID: r.GetID(), Attempt: r.GetRunAttempt()},
-		leftSome:    r.GetStatus() != "completed",
-	}
-	attempts := byAttempt(jobs)
-	for _, number := range slices.Sorted(maps.Keys(attempts)) {
-		err = one.fetchAttempt(ctx, number, attempts[number])
-		if err != nil {
+// fetchRun passes on all that it can get of a run. It returns only an error that stops the other runs too.
+func (f *fetcher) fetchRun(ctx context.Context, workflowRun *api.WorkflowRun) error {
+	r := &runFetch{fetcher: f, workflowRun: workflowRun, leftSome: workflowRun.GetStatus() != "completed"}
+	jobs, err := f.client.jobs(ctx, workflowRun.GetID())
+	r.isGone = errors.Is(err, errGone)
+	if err != nil && !r.isGone {
+		if err := r.miss(ctx, fmt.Sprint("the jobs of run ", workflowRun.GetID()), err); err != nil {
 			return err
 		}
 	}
-	one.finish()
+	attempts := byAttempt(jobs)
+	for _, number := range slices.Sorted(maps.Keys(attempts)) {
+		if err := r.fetchAttempt(ctx, number, attempts[number]); err != nil {
+			return err
+		}
+	}
+	r.finish()
 	return nil
 }
 
@@ -80,36 +81,49 @@ func (r *runFetch) fetchAttempt(ctx context.Context, number int, jobs []*api.Wor
 	var zipped *archive
 	if hasEnded && len(wanted) == len(jobs) && len(wanted) > 1 {
 		var err error
-		zipped, err = r.downloadArchive(ctx, r.workflowRun.GetID(), number)
-		switch {
+		zipped, err = r.downloadArchive(ctx, r.workflowRun.GetID(), number, jobs)
+		switch { // after any other failure the logs are fetched singly
 		case err == nil:
 			defer zipped.remove()
-		case errors.Is(err, errExpired):
+		case errors.Is(err, errGone):
 			r.expired += len(wanted)
 			return nil
-		case !errors.Is(err, errNoLog):
+		case stopsAll(ctx, err):
 			return err
 		}
 	}
 	for _, job := range wanted {
-		var text []byte
-		err := errNoLog
-		if zipped != nil {
-			text, err = zipped.read(job, jobs, r.options.MaxLogSize)
-		}
-		if errors.Is(err, errNoLog) {
-			text, err = r.jobLog(ctx, job)
-		}
-		if err == nil {
-			err = r.deliver(ctx, job, text)
-		} else {
-			err = r.excuse(job, err)
-		}
-		if err != nil {
+		if err := r.fetchJob(ctx, job, zipped); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *runFetch) fetchJob(ctx context.Context, job *api.WorkflowJob, zipped *archive) error {
+	if text, ok := zipped.read(job, r.options.MaxLogSize); ok {
+		return r.deliver(ctx, job, text)
+	}
+	text, err := r.jobLog(ctx, job)
+	isAbsent := errors.Is(err, errNotFound)
+	switch {
+	case err == nil:
+		return r.deliver(ctx, job, text)
+	case errors.Is(err, errGone):
+		r.expired++
+		return nil
+	case isAbsent && time.Since(job.GetCompletedAt().Time) < uploadTime:
+		r.leftSome = true
+		r.locked(func() { r.counts.Unfinished++ })
+		return nil
+	case isAbsent && len(job.Steps) == 0: // no machine took it, so it never had a log
+		return nil
+	case isAbsent:
+		err = fmt.Errorf("%w; if that lasts, leave the run out with --since", err)
+	case errors.Is(err, errTooLarge):
+		err = fmt.Errorf("%w; raise --max-log-size to take it", err)
+	}
+	return r.miss(ctx, fmt.Sprintf("the log of %q in run %d", job.GetName(), r.workflowRun.GetID()), err)
 }
 
 // newJobs returns the jobs that have ended and were not fetched before.
@@ -128,58 +142,74 @@ func (r *runFetch) newJobs(jobs []*api.WorkflowJob) []*api.WorkflowJob {
 	return wanted
 }
 
-// excuse counts a log that cannot be had, and returns any other error.
-func (r *runFetch) excuse(job *api.WorkflowJob, err error) error {
-	switch {
-	case errors.Is(err, errTooLarge):
-		r.leftSome = true
-		r.locked(func() { r.counts.TooLarge++ })
-		r.notify(fmt.Sprintf("the log of %s is too large; raise --max-log-size to take it", job.GetHTMLURL()))
-	case errors.Is(err, errNoLog) && time.Since(job.GetCompletedAt().Time) < uploadTime:
-		r.leftSome = true
-		r.locked(func() { r.counts.Unfinished++ })
-	case errors.Is(err, errNoLog) && len(job.Steps) == 0: // cancelled before a machine took it
-	case errors.Is(err, errNoLog), errors.Is(err, errExpired):
-		r.expired++
-	default:
+// miss reports something that the next ingest must try again. It returns the error if that stops all runs.
+func (r *runFetch) miss(ctx context.Context, what string, err error) error {
+	r.leftSome = true
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	if failure, isNetwork := errors.AsType[net.Error](err); isNetwork && failure.Timeout() {
+		r.timeouts++
+	}
+	if stopsAll(ctx, err) || r.timeouts >= mostTimeouts {
 		return err
 	}
+	r.receiver.Missed(what, err)
 	return nil
 }
 
+// stopsAll reports whether every other request would meet the same error.
+func stopsAll(ctx context.Context, err error) bool {
+	limit, limited := errors.AsType[*fetch.LimitError](err)
+	return limited && limit.CoversAll() || errors.Is(err, errBadToken) || ctx.Err() != nil
+}
+
 func (r *runFetch) deliver(ctx context.Context, job *api.WorkflowJob, text []byte) error {
-	lockfile, err := r.lockfileAt(ctx, r.workflowRun.GetHeadSHA())
-	if err != nil {
-		return err
-	}
+	commit := r.workflowRun.GetHeadSHA()
+	lockfile, lockfileErr := r.lockfileAt(ctx, commit)
 	workflow, _, _ := strings.Cut(r.workflowRun.GetPath(), "@")
 	_, workflow = path.Split(workflow)
-	log := Log{JobID: job.GetID(), Text: text, Lockfile: lockfile, Provenance: run.Provenance{
+	provenance := run.Provenance{
 		StartedAt:  job.GetStartedAt().UTC(),
 		Job:        job.GetName(),
 		Attempt:    max(int(job.GetRunAttempt()), 1),
 		Repository: r.repository,
-		Commit:     r.workflowRun.GetHeadSHA(),
+		Commit:     commit,
 		Branch:     r.workflowRun.GetHeadBranch(),
 		URL:        job.GetHTMLURL(),
-		Workflow:   workflow,
+		Workflow:   cmp.Or(workflow, job.GetWorkflowName(), r.workflowRun.GetName()),
 		Author:     r.workflowRun.GetHeadCommit().GetAuthor().GetName(),
-	}}
+	}
+	log := Log{
+		RunID:         r.workflowRun.GetID(),
+		JobID:         job.GetID(),
+		Text:          text,
+		Lockfile:      lockfile,
+		LacksLockfile: lockfileErr != nil,
+		Provenance:    provenance,
+	}
 	r.delivered++
-	r.locked(func() { r.receiver.Log(log) })
+	r.locked(func() {
+		r.timeouts = 0
+		r.receiver.Log(log)
+	})
+	if lockfileErr != nil {
+		return r.miss(ctx, fmt.Sprintf("the Cargo.lock of commit %.12s", commit), lockfileErr)
+	}
 	return nil
 }
 
 func (r *runFetch) finish() {
-	r.record.Expired = r.expired > 0 && r.delivered == 0
-	if r.record.Expired || r.delivered > 0 {
-		r.horizon.note(r.workflowRun.GetCreatedAt().Time, r.record.Expired)
+	record := Run{
+		ID:      r.workflowRun.GetID(),
+		Attempt: r.workflowRun.GetRunAttempt(),
+		Expired: r.isGone || r.expired > 0 && r.delivered == 0,
 	}
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	r.counts.Expired += r.expired
+	r.noteAge(r.workflowRun, record.Expired)
 	if !r.leftSome {
-		r.receiver.Finished(r.record)
+		r.receiver.Finished(record)
 	}
 	r.step()
 }

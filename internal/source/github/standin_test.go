@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,9 +26,10 @@ type standIn struct {
 	t            *testing.T
 	api, storage *httptest.Server
 
-	lock     sync.Mutex
-	runs     []*standInRun // newest first
-	requests []string      // to the API
+	lock      sync.Mutex
+	runs      []*standInRun // newest first
+	requests  []string      // to the API
+	zipFiller string        // stands for a slash or a colon in a zip
 	// intercept may answer a request to either server in its place.
 	intercept func(w http.ResponseWriter, r *http.Request) bool
 }
@@ -70,7 +72,12 @@ func newStandIn(t *testing.T) *standIn {
 
 	t.Setenv("GITHUB_API_URL", s.api.URL)
 	t.Setenv("GH_TOKEN", madeUpToken)
-	t.Setenv("GITHUB_TOKEN", "")
+	for _, variable := range []string{"GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"} {
+		t.Setenv(variable, "")
+	}
+	// Neither this machine's gh nor its settings may be asked.
+	t.Setenv("GH_PATH", filepath.Join(t.TempDir(), "no-gh"))
+	t.Setenv("GH_CONFIG_DIR", t.TempDir())
 	return s
 }
 
@@ -155,6 +162,10 @@ func (s *standIn) listRuns(w http.ResponseWriter, r *http.Request) {
 
 func (s *standIn) listJobs(w http.ResponseWriter, r *http.Request) {
 	one := s.runs[number(r.PathValue("run"))-1]
+	if min(len(one.jobs), int(number(r.FormValue("per_page")))) > 30 {
+		refuse(w, http.StatusBadGateway, "Server Error")
+		return
+	}
 	page(w, r, "jobs", slices.DeleteFunc(slices.Clone(one.jobs), func(job *api.WorkflowJob) bool {
 		return r.FormValue("filter") != "all" && int(*job.RunAttempt) != *one.RunAttempt
 	}))
@@ -174,6 +185,10 @@ func (s *standIn) download(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Authorization") != "" {
 		s.t.Error("the token reached the storage")
 	}
+	if r.URL.Path != "/logs" {
+		refuse(w, http.StatusNotFound, "Not Found")
+		return
+	}
 	if r.FormValue("job") != "" {
 		_, _ = fmt.Fprint(w, "log ", r.FormValue("job"))
 		return
@@ -181,7 +196,7 @@ func (s *standIn) download(w http.ResponseWriter, r *http.Request) {
 	archive := zip.NewWriter(w)
 	for i, job := range s.runs[number(r.FormValue("run"))-1].jobs {
 		if *job.RunAttempt == number(r.FormValue("attempt")) && *job.Name != "not zipped" {
-			name := strings.NewReplacer("/", "", ":", "").Replace(*job.Name)
+			name := strings.NewReplacer("/", s.zipFiller, ":", s.zipFiller).Replace(*job.Name)
 			_, _ = archive.Create(name + "/1_Set up job.txt")
 			member, _ := archive.Create(fmt.Sprintf("%d_%s.txt", i, name[:min(len(name), 90)]))
 			_, _ = fmt.Fprint(member, "log ", *job.ID)
