@@ -21,8 +21,18 @@ var errGoodFails = errors.New("the lockfile that should be free of the failure h
 // cause is the answer of one round.
 type cause struct {
 	culprits []Culprit
-	lines    []line            // on which each was examined
-	group    []lockfile.Change // set instead of lines, for changes that could only be tested together
+	lines    []line // on which each was examined
+	group    gap    // set instead of lines, for changes that could only be tested together
+}
+
+func (c cause) ids() []lockfile.ID { return packagesOf(c.culprits) }
+
+func packagesOf(culprits []Culprit) []lockfile.ID {
+	var ids []lockfile.ID
+	for _, c := range culprits {
+		ids = append(ids, c.Package)
+	}
+	return ids
 }
 
 // findCause finds a cause of the round's failure.
@@ -171,7 +181,7 @@ func (s *search) blameGroup(ctx context.Context, g gap) (cause, error) {
 	}
 	ids := destinations(changes)
 	s.note(fmt.Sprintf("%s could be tested only together, so the fault may be in any of them.", list(ids)))
-	found := cause{group: changes}
+	found := cause{group: g}
 	for i, change := range changes {
 		found.culprits = append(found.culprits, Culprit{
 			Package:  change.To,
@@ -191,13 +201,8 @@ func (s *search) lookBeneath(
 	if len(found.lines) != 1 || found.culprits[0].FirstBad.IsZero() {
 		return found, nil
 	}
-	l := found.lines[0]
-	before, err := s.reach(ctx, l.base, l.to(found.culprits[0].LastGood))
-	if before == nil {
-		return found, err
-	}
-	after, err := s.reach(ctx, l.base, l.to(found.culprits[0].FirstBad))
-	if after == nil {
+	sides, err := s.eitherSide(ctx, found.lines[0], found.culprits[0])
+	if sides.free == nil || sides.failing == nil {
 		return found, err
 	}
 	var candidates []lockfile.ID
@@ -206,7 +211,7 @@ func (s *search) lookBeneath(
 			candidates = append(candidates, p.ID)
 		}
 	}
-	beneath, ok, err := s.findAmong(ctx, after, arrivals(before, after, candidates))
+	beneath, ok, err := s.findAmong(ctx, sides.failing, arrivals(sides.free, sides.failing, candidates))
 	if ok || err != nil {
 		return beneath, err
 	}
@@ -215,10 +220,7 @@ func (s *search) lookBeneath(
 
 // arrivals returns those of the candidates that one lockfile holds, and an earlier one has no version of.
 func arrivals(before, after *lockfile.File, candidates []lockfile.ID) []lockfile.ID {
-	changed := map[lockfile.ID]bool{}
-	for _, change := range lockfile.Changes(before, after) {
-		changed[change.To] = true
-	}
+	changed := changedPackages(before, after)
 	return slices.DeleteFunc(slices.Clone(candidates), func(id lockfile.ID) bool {
 		return !after.Has(id) || before.In(id.Slot()) != nil || changed[id]
 	})

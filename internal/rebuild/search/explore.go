@@ -35,6 +35,9 @@ func (s *search) findWithoutGood(ctx context.Context, failing *lockfile.File) (c
 	}
 	var all, built []lockfile.ID
 	for _, p := range failing.TopDown() {
+		if p.Source.IsPath() {
+			continue
+		}
 		all = append(all, p.ID)
 		if !s.unbuilt(p.ID) {
 			built = append(built, p.ID)
@@ -43,44 +46,24 @@ func (s *search) findWithoutGood(ctx context.Context, failing *lockfile.File) (c
 	if found, ok, err = s.findAmong(ctx, failing, built); ok || err != nil {
 		return found, err
 	}
-	if len(s.target.Named) > 0 || slices.ContainsFunc(all, s.hasUnknownReleases) {
+	if len(s.target.Named) > 0 {
 		return cause{}, s.nothingHelps()
 	}
-	return s.tryExtremes(ctx, failing, all)
-}
-
-// hasUnknownReleases reports whether a dependency may have versions that the search cannot try. It cannot be cleared.
-func (s *search) hasUnknownReleases(id lockfile.ID) bool {
-	if !id.Source.IsRegistry() {
-		return id.Source.IsGit()
+	if found, ok, err = s.findAtExtremes(ctx, failing, failing, all); ok || err != nil {
+		return found, err
 	}
-	return s.OnlyVendored || len(s.project.Releases(id.Name, id.Source)) == 0
-}
-
-// tryExtremes clears the dependencies if the failure is there with all at their oldest and all at their newest.
-func (s *search) tryExtremes(ctx context.Context, failing *lockfile.File, all []lockfile.ID) (cause, error) {
-	unmoved := slices.Clone(s.suspects.named)
-	for _, by := range []stride{oldest, newest} {
-		f, seen, err := s.tryStride(ctx, failing, all, by)
-		switch {
-		case err != nil:
-			return cause{}, err
-		case seen.free():
-			found, err := s.isolate(ctx, gap{free: f, failing: failing})
-			return found, stopIfStuck(err)
-		case seen != present:
-			return cause{}, s.nothingHelps()
-		}
-		unmoved = slices.DeleteFunc(unmoved, func(id lockfile.ID) bool { return !f.Has(id) })
+	alike := s.trialsWith(s.target)
+	if len(alike) == 1 && len(all) > 0 { // each has a single release, so no trial moved anything
+		return cause{}, s.notAllTried(all)
 	}
-	return cause{}, conclusion{
+	end := conclusion{
 		verdict: NotDependencies,
 		reason: "The command fails in the same way with every dependency " +
-			"at the oldest release that the project allows, and at the newest.",
-		cleared: slices.DeleteFunc(slices.Clone(s.suspects.named), func(id lockfile.ID) bool {
-			return slices.Contains(unmoved, id)
-		}),
+			"at its oldest compatible release, and at its newest.",
+		cleared: s.suspects.named,
 	}
+	last := alike[len(alike)-1]
+	return cause{}, s.clearDependencies(ctx, end, Trial{Lockfile: last.lockfile, Purpose: last.purpose})
 }
 
 func (s *search) nothingHelps() Stop {
@@ -89,45 +72,9 @@ func (s *search) nothingHelps() Stop {
 		"Give a lockfile or revision that worked with --good, or a suspect with --crate.")
 }
 
-// findDespiteGood goes on when the good lockfile fails too. A new compiler can break a package that
-// neither lockfile changed, and the manifests may keep a change from being undone.
-func (s *search) findDespiteGood(ctx context.Context, failing *lockfile.File) (cause, error) {
-	var forced []lockfile.ID
-	for _, p := range s.good.TopDown() {
-		if !p.Source.IsPath() && !s.Good.Has(p.ID) && len(s.Good.Named(p.Name)) > 0 {
-			forced = append(forced, p.ID)
-		}
-	}
-	if len(s.target.Named) > 0 {
-		if found, ok, err := s.findFromSuspects(ctx, failing); ok || err != nil {
-			s.note("The good lockfile fails in the same way now, so something else has changed, such as the toolchain.")
-			return found, err
-		}
-	}
-	if found, ok, err := s.findAmong(ctx, failing, forced); ok || err != nil {
-		return found, err
-	}
-	s.progress = ""
-	if len(forced) > 0 {
-		return cause{}, Stop(fmt.Sprintf("The command fails in the same way with the good lockfile's versions, "+
-			"as far as the manifests allow them. They now require %s, so the cause is there or in the project.",
-			list(forced)))
-	}
-	end := conclusion{verdict: NotDependencies, reason: "The command fails in the same way with the good lockfile, " +
-		"so the cause is in the project's own code, its toolchain or its surroundings."}
-	if len(lockfile.Changes(s.Bad, s.Good)) == 0 {
-		s.note("The good lockfile has the same versions as the project's own. " +
-			"If that is a mistake, give an earlier one.")
-	}
-	if len(s.target.Named) == 0 { // a package that fails in both versions is not cleared
-		end.cleared = slices.DeleteFunc(slices.Clone(s.suspects.named), s.good.Has)
-	}
-	return cause{}, end
-}
-
 func (s *search) findFromSuspects(ctx context.Context, failing *lockfile.File) (cause, bool, error) {
-	if draft, ok := s.planner.MoveTogether(failing, s.suspects.works...); ok && len(s.suspects.works) > 0 {
-		f, seen, err := s.tryDraft(ctx, draft, list(destinations(s.suspects.works)))
+	if draft := s.planner.MoveAsFarAsAllowed(failing, s.hintedMoves()...); draft != failing {
+		f, seen, err := s.tryDraft(ctx, draft, list(destinations(lockfile.Changes(failing, draft))))
 		if err != nil {
 			return cause{}, false, err
 		}

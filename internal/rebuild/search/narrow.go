@@ -119,7 +119,7 @@ func (s *search) mix(ctx context.Context, g gap, units []*unit) (mixture *lockfi
 func (s *search) checkFree(ctx context.Context, f *lockfile.File, left int) error {
 	purpose := "the lockfile without that change"
 	if f == s.good {
-		purpose = "the good lockfile"
+		purpose = goodPurpose
 	}
 	seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: purpose, Left: left})
 	if err == nil && seen == present {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"depgraph/internal/crate"
+	"depgraph/internal/rebuild/lockfile"
 )
 
 // Status is how a run of the command ended.
@@ -62,6 +63,13 @@ func (f Failure) sameAs(other Failure) bool {
 }
 
 func (f Failure) signatures() []string { return append([]string{f.Signature}, f.Others...) }
+
+// names reports whether the log points at a package.
+func (f Failure) names(id lockfile.ID) bool {
+	return slices.ContainsFunc(f.Named, func(p crate.Package) bool {
+		return crate.SameName(p.Name, id.Name) && (p.Version == "" || p.Version == id.Version)
+	})
+}
 
 // laterThan reports whether this build got past the stage at which another failed.
 func (f Failure) laterThan(other Failure) bool {

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -49,6 +50,17 @@ func (s *search) examine(ctx context.Context, l line) (Culprit, error) {
 	slices.SortFunc(c.Skipped, lockfile.Compare)
 	c.Skipped = slices.Compact(c.Skipped)
 	return c, nil
+}
+
+// eitherSide returns a line's lockfiles with a culprit's good release and with its bad one.
+// Either is nil if Cargo refuses it.
+func (s *search) eitherSide(ctx context.Context, l line, c Culprit) (gap, error) {
+	free, err := s.reach(ctx, l.base, l.to(cmp.Or(c.LastGood, c.FixedIn)))
+	if err != nil {
+		return gap{}, err
+	}
+	failing, err := s.reach(ctx, l.base, l.to(cmp.Or(c.FirstBad, c.Package)))
+	return gap{free: free, failing: failing}, err
 }
 
 // usableBetween leaves out the yanked releases.

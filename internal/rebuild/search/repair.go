@@ -29,12 +29,14 @@ func (s *search) repairs(failing *lockfile.File, found cause) []*lockfile.File {
 			}
 		}
 	}
-	var undo []lockfile.Change
-	for _, change := range found.group {
-		undo = append(undo, change.Reversed())
-	}
-	if draft, ok := s.planner.MoveTogether(failing, undo...); ok && len(undo) > 0 {
-		back = append(back, draft)
+	if len(found.lines) == 0 {
+		var undo []lockfile.Change
+		for _, change := range found.group.changes() {
+			undo = append(undo, change.Reversed())
+		}
+		if draft, ok := s.planner.MoveTogether(failing, undo...); ok {
+			back = append(back, draft)
+		}
 	}
 	bySize := func(a, b *lockfile.File) int {
 		return len(lockfile.Changes(failing, a)) - len(lockfile.Changes(failing, b))
@@ -55,12 +57,7 @@ func (s *search) repair(ctx context.Context, failing *lockfile.File, found cause
 		if f == nil || len(lockfile.Changes(failing, f)) == 0 {
 			continue
 		}
-		trial := Trial{Lockfile: f, Purpose: "the repair"}
-		// The search chose this lockfile for having passed, which a flaky test does by luck. So it must pass once more.
-		if s.outcomeOf(f).Status == Passed && !s.target.Steady && s.Repeat < 2 {
-			return f, s.again(ctx, trial)
-		}
-		seen, err := s.try(ctx, trial)
+		seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: repairPurpose})
 		if err != nil || seen == absent {
 			return f, err
 		}
@@ -104,13 +101,7 @@ func (s *search) record(found cause, failing, repaired *lockfile.File, broughtBy
 	}
 }
 
-func (s *search) culpritIDs() []lockfile.ID {
-	var ids []lockfile.ID
-	for _, c := range s.result.Culprits {
-		ids = append(ids, c.Package)
-	}
-	return ids
-}
+func (s *search) culpritIDs() []lockfile.ID { return packagesOf(s.result.Culprits) }
 
 // prove ends a search that has both a failing and a passing build.
 func (s *search) prove(repaired *lockfile.File, suspects []lockfile.ID) {
@@ -118,13 +109,5 @@ func (s *search) prove(repaired *lockfile.File, suspects []lockfile.ID) {
 	s.result.Repair = repaired
 	s.result.Reason = fmt.Sprintf("The command fails with %s, and passes with %s and nothing else changed.",
 		list(s.culpritIDs()), list(destinations(lockfile.Changes(s.Bad, repaired))))
-	involved := s.culpritIDs()
-	for _, c := range s.result.Culprits {
-		involved = append(involved, c.With...)
-	}
-	for _, id := range suspects {
-		if repaired.Has(id) && !slices.Contains(involved, id) {
-			s.result.Cleared = append(s.result.Cleared, id)
-		}
-	}
+	s.result.Cleared = s.clearedByRepair(repaired, suspects)
 }

@@ -8,6 +8,9 @@
 //     If it does no harm alone, it is half of a pair, and step 2 finds the other half (cause.go).
 //  4. Take the failing lockfile to the best release, and build that. If it still fails, another round begins.
 //
+// No verdict rests on a failure that can be flaky until repeated runs have ruled chance out (confirm.go), and no
+// dependency is cleared unless a build really had other versions of it (clear.go).
+//
 // Steps 2 and 3 halve the likelihood and not the list: every release is a chance to break something,
 // and those of a suspect count for more (suspects.go). A wrong guess costs builds, and never the answer.
 package search
@@ -99,7 +102,8 @@ type search struct {
 	planner *move.Planner
 
 	settled  map[lockfile.Fingerprint]*lockfile.File // by draft; nil for one that Cargo refused
-	outcomes map[lockfile.Fingerprint]Outcome
+	trials   map[lockfile.Fingerprint]*pastTrial
+	inOrder  []*pastTrial    // the same, as they were built
 	compiled map[string]bool // the crates that the first build compiled
 
 	good     *lockfile.File // Options.Good, as far as today's manifests allow it
@@ -116,7 +120,7 @@ func Run(ctx context.Context, project Project, options Options) (*Result, error)
 		Options:  options,
 		project:  project,
 		settled:  map[lockfile.Fingerprint]*lockfile.File{},
-		outcomes: map[lockfile.Fingerprint]Outcome{},
+		trials:   map[lockfile.Fingerprint]*pastTrial{},
 		compiled: map[string]bool{},
 	}
 	s.aimAt(options.Bad)
@@ -228,12 +232,12 @@ func (s *search) repairAll(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if err := s.confirmCause(ctx, found, failing, repaired); err != nil {
+			return err
+		}
 		// A failure at an earlier stage cannot have been hidden by the last one: the last repair brought it.
 		s.record(found, failing, repaired, previous.laterThan(s.target))
 		if s.outcomeOf(repaired).Status == Passed {
-			if err := s.confirmHang(ctx); err != nil {
-				return err
-			}
 			s.prove(repaired, firstSuspects)
 			return nil
 		}
@@ -251,8 +255,8 @@ func (s *search) beginRound(ctx context.Context, failing *lockfile.File) error {
 	if err := s.confirmFailure(ctx, failing); err != nil {
 		return err
 	}
-	if s.Repeat < failuresToTrust && overlap(s.target.Tests, s.FlakyTests) {
-		s.Repeat = failuresToTrust
+	if s.Repeat < runsBeforeSearch && overlap(s.target.Tests, s.FlakyTests) {
+		s.Repeat = runsBeforeSearch
 		s.note(fmt.Sprintf("A failing test has been flaky before, so each trial was run %d times.", s.Repeat))
 	}
 	return nil

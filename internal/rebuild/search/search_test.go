@@ -111,45 +111,45 @@ var kinds = []struct {
 }{
 	{"compile", 6.5, compile},
 	{"trigger", 6.5, trigger},
-	{"silent", 11, silent},
-	{"mended", 13.5, mended},
-	{"lockstep", 10, lockstep},
-	{"required", 11, required},
+	{"silent", 15, silent},
+	{"mended", 17.5, mended},
+	{"lockstep", 14, lockstep},
+	{"required", 15, required},
 	{"added", 6, added(illTyped)},
-	{"pair", 19, pair},
-	{"compile error hides a test", 16, both(compile, silent)},
-	{"potholes", 11.5, potholes(illTyped)},
+	{"pair", 23, pair},
+	{"compile error hides a test", 20, both(compile, silent)},
+	{"potholes", 15.5, potholes(illTyped)},
 	{"flaky", 3, func(m *model) {
 		m.verdict = search.Flaky
 		failures := m.between(1, 2)
 		m.plant(testFails("steady"), func(*lockfile.File) bool { return len(m.trials) <= failures })
 	}},
-	{"own fault", 8, func(m *model) {
+	{"own fault", 23, func(m *model) {
 		m.verdict = search.NotDependencies
 		m.plant(testFails("steady"), always)
 	}},
 	{"passes", 1, func(m *model) { m.verdict = search.Passes }},
 	{"compile without good", 6, withoutGood(compile)},
 	{"trigger without good", 9.5, withoutGood(trigger)},
-	{"mended without good", 15.5, withoutGood(mended)},
+	{"mended without good", 19.5, withoutGood(mended)},
 
-	{"silent without good", 16, withoutGood(silent)},
-	{"lockstep without good", 14, withoutGood(lockstep)},
-	{"required without good", 16, withoutGood(required)},
-	{"potholes without good", 16, withoutGood(potholes(illTyped))},
-	{"two without good", 21.5, withoutGood(both(compile, silent))},
-	{"own fault without good", 7.5, withoutGood(func(m *model) {
+	{"silent without good", 20, withoutGood(silent)},
+	{"lockstep without good", 18, withoutGood(lockstep)},
+	{"required without good", 20, withoutGood(required)},
+	{"potholes without good", 20, withoutGood(potholes(illTyped))},
+	{"two without good", 25.5, withoutGood(both(compile, silent))},
+	{"own fault without good", 23, withoutGood(func(m *model) {
 		m.verdict = search.NotDependencies
 		m.plant(testFails("steady"), always)
 	})},
-	{"two that fail alike", 20, both(silent, silent)},
-	{"two that fail alike, one mended", 23, both(silent, mended)},
+	{"two that fail alike", 31, both(silent, silent)},
+	{"two that fail alike, one mended", 34, both(silent, mended)},
 	{"two compile errors", 11.5, both(compile, compile)},
-	{"added, and unnamed", 15.5, added(func(*madeup.Crate) search.Outcome { return testFails("steady") })},
-	{"a release that cannot be tested", 11.5, potholes(func(*madeup.Crate) search.Outcome {
+	{"added, and unnamed", 19.5, added(func(*madeup.Crate) search.Outcome { return testFails("steady") })},
+	{"a release that cannot be tested", 15.5, potholes(func(*madeup.Crate) search.Outcome {
 		return search.Outcome{Status: search.Untestable}
 	})},
-	{"a release that cannot be fetched", 10.5, func(m *model) {
+	{"a release that cannot be fetched", 14.5, func(m *model) {
 		c := m.used()
 		first := m.breaks(c, testFails("steady"))
 		m.unfetchable = append(m.unfetchable, c.ID(first-1))
@@ -168,7 +168,7 @@ var kinds = []struct {
 		m.plant(illTyped(child), func(f *lockfile.File) bool { return child.In(f) >= 0 })
 		m.truths[parent] = truth{lastGood: first - 1, firstBad: first, fixedIn: -1}
 	}},
-	{"a package that went", 11, func(m *model) {
+	{"a package that went", 15, func(m *model) {
 		parent, child := m.used(), m.loose()
 		first := m.between(parent.Good+2, parent.Bad-1)
 		for i := range first {
@@ -177,7 +177,7 @@ var kinds = []struct {
 		m.plant(testFails("steady"), func(f *lockfile.File) bool { return child.In(f) < 0 })
 		m.truths[parent] = truth{lastGood: first - 1, firstBad: first, fixedIn: -1}
 	}},
-	{"a downgrade", 14, func(m *model) {
+	{"a downgrade", 18, func(m *model) {
 		c := m.used()
 		c.Good, c.Bad = 11, 5
 		m.breaksFrom(c, testFails("steady"), m.between(2, 5), m.between(6, 11))
@@ -188,26 +188,26 @@ var kinds = []struct {
 		m.breaksFrom(c, illTyped(c), 0, m.between(4, 11))
 		m.truths[c] = truth{lastGood: -1, firstBad: -1, fixedIn: m.truths[c].fixedIn}
 	}},
-	{"bystanders that build only together", 14.5, func(m *model) {
+	{"bystanders that build only together", 18.5, func(m *model) {
 		silent(m)
 		a, b := m.used(), m.used()
 		m.plant(illTyped(a), func(f *lockfile.File) bool { return (a.In(f) == a.Bad) != (b.In(f) == b.Bad) })
 	}},
-	{"the good lockfile no longer compiles", 15, func(m *model) {
+	{"the good lockfile no longer compiles", 19, func(m *model) {
 		silent(m)
 		old := m.used()
 		m.plant(illTyped(old), func(f *lockfile.File) bool { return old.In(f) <= old.Good })
 	}},
-	{"a wrong hint", 16.5, func(m *model) {
+	{"a wrong hint", 20.5, func(m *model) {
 		silent(m)
 		m.hints = []search.Hint{{Crate: m.used().Name}}
 	}},
-	{"a right hint, without good", 6, func(m *model) {
+	{"a right hint, without good", 10, func(m *model) {
 		c := m.used()
 		m.breaksFrom(c, testFails("steady"), c.Bad, -1)
 		m.noGood, m.hints = true, []search.Hint{{Crate: c.Name, Works: c.Version(c.Bad - 1)}}
 	}},
-	{"a move to another line", 11, func(m *model) {
+	{"a move to another line", 15, func(m *model) {
 		old, young := m.AddLine("wide", "1.%d.0", 5, 2, -1), m.AddLine("wide", "2.%d.0", 6, -1, 4)
 		m.Use(old)
 		m.Needs[len(m.Needs)-1].Requirement = ">=1, <3"
@@ -242,6 +242,15 @@ func TestEachKindOfBreakage(t *testing.T) {
 func mustSearch(t testing.TB, m *model) *search.Result {
 	t.Helper()
 	result, err := m.search(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func mustRun(t testing.TB, project search.Project, options search.Options) *search.Result {
+	t.Helper()
+	result, err := search.Run(t.Context(), project, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -308,26 +317,6 @@ func plantAnything(m *model) (guilty []lockfile.Slot) {
 	return guilty
 }
 
-func TestACoinIsSeldomProven(t *testing.T) {
-	const graphs = 300
-	for _, test := range []struct{ repeat, mostProven int }{{1, graphs / 6}, {3, graphs / 100}} {
-		proven := 0
-		for seed := range uint64(graphs) {
-			m := newModel(seed, 10)
-			m.repeat = test.repeat
-			coin := func(*lockfile.File) bool { return len(m.trials) == 1 || m.random.IntN(2) == 0 }
-			m.plant(testFails("steady"), coin)
-			if mustSearch(t, m).Verdict == search.Proven {
-				proven++
-			}
-		}
-		t.Logf("repeat %d: %d of %d proven", test.repeat, proven, graphs)
-		if proven > test.mostProven {
-			t.Errorf("repeat %d: a coin was proven in %d of %d graphs", test.repeat, proven, graphs)
-		}
-	}
-}
-
 func TestAHangIsProvenAndASlowBuildIsNot(t *testing.T) {
 	timeout := search.Outcome{Status: search.Failed, Failure: search.Failure{Signature: "timeout", TimedOut: true}}
 	for name, plant := range map[string]func(*model){
@@ -361,19 +350,6 @@ func TestATestThatHasBeenFlakyIsRepeated(t *testing.T) {
 	result, err := search.Run(t.Context(), m, options)
 	if err != nil || result.Verdict != search.Flaky {
 		t.Errorf("%+v, %v", result, err)
-	}
-}
-
-func TestASuspectIsClearedWhenTheFailureStaysWithoutIt(t *testing.T) {
-	for _, noGood := range []bool{false, true} {
-		m := newModel(1, 10)
-		suspect, fixed := m.used(), m.Add("fixed", 1, 0, 0)
-		m.Use(fixed)
-		m.plant(testFails("steady"), always)
-		m.noGood, m.hints = noGood, []search.Hint{{Crate: suspect.Name}, {Crate: fixed.Name}}
-		if cleared := mustSearch(t, m).Cleared; !slices.Equal(cleared, []lockfile.ID{suspect.ID(suspect.Bad)}) {
-			t.Errorf("cleared %v", cleared)
-		}
 	}
 }
 

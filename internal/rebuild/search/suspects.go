@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"depgraph/internal/crate"
+	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
 )
 
@@ -26,12 +27,12 @@ const (
 // suspects is what points at some packages of the failing lockfile.
 type suspects struct {
 	named   []lockfile.ID
-	works   []lockfile.Change // from those to the versions that the hints give
+	works   map[lockfile.ID]lockfile.ID // for some of those, the release that a hint gives
 	beneath map[lockfile.ID]bool
 }
 
 func (s *search) findSuspects(failing *lockfile.File) suspects {
-	var found suspects
+	found := suspects{works: map[lockfile.ID]lockfile.ID{}}
 	var hints []Hint
 	if s.Hints != nil {
 		hints = s.Hints(s.target)
@@ -40,32 +41,36 @@ func (s *search) findSuspects(failing *lockfile.File) suspects {
 		if p.Source.IsPath() {
 			continue
 		}
-		named := slices.ContainsFunc(s.target.Named, func(other crate.Package) bool {
-			return crate.SameName(other.Name, p.Name) && (other.Version == "" || other.Version == p.Version)
-		})
-		works := p.ID
+		named := s.target.names(p.ID)
 		for _, hint := range slices.Backward(hints) { // the first hint has the last word
 			if !crate.SameName(hint.Crate, p.Name) {
 				continue
 			}
 			named = true
-			if hint.Works != "" && p.At(hint.Works).Slot() == p.Slot() {
-				works = p.At(hint.Works)
+			works := p.At(hint.Works)
+			if _, published := catalog.Find(s.project, works); published && !failing.Has(works) {
+				found.works[p.ID] = works
 			}
 		}
 		if named {
 			found.named = append(found.named, p.ID)
 		}
-		if works == p.ID {
-			continue
-		}
-		older, newer := s.planner.Neighbours(p.ID)
-		if slices.Contains(older, works) || slices.Contains(newer, works) {
-			found.works = append(found.works, lockfile.Change{From: p.ID, To: works})
-		}
 	}
 	found.beneath = failing.Beneath(found.named...)
 	return found
+}
+
+// hintedMoves returns the moves to the releases that the hints give, but for those that the search may not choose.
+func (s *search) hintedMoves() []lockfile.Change {
+	var moves []lockfile.Change
+	for _, id := range s.suspects.named {
+		works := s.suspects.works[id]
+		older, newer := s.planner.Neighbours(id)
+		if slices.Contains(older, works) || slices.Contains(newer, works) {
+			moves = append(moves, lockfile.Change{From: id, To: works})
+		}
+	}
+	return moves
 }
 
 // weight is the likelihood that a change is at fault, up to a factor.

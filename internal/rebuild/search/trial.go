@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/bits"
+	"slices"
 
 	"depgraph/internal/plural"
 	"depgraph/internal/rebuild/lockfile"
@@ -16,26 +17,25 @@ type Trial struct {
 	Left     int    // about how many more there will be
 }
 
-// failuresToTrust is how often in a row a test must fail before versions are blamed for it.
-// Each further run compiles nothing.
-const failuresToTrust = 3
+// The purposes of the trials that are asked for in several places.
+const (
+	goodPurpose   = "the good lockfile"
+	repairPurpose = "the repair"
+)
+
+// pastTrial is a lockfile that has been built.
+type pastTrial struct {
+	lockfile *lockfile.File
+	purpose  string  // of its first run
+	outcome  Outcome // of its first run
+	runs     int     // that gave this outcome
+}
 
 // What each part of a search usually costs, for the estimate of the builds that are left.
 const (
 	buildsToFinish  = 2 // the newest release, and the repair
 	buildsToExplore = 3
 	buildsToExamine = 2 + buildsToFinish
-)
-
-var (
-	errSometimesPasses = conclusion{
-		verdict: Flaky,
-		reason:  "The command both passed and failed under one lockfile, so no version can be blamed.",
-	}
-	errFailsVariously = conclusion{
-		verdict: Flaky,
-		reason:  "The command failed in different ways under one lockfile, so no version can be blamed.",
-	}
 )
 
 // halvings returns how many trials it takes to pick one of n.
@@ -54,7 +54,7 @@ func (s *search) settle(ctx context.Context, draft *lockfile.File) (*lockfile.Fi
 	if settled, asked := s.settled[key]; asked {
 		return settled, nil
 	}
-	if _, built := s.outcomes[key]; built {
+	if s.built(draft) {
 		return draft, nil
 	}
 	settled, err := s.project.Settle(ctx, draft)
@@ -79,9 +79,31 @@ func (s *search) reach(ctx context.Context, base *lockfile.File, change lockfile
 }
 
 // outcomeOf returns the outcome of a lockfile, which is zero if it has not been built.
-func (s *search) outcomeOf(f *lockfile.File) Outcome { return s.outcomes[f.Fingerprint()] }
+func (s *search) outcomeOf(f *lockfile.File) Outcome {
+	if past := s.trials[f.Fingerprint()]; past != nil {
+		return past.outcome
+	}
+	return Outcome{}
+}
 
-func (s *search) built(f *lockfile.File) bool { return s.outcomeOf(f).Status != "" }
+func (s *search) built(f *lockfile.File) bool { return s.trials[f.Fingerprint()] != nil }
+
+// trialsWith returns the trials that showed a failure.
+func (s *search) trialsWith(failure Failure) []*pastTrial {
+	return slices.DeleteFunc(slices.Clone(s.inOrder), func(past *pastTrial) bool {
+		return past.outcome.Status != Failed || !failure.sameAs(past.outcome.Failure)
+	})
+}
+
+// anyFreeLockfile returns the last lockfile that was seen to be free of the round's failure, or nil.
+func (s *search) anyFreeLockfile() *lockfile.File {
+	for _, past := range slices.Backward(s.inOrder) {
+		if s.read(past.outcome).free() {
+			return past.lockfile
+		}
+	}
+	return nil
+}
 
 // try builds a lockfile, unless that has been done, and reads the outcome.
 func (s *search) try(ctx context.Context, trial Trial) (reading, error) {
@@ -93,65 +115,18 @@ func (s *search) build(ctx context.Context, trial Trial) (Outcome, error) {
 	if s.built(trial.Lockfile) {
 		return s.outcomeOf(trial.Lockfile), nil
 	}
+	trial.Left += s.runsToConfirm()
 	outcome, err := s.project.Build(ctx, trial)
 	if err != nil {
 		return outcome, err
 	}
-	s.outcomes[trial.Lockfile.Fingerprint()] = outcome
-	for range s.Repeat - 1 {
-		if err := s.again(ctx, trial); err != nil {
-			return outcome, err
-		}
+	past := &pastTrial{lockfile: trial.Lockfile, purpose: trial.Purpose, outcome: outcome, runs: 1}
+	s.trials[trial.Lockfile.Fingerprint()] = past
+	s.inOrder = append(s.inOrder, past)
+	if outcome.Status == Untestable {
+		return outcome, nil
 	}
-	return outcome, nil
-}
-
-// again runs a trial once more, and ends the search if the outcome differs.
-func (s *search) again(ctx context.Context, trial Trial) error {
-	first := s.outcomeOf(trial.Lockfile)
-	trial.Purpose += ", again"
-	next, err := s.project.Build(ctx, trial)
-	switch {
-	case err != nil:
-		return err
-	case first.Status == Untestable || next.Status == Untestable:
-		return nil
-	case first.Status != next.Status:
-		return errSometimesPasses
-	case first.Status == Passed || first.Failure.sameAs(next.Failure):
-		return nil
-	case overlap(first.Failure.Tests, next.Failure.Tests):
-		first.Failure.anyMessage = true
-		s.outcomes[trial.Lockfile.Fingerprint()] = first
-		return nil
-	case first.Failure.Steady && next.Failure.Steady:
-		return nil // two packages that both fail to compile, in either order
-	}
-	return errFailsVariously
-}
-
-// confirmFailure makes sure that a failure repeats, unless it is of a kind that always does.
-func (s *search) confirmFailure(ctx context.Context, failing *lockfile.File) error {
-	if s.target.Steady {
-		return nil
-	}
-	for left := failuresToTrust - max(s.Repeat, 1); left > 0; left-- {
-		trial := Trial{Lockfile: failing, Purpose: "the same lockfile", Left: left - 1 + s.firstEstimate()}
-		if err := s.again(ctx, trial); err != nil {
-			return err
-		}
-	}
-	s.target = s.outcomeOf(failing).Failure
-	return nil
-}
-
-// confirmHang runs a lockfile that timed out once more, at the end. Its first runs may have spent their time on
-// compiling, from which the later trials gained.
-func (s *search) confirmHang(ctx context.Context) error {
-	if !s.result.Failure.TimedOut {
-		return nil
-	}
-	return s.again(ctx, Trial{Lockfile: s.Bad, Purpose: "the project as it is"})
+	return outcome, s.repeatUntil(ctx, trial, s.Repeat)
 }
 
 // list names a few packages in a sentence.
@@ -170,4 +145,13 @@ func destinations(changes []lockfile.Change) []lockfile.ID {
 		ids[i] = change.To
 	}
 	return ids
+}
+
+// changedPackages returns the packages of a lockfile that stand in the place of an earlier one's.
+func changedPackages(before, after *lockfile.File) map[lockfile.ID]bool {
+	changed := map[lockfile.ID]bool{}
+	for _, change := range lockfile.Changes(before, after) {
+		changed[change.To] = true
+	}
+	return changed
 }

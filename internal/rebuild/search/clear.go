@@ -1,0 +1,196 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"depgraph/internal/rebuild/lockfile"
+)
+
+// This file holds what it takes to say that dependencies are not the cause. It goes by the lockfiles that were
+// built and never by those that were planned, since a requirement, a yank or Cargo may have kept a package in place.
+
+// findDespiteGood goes on when the good lockfile fails too. A new compiler can break a package that
+// neither lockfile changed, and the manifests may keep a change from being undone.
+func (s *search) findDespiteGood(ctx context.Context, failing *lockfile.File) (cause, error) {
+	if free := s.anyFreeLockfile(); free != nil {
+		found, err := s.isolate(ctx, gap{free: free, failing: failing})
+		return found, stopIfStuck(err)
+	}
+	forced, added := s.departuresFromGood()
+	if len(forced)+len(added)+len(lockfile.Changes(s.Bad, s.good)) == 0 {
+		s.note("The good lockfile has the same versions as the project's own, so it was set aside. Give an earlier one.")
+		return s.findWithoutGood(ctx, failing)
+	}
+	found, ok, err := s.findFromSuspects(ctx, failing)
+	if ok && err == nil {
+		s.note("The good lockfile fails in the same way now, so something else has changed, such as the toolchain.")
+	}
+	if ok || err != nil {
+		return found, err
+	}
+	if found, ok, err := s.findAmong(ctx, failing, forced); ok || err != nil {
+		return found, err
+	}
+	s.progress = ""
+	if len(forced) > 0 {
+		return cause{}, Stop(fmt.Sprintf("The command fails in the same way with the good lockfile's versions, "+
+			"as far as the manifests allow them. They now require %s, so the cause is there or in the project.",
+			list(forced)))
+	}
+	if found, ok, err := s.findAtExtremes(ctx, s.good, failing, added); ok || err != nil {
+		return found, err
+	}
+	end := conclusion{verdict: NotDependencies, reason: "The command fails in the same way with the good lockfile, " +
+		"so the cause is in the project's own code, its toolchain or its surroundings."}
+	if len(s.target.Named) == 0 { // a package that fails in both versions is not cleared
+		end.cleared = slices.DeleteFunc(slices.Clone(s.suspects.named), s.good.Has)
+	}
+	return cause{}, s.clearDependencies(ctx, end, Trial{Lockfile: s.good, Purpose: goodPurpose})
+}
+
+// departuresFromGood compares the good lockfile as it was built with the one that was given. It returns the packages
+// that the manifests have forced in the place of others, and those that they have added, each parents first.
+func (s *search) departuresFromGood() (forced, added []lockfile.ID) {
+	changed := changedPackages(s.Good, s.good)
+	for _, p := range s.good.TopDown() {
+		before := s.Good.Named(p.Name)
+		switch {
+		case changed[p.ID]:
+			forced = append(forced, p.ID)
+		case s.Good.In(p.Slot()) != nil:
+		case len(before) > 0: // from another line or source
+			forced = append(forced, p.ID)
+		case !p.Source.IsPath():
+			added = append(added, p.ID)
+		}
+	}
+	return forced, added
+}
+
+// findAtExtremes moves some packages of a base to their oldest releases, and to their newest. If it finds no cause
+// and returns no error, then each has been cleared.
+func (s *search) findAtExtremes(
+	ctx context.Context, base, failing *lockfile.File, ids []lockfile.ID,
+) (cause, bool, error) {
+	extremes := map[stride]*lockfile.File{}
+	for _, by := range []stride{oldest, newest} {
+		f, seen, err := s.tryStride(ctx, base, ids, by)
+		switch {
+		case err != nil:
+			return cause{}, false, err
+		case seen.free():
+			found, err := s.isolate(ctx, gap{free: f, failing: failing})
+			return found, true, stopIfStuck(err)
+		case seen != present:
+			return cause{}, false, s.nothingHelps()
+		}
+		extremes[by] = f
+	}
+	untried := slices.DeleteFunc(slices.Clone(ids), func(id lockfile.ID) bool {
+		return s.triedThroughout(id, extremes[oldest], extremes[newest])
+	})
+	if len(untried) > 0 {
+		return cause{}, false, s.notAllTried(untried)
+	}
+	return cause{}, false, nil
+}
+
+// triedThroughout reports whether two failing lockfiles had a package at both ends of its release line,
+// or one did without it.
+func (s *search) triedThroughout(id lockfile.ID, atOldest, atNewest *lockfile.File) bool {
+	if id.Source.IsPath() || atOldest.In(id.Slot()) == nil || atNewest.In(id.Slot()) == nil {
+		return true
+	}
+	releases := s.project.Releases(id.Name, id.Source)
+	if id.Source.IsGit() || s.OnlyVendored || len(releases) == 0 {
+		return false // its other versions are unknown
+	}
+	older, newer := s.planner.Neighbours(id)
+	switch {
+	case len(older) > 0 && !atOldest.Has(older[len(older)-1]):
+		return false
+	case len(newer) > 0 && !atNewest.Has(newer[len(newer)-1]):
+		return false
+	case len(older) > 0: // a suspect's fault may have come with its whole line
+		return !slices.Contains(s.suspects.named, id) || id.At(releases[0].Version).Slot() == id.Slot()
+	}
+	// It never went back. Then the fault may have come with it, if there is an earlier release of any kind.
+	isFirst := releases[0].Version == id.Version
+	return isFirst && (len(newer) > 0 || len(releases) == 1)
+}
+
+// clearDependencies returns the conclusion that no dependency is the cause, if the builds show that.
+func (s *search) clearDependencies(ctx context.Context, end conclusion, repeat Trial) error {
+	if s.anyFreeLockfile() != nil { // so the versions do matter
+		return stopIfStuck(errNotIsolated)
+	}
+	if untried := slices.DeleteFunc(slices.Clone(s.suspects.named), s.suspectTried); len(untried) > 0 {
+		return s.notAllTried(untried)
+	}
+	if len(s.result.Culprits) > 0 || s.target.TimedOut {
+		return end // it becomes inconclusive, so more runs would be wasted
+	}
+	failures, err := s.confirmClearing(ctx, repeat)
+	if err != nil {
+		return err
+	}
+	if !s.target.Steady {
+		end.reason += fmt.Sprintf(" All %d runs failed alike, so it is unlikely to be flaky.", failures)
+	}
+	return end
+}
+
+// suspectTried reports whether the round's failure came without a suspect,
+// and with the version of it that is thought to work: the good lockfile's, or else a hint's.
+func (s *search) suspectTried(id lockfile.ID) bool {
+	works, hinted := s.suspects.works[id]
+	if !hinted || s.good != nil && !s.good.Has(id) {
+		return s.failsWithout(s.target, id)
+	}
+	return slices.ContainsFunc(s.trialsWith(s.target), func(past *pastTrial) bool {
+		return past.lockfile.Has(works) && !past.lockfile.Has(id)
+	})
+}
+
+func (s *search) failsWithout(failure Failure, id lockfile.ID) bool {
+	return slices.ContainsFunc(s.trialsWith(failure), func(past *pastTrial) bool { return !past.lockfile.Has(id) })
+}
+
+func (s *search) notAllTried(ids []lockfile.ID) Stop {
+	s.progress = ""
+	var suspects, others []lockfile.ID
+	for _, id := range ids {
+		if slices.Contains(s.suspects.named, id) {
+			suspects = append(suspects, id)
+		} else {
+			others = append(others, id)
+		}
+	}
+	return Stop(fmt.Sprintf("No versions were found under which the failure goes away, but the cause may be in %s: "+
+		"other releases could not be tried, since a requirement forbids them or they cannot be had. "+
+		"Loosen the requirement in Cargo.toml, or give a lockfile or revision that worked with --good.",
+		list(append(suspects, others...))))
+}
+
+// clearedByRepair returns the suspects that a repair shows to be innocent. That it passes with one in place is not
+// enough, since the suspect may be the half of a pair that could not be moved.
+func (s *search) clearedByRepair(repaired *lockfile.File, suspects []lockfile.ID) []lockfile.ID {
+	involved := s.culpritIDs()
+	for _, c := range s.result.Culprits {
+		involved = append(involved, c.With...)
+	}
+	var cleared []lockfile.ID
+	for _, id := range suspects {
+		if !repaired.Has(id) || slices.Contains(involved, id) {
+			continue
+		}
+		isVictim := s.result.Failure.names(id)
+		workedBefore := s.Good != nil && s.Good.Has(id)
+		if isVictim || workedBefore || s.failsWithout(s.result.Failure, id) {
+			cleared = append(cleared, id)
+		}
+	}
+	return cleared
+}

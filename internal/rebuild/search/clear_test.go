@@ -1,0 +1,267 @@
+package search_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"depgraph/internal/crate"
+	"depgraph/internal/rebuild/lockfile"
+	"depgraph/internal/rebuild/madeup"
+	"depgraph/internal/rebuild/search"
+)
+
+// require makes the project depend on a crate.
+func (m *model) require(c *madeup.Crate, requirement string) {
+	m.Use(c)
+	m.Needs[len(m.Needs)-1].Requirement = requirement
+}
+
+// Each shape keeps the crate "held" from the releases that would work, and returns it.
+var heldShapes = map[string]func(m *model) *madeup.Crate{
+	"an exact requirement": func(m *model) *madeup.Crate {
+		c := m.Add("held", 5, 2, 2)
+		m.require(c, "=1.2.0")
+		return c
+	},
+	"a lower bound at the locked release": func(m *model) *madeup.Crate {
+		c := m.Add("held", 5, 2, 2)
+		m.require(c, "1.2.0")
+		return c
+	},
+	"a lower bound beneath the locked release": func(m *model) *madeup.Crate {
+		c := m.Add("held", 5, 3, 3)
+		m.require(c, "1.2.0")
+		return c
+	},
+	"an upper bound": func(m *model) *madeup.Crate {
+		c := m.Add("held", 5, 2, 2)
+		m.require(c, ">=1, <1.4")
+		return c
+	},
+	"its parent's requirement": func(m *model) *madeup.Crate {
+		c, parent := m.Add("held", 5, 2, 2), m.Add("parent", 3, 1, 1)
+		parent.Need(c, 2, 0)
+		m.Use(parent)
+		return c
+	},
+	"a new release line": func(m *model) *madeup.Crate {
+		m.AddLine("held", "1.%d.0", 2, -1, -1)
+		c := m.AddLine("held", "2.%d.0", 2, 0, 0)
+		m.Use(c)
+		return c
+	},
+	"a requirement of the last pre-release": func(m *model) *madeup.Crate {
+		c := m.AddLine("held", "1.0.0-beta.%d", 3, 2, 2)
+		m.require(c, c.Version(2))
+		return c
+	},
+	"yanks": func(m *model) *madeup.Crate {
+		c := m.Add("held", 2, 1, 1)
+		c.Releases[0].Yanked = true
+		m.Use(c)
+		return c
+	},
+}
+
+func TestACrateThatCouldNotBeMovedIsNotCleared(t *testing.T) {
+	for name, shape := range heldShapes {
+		for _, situation := range []string{"no good lockfile", "a suspect", "new since the good lockfile", "the same lockfile"} {
+			m := newModel(1, 10)
+			var options search.Options
+			if situation == "new since the good lockfile" {
+				options.Good = m.GoodLock()
+			}
+			shape(m)
+			options.Bad = m.BadLock()
+			switch situation {
+			case "a suspect":
+				options.Hints = func(search.Failure) []search.Hint { return []search.Hint{{Crate: "held"}} }
+			case "the same lockfile":
+				options.Good = options.Bad
+			}
+			m.plant(testFails("steady"), always)
+			result := mustRun(t, m, options)
+			if result.Verdict != search.Inconclusive || len(result.Cleared) > 0 || !strings.Contains(result.Reason, "held") {
+				t.Errorf("%s, %s: %+v", name, situation, result)
+			}
+		}
+	}
+}
+
+// The good lockfile moves other packages, and fails too.
+func TestASuspectThatWasNotTriedLeavesItInconclusive(t *testing.T) {
+	for name, plant := range map[string]func(*model, *madeup.Crate){
+		"a hint": func(m *model, c *madeup.Crate) {
+			m.require(c, "=1.2.0")
+			m.hints = []search.Hint{{Crate: c.Name}}
+			m.plant(testFails("steady"), always)
+		},
+		"a hint of a forbidden release": func(m *model, c *madeup.Crate) {
+			m.require(c, "1.2.0")
+			m.hints = []search.Hint{{Crate: c.Name, Works: "1.1.0"}}
+			m.plant(testFails("steady"), always)
+		},
+		"an error in it": func(m *model, c *madeup.Crate) {
+			m.require(c, "=1.2.0")
+			m.plant(illTyped(c), always)
+		},
+	} {
+		m := newModel(1, 10)
+		plant(m, m.Add("held", 5, 2, 2))
+		if result := mustSearch(t, m); result.Verdict != search.Inconclusive || len(result.Cleared) > 0 {
+			t.Errorf("%s: %+v", name, result)
+		}
+	}
+}
+
+func TestASuspectWithAnEarlierLineIsNotClearedWithoutAGoodLockfile(t *testing.T) {
+	m := newModel(1, 10)
+	m.AddLine("held", "1.%d.0", 2, -1, -1)
+	m.Use(m.AddLine("held", "2.%d.0", 2, 1, 1))
+	m.noGood, m.hints = true, []search.Hint{{Crate: "held"}}
+	m.plant(testFails("steady"), always)
+	if result := mustSearch(t, m); result.Verdict != search.Inconclusive {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestNoTrialThatMovedAnythingIsInconclusive(t *testing.T) {
+	m := &model{noGood: true}
+	m.Use(m.Add("only", 1, 0, 0))
+	m.plant(testFails("steady"), always)
+	if result := mustSearch(t, m); result.Verdict != search.Inconclusive {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestASuspectIsClearedWhenTheFailureStaysWithoutIt(t *testing.T) {
+	for _, noGood := range []bool{false, true} {
+		m := newModel(1, 10)
+		suspect := m.used()
+		m.Use(m.Add("single", 1, 0, 0))
+		m.plant(testFails("steady"), always)
+		m.noGood, m.hints = noGood, []search.Hint{{Crate: suspect.Name}}
+		if cleared := mustSearch(t, m).Cleared; !slices.Equal(cleared, []lockfile.ID{suspect.ID(suspect.Bad)}) {
+			t.Errorf("cleared %v", cleared)
+		}
+	}
+}
+
+func TestTheHalfOfAPairThatCouldNotBeMovedIsNotCleared(t *testing.T) {
+	m := newModel(1, 10)
+	held, free := m.loose(), m.used()
+	m.Use(held)
+	good := m.GoodLock()
+	m.Needs[len(m.Needs)-1].Requirement = "=" + held.Version(held.Bad)
+	m.plant(testFails("steady"), func(f *lockfile.File) bool { return held.In(f) == held.Bad && free.In(f) == free.Bad })
+	hints := func(search.Failure) []search.Hint { return []search.Hint{{Crate: held.Name}} }
+	result := mustRun(t, m, search.Options{Bad: m.BadLock(), Good: good, Hints: hints})
+	if result.Verdict != search.Proven || len(result.Cleared) > 0 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestADependencyThatIsNewSinceTheGoodLockfileIsTried(t *testing.T) {
+	for _, guilty := range []bool{true, false} {
+		m := newModel(1, 10)
+		good := m.GoodLock()
+		c := m.loose()
+		m.Use(c)
+		if guilty {
+			m.breaks(c, testFails("steady"))
+		} else {
+			m.verdict = search.NotDependencies
+			m.plant(testFails("steady"), always)
+		}
+		if wrong := m.faultsOf(mustRun(t, m, search.Options{Bad: m.BadLock(), Good: good})); len(wrong) > 0 {
+			t.Errorf("%v\n%s", wrong, m.story())
+		}
+	}
+}
+
+func TestAGoodLockfileWithTheSameVersionsIsSetAside(t *testing.T) {
+	m := newModel(1, 10)
+	silent(m)
+	if wrong := m.faultsOf(mustRun(t, m, search.Options{Bad: m.BadLock(), Good: m.BadLock()})); len(wrong) > 0 {
+		t.Errorf("%v\n%s", wrong, m.story())
+	}
+}
+
+// Both lines are in both lockfiles, so only the project's edge shows that the manifest forced a change.
+func TestALineThatTheManifestForcesIsNotTheProjectsFault(t *testing.T) {
+	m := newModel(1, 10)
+	old, young := m.AddLine("held", "1.%d.0", 1, 0, 0), m.AddLine("held", "2.%d.0", 1, 0, 0)
+	user := m.Add("user", 1, 0, 0)
+	user.Need(young, 0, 0)
+	m.Use(user, old)
+	good := m.GoodLock()
+	m.Needs[len(m.Needs)-1].Requirement = young.Version(0)
+	m.plant(testFails("steady"), always)
+	result := mustRun(t, m, search.Options{Bad: m.BadLock(), Good: good})
+	if result.Verdict != search.Inconclusive || !strings.Contains(result.Reason, "held 2.0.0") {
+		t.Errorf("%+v", result)
+	}
+}
+
+// The good lockfile has a fault of its own, in another crate, that fails in the same way.
+func TestAPassingTrialRulesOutNotTheDependencies(t *testing.T) {
+	for seed := range uint64(100) {
+		m := newModel(seed, 6)
+		silent(m)
+		old := m.used()
+		m.plant(testFails("steady"), func(f *lockfile.File) bool { return old.In(f) <= old.Good })
+		m.hints = []search.Hint{{Crate: old.Name}}
+		result := mustSearch(t, m)
+		if result.Verdict == search.NotDependencies && strings.Contains(m.story(), ": pass") {
+			t.Fatalf("seed %d:\n%s", seed, m.story())
+		}
+	}
+}
+
+func TestPreReleasesAreTriedWhereTheProjectAsksForThem(t *testing.T) {
+	for name, versions := range map[string][]string{
+		"locked at one":       {"1.0.0-beta.1", "1.0.0-beta.2", "1.0.0-beta.3", "1.0.0-beta.4"},
+		"locked at the final": {"1.0.0-beta.1", "1.0.0-beta.2", "1.0.0-beta.3", "1.0.0"},
+	} {
+		for _, noGood := range []bool{false, true} {
+			m := newModel(1, 10)
+			c := m.Add("early", len(versions), 0, 3)
+			for i, version := range versions {
+				c.Releases[i].Version = version
+			}
+			m.Use(c)
+			m.noGood = noGood
+			m.breaksFrom(c, testFails("steady"), 2, -1)
+			if wrong := m.faultsOf(mustSearch(t, m)); len(wrong) > 0 {
+				t.Errorf("%s: %v\n%s", name, wrong, m.story())
+			}
+		}
+	}
+}
+
+func TestAFamilyOfPreReleasesMovesTogether(t *testing.T) {
+	m := newModel(1, 10)
+	parent, child := m.AddLine("kit", "1.0.0-rc.%d", 5, 0, 4), m.AddLine("kit-core", "1.0.0-rc.%d", 5, 0, 4)
+	parent.Pin(child)
+	m.Use(parent)
+	failure := testFails("steady")
+	failure.Failure.Named = []crate.Package{{Name: child.Name}}
+	m.noGood, m.mostMoves = true, 2
+	m.breaksFrom(child, failure, 2, -1)
+	if wrong := m.faultsOf(mustSearch(t, m)); len(wrong) > 0 {
+		t.Errorf("%v\n%s", wrong, m.story())
+	}
+}
+
+func TestAPreReleaseThatNobodyAskedForIsNeitherBuiltNorListed(t *testing.T) {
+	m := newModel(1, 10)
+	c := m.Add("plain", 3, 0, 2)
+	c.Releases[1].Version = "1.2.0-rc.1"
+	m.Use(c)
+	m.plant(testFails("steady"), func(f *lockfile.File) bool { return c.In(f) == 2 })
+	result := mustSearch(t, m)
+	if len(result.Culprits) != 1 || result.Culprits[0].LastGood != c.ID(0) || len(result.Culprits[0].Skipped) > 0 {
+		t.Errorf("%+v", result)
+	}
+}

@@ -1,0 +1,181 @@
+package search
+
+import (
+	"context"
+	"fmt"
+
+	"depgraph/internal/rebuild/lockfile"
+)
+
+// A failure that can be flaky must pass a significance test, at the level of 1%, before a verdict rests on it.
+// The null hypothesis is that each run fails with some probability p, whatever the versions. The search has an
+// explanation for any series of outcomes, so its own trials are no evidence. Only a run whose outcome was
+// predicted counts, and the first that goes against its prediction ends the search as flaky.
+const (
+	// A proof takes 3 predicted failures and 4 predicted passes. Chance gives those with the probability
+	// p³(1-p)⁴, which is at most 0.84%, at p = 3/7. No 6 runs stay under 1%.
+	failuresToProve = 3
+	passesToProve   = 4
+
+	// "Not the dependencies" takes 23 failures and no pass. After the first, chance gives those with the probability
+	// p²². With the false proofs, that is under 1% for p up to 0.8. No number of runs would do for every p,
+	// since a test that nearly always fails looks just like one that always does.
+	failuresToClear = 23
+)
+
+const (
+	// runsBeforeSearch is how often a failure must come before other versions are compiled. It is part of the
+	// runs above, and shows most flaky tests early.
+	runsBeforeSearch = 3
+	// maxUntestableRepeats ends a search whose lockfiles can no longer be tested.
+	maxUntestableRepeats = 6
+)
+
+var (
+	errSometimesPasses = conclusion{
+		verdict: Flaky,
+		reason:  "The command both passed and failed under one lockfile, so no version can be blamed.",
+	}
+	errFailsVariously = conclusion{
+		verdict: Flaky,
+		reason:  "The command failed in different ways under one lockfile, so no version can be blamed.",
+	}
+)
+
+// repeatUntil runs a trial until its lockfile has given the same outcome some number of times.
+// It ends the search if an outcome differs.
+func (s *search) repeatUntil(ctx context.Context, trial Trial, runs int) error {
+	past := s.trials[trial.Lockfile.Fingerprint()]
+	leftAfter := trial.Left
+	trial.Purpose += ", again"
+	for untestable := 0; past.runs < runs; {
+		trial.Left = leftAfter + runs - past.runs - 1
+		next, err := s.project.Build(ctx, trial)
+		if err != nil {
+			return err
+		}
+		if next.Status != Untestable {
+			if err := past.add(next); err != nil {
+				return err
+			}
+			continue
+		}
+		untestable++
+		if untestable == maxUntestableRepeats {
+			return Stop("An outcome could not be confirmed, since its repeats were untestable: " + next.Reason + ".")
+		}
+	}
+	return nil
+}
+
+// add counts another run of a lockfile, or returns the conclusion that the command is flaky.
+func (t *pastTrial) add(next Outcome) error {
+	first := t.outcome
+	switch {
+	case first.Status != next.Status:
+		return errSometimesPasses
+	case first.Status == Passed || first.Failure.sameAs(next.Failure):
+	case overlap(first.Failure.Tests, next.Failure.Tests):
+		t.outcome.Failure.anyMessage = true
+	case first.Failure.Steady && next.Failure.Steady: // two packages that both fail to compile, in either order
+	default:
+		return errFailsVariously
+	}
+	t.runs++
+	return nil
+}
+
+// confirmFailure makes sure that a round's failure repeats, unless it is of a kind that always does.
+func (s *search) confirmFailure(ctx context.Context, failing *lockfile.File) error {
+	if s.target.Steady {
+		return nil
+	}
+	trial := Trial{Lockfile: failing, Purpose: "the same lockfile", Left: s.firstEstimate() + s.runsToConfirm()}
+	if err := s.repeatUntil(ctx, trial, runsBeforeSearch); err != nil {
+		return err
+	}
+	s.target = s.outcomeOf(failing).Failure
+	return nil
+}
+
+// runsToConfirm returns about how many runs confirmCause will add to a round.
+func (s *search) runsToConfirm() int {
+	if s.target.Steady || s.result.Failure.Signature == "" {
+		return 0
+	}
+	return failuresToProve + passesToProve - runsBeforeSearch
+}
+
+// confirmCause repeats the two lockfiles that show a round's cause, until chance is ruled out.
+func (s *search) confirmCause(ctx context.Context, found cause, failing, repaired *lockfile.File) error {
+	if s.target.Steady {
+		return nil
+	}
+	with := Trial{Lockfile: failing, Purpose: "the failing lockfile"}
+	without := Trial{Lockfile: repaired, Purpose: repairPurpose}
+	if s.outcomeOf(repaired).Status != Passed { // another cause hides what the repair did
+		var err error
+		if with, without, err = s.isolatedTrials(ctx, found); err != nil {
+			return err
+		}
+	}
+	s.progress = fmt.Sprintf("The trials point at %s, but chance has not been ruled out.", list(found.ids()))
+	failures := max(1+failuresToProve, s.trials[with.Lockfile.Fingerprint()].runs+1)
+	passes := passesToProve
+	if s.trials[without.Lockfile.Fingerprint()].purpose != repairPurpose {
+		passes++ // the search chose this lockfile for its first pass, so that one was not predicted
+	}
+	// A failure must come between the passes. Otherwise an outage that has ended, or a timeout that was spent on
+	// compiling, would look like a repair.
+	const passesFirst = passesToProve / 2
+	without.Left = 1 + passes - passesFirst
+	if err := s.repeatUntil(ctx, without, passesFirst); err != nil {
+		return err
+	}
+	with.Left = passes - passesFirst
+	if err := s.repeatUntil(ctx, with, failures); err != nil {
+		return err
+	}
+	without.Left = 0
+	return s.repeatUntil(ctx, without, max(passes, s.trials[without.Lockfile.Fingerprint()].runs+1))
+}
+
+// isolatedTrials returns two lockfiles that differ only in a cause, of which one has the failure and one has not.
+func (s *search) isolatedTrials(ctx context.Context, found cause) (with, without Trial, err error) {
+	g := found.group
+	if len(found.lines) > 0 {
+		if g, err = s.eitherSide(ctx, found.lines[0], found.culprits[0]); err != nil {
+			return with, without, err
+		}
+	}
+	if g.free == nil || g.failing == nil {
+		return with, without, stopIfStuck(errNotIsolated)
+	}
+	changes := g.changes()
+	with = Trial{Lockfile: g.failing, Purpose: list(destinations(changes))}
+	without = Trial{Lockfile: g.free, Purpose: "the lockfile without " + list(destinations(changes))}
+	seenWith, err := s.try(ctx, with)
+	if err != nil {
+		return with, without, err
+	}
+	seenWithout, err := s.try(ctx, without)
+	if err == nil && (seenWith != present || !seenWithout.free()) {
+		err = stopIfStuck(errGoodFails)
+	}
+	return with, without, err
+}
+
+// confirmClearing repeats a trial until the failure has come too often for a flaky test.
+// It returns how many runs have shown the failure.
+func (s *search) confirmClearing(ctx context.Context, trial Trial) (int, error) {
+	failures := 0
+	for _, past := range s.trialsWith(s.target) {
+		failures += past.runs
+	}
+	if s.target.Steady || failures >= failuresToClear {
+		return failures, nil
+	}
+	s.progress = "The failure came under other versions too, but a flaky test has not been ruled out."
+	runs := s.trials[trial.Lockfile.Fingerprint()].runs + failuresToClear - failures
+	return failuresToClear, s.repeatUntil(ctx, trial, runs)
+}
