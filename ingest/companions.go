@@ -32,7 +32,9 @@ type company struct {
 // party is those that have met there.
 type party struct {
 	runs        []run.ID
-	first, last time.Time // when the runs started
+	first, last time.Time            // when the runs started
+	jobs        map[string]time.Time // when a run of each job started
+	ranAgain    bool                 // a job ran again later, perhaps with another lockfile
 	lockfiles   []run.LockfileID
 	ambiguous   bool // a lockfile there is not plainly theirs
 }
@@ -50,12 +52,12 @@ func (c companions) addLog(p *parsedLog, id run.ID) {
 		return // Crater's reports hold no lockfiles
 	}
 	file := fileOf(p.place)
-	c.at(sameName, stem(file)).addRun(id, p.StartedAt)
+	c.at(sameName, stem(file)).addRun(id, p.Provenance)
 	if p.place.InFile {
-		c.at(sameCommand, "").addRun(id, p.StartedAt)
+		c.at(sameCommand, "").addRun(id, p.Provenance)
 	}
 	if !p.place.Named {
-		c.at(sameFolder, path.Dir(file)).addRun(id, p.StartedAt)
+		c.at(sameFolder, path.Dir(file)).addRun(id, p.Provenance)
 	}
 }
 
@@ -88,11 +90,20 @@ func (p *party) addLockfile(id run.LockfileID) {
 	p.ambiguous = p.ambiguous || len(p.lockfiles) > 1
 }
 
-func (p *party) addRun(id run.ID, started time.Time) {
+func (p *party) addRun(id run.ID, origin run.Provenance) {
+	const sameRound = 30 * time.Minute // two jobs of one CI run can share a name
 	p.runs = append(p.runs, id)
+	started := origin.StartedAt
 	if started.IsZero() {
 		return
 	}
+	if other, known := p.jobs[origin.Job]; known && started.Sub(other).Abs() > sameRound {
+		p.ranAgain = true
+	}
+	if p.jobs == nil {
+		p.jobs = map[string]time.Time{}
+	}
+	p.jobs[origin.Job] = started
 	if p.first.IsZero() || started.Before(p.first) {
 		p.first = started
 	}
@@ -104,7 +115,7 @@ func (p *party) addRun(id run.ID, started time.Time) {
 // isOneBuild reports whether the party is one lockfile and the jobs of one CI run, not the logs of many nights.
 func (p *party) isOneBuild() bool {
 	const longestRun = 12 * time.Hour
-	return len(p.lockfiles) == 1 && !p.ambiguous && p.last.Sub(p.first) <= longestRun
+	return len(p.lockfiles) == 1 && !p.ambiguous && !p.ranAgain && p.last.Sub(p.first) <= longestRun
 }
 
 // introduceCompanions gives each lockfile to the runs that it came with.

@@ -92,7 +92,8 @@ func (s *session) reportLinks(links store.Links) {
 	}
 	if len(contradicted) > 0 {
 		s.warn(andOthers(contradicted, "other lockfile"), "matches no run yet: each run of its subject shows "+
-			"a package that it lacks, or has a lockfile that is surer. Its edges are kept")
+			"a package that it lacks, may have had other versions cached, or has a lockfile that is surer. "+
+			"Its edges are kept")
 	}
 	if len(unmatched) > 0 {
 		s.warn(andOthers(unmatched, "other lockfile"), "matches no run yet: "+s.whyUnmatched()+

@@ -136,3 +136,27 @@ func TestNoNightGetsAnotherNightsPackage(t *testing.T) {
 		}
 	}
 }
+
+func TestTodaysLockfileIsNotGivenToEarlierRuns(t *testing.T) {
+	const want = "0 <nil>\n1 leaf@1.1.0"
+	earlier, later := actionsJob("test", 1, warm), actionsJob("test", 2, "   Compiling leaf v1.1.0\n"+warm)
+	current := lockfile("leaf@1.1.0")
+
+	// The earlier run has it until the later one shows when that version came.
+	scope := inTurn(t, files{"a.log": earlier, "x/current.lock": current}.folder(t), files{"b.log": later}.folder(t))
+	if got := testkit.SQL(t, scope, lockedByRun); got != want {
+		t.Errorf("in two ingests: %q", got)
+	}
+
+	sameDay := strings.ReplaceAll(later, "03-02T03", "03-01T05")
+	scope = inTurn(t, files{"a.log": earlier, "b.log": sameDay, "Cargo.lock": current}.folder(t))
+	if got := testkit.SQL(t, scope, lockedByRun); got != want {
+		t.Errorf("in a folder of one day's logs: %q", got)
+	}
+
+	otherJob := actionsJob("lint", 2, "   Compiling leaf v1.0.0\n"+warm)
+	scope = inTurn(t, files{"a.log": later, "b.log": otherJob, "c.log": actionsJob("test", 3, warm), "x.lock": current}.folder(t))
+	if got := testkit.SQL(t, scope, "SELECT job, sum(lockfiles) FROM runs GROUP BY job ORDER BY job"); got != "lint 0\ntest 2" {
+		t.Errorf("beside a job that resolves otherwise: %q", got)
+	}
+}

@@ -38,15 +38,16 @@ type BlameResult struct {
 
 // Version counts the runs that had one package. Its statistics correct for nothing; the findings do.
 type Version struct {
-	Crate      string `json:"crate"`      // its name
-	Version    string `json:"version"`    // as printed
-	Downloaded int    `json:"downloaded"` // fetched it, which is no sign that they built it
-	Compiled   int    `json:"compiled"`   // built it or had it cached
-	Unprinted  int    `json:"unprinted"`  // needed it by their lockfile or the index, and did not print it
-	Tested     int    `json:"tested"`     // of Compiled, those that got as far as running tests
-	Failed     int    `json:"failed"`     // of Compiled
-	Passed     int    `json:"passed"`     // of Compiled; the rest were cut short or failed for the infrastructure
-	Implicated int    `json:"implicated"` // whose failure points at it
+	Crate      string `json:"crate"`                // its name
+	Version    string `json:"version"`              // as printed
+	GitCommit  string `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
+	Downloaded int    `json:"downloaded"`           // fetched it, which is no sign that they built it
+	Compiled   int    `json:"compiled"`             // built it or had it cached
+	Unprinted  int    `json:"unprinted"`            // needed it by their lockfile or the index, and did not print it
+	Tested     int    `json:"tested"`               // of Compiled, those that got as far as running tests
+	Failed     int    `json:"failed"`               // of Compiled
+	Passed     int    `json:"passed"`               // of Compiled; the rest were cut short or failed for the infrastructure
+	Implicated int    `json:"implicated"`           // whose failure points at it
 
 	// These are nil where there is nothing to compute them from.
 	RateWith    *Estimate `json:"rate_with"`    // of failure, among Failed and Passed
@@ -176,7 +177,8 @@ func (f *Finding) concerns(asked askedFor) bool {
 func newVersion(p crate.Package, a blame.Association, totals blame.Counts) Version {
 	counted := a.Failed + a.Passed
 	v := Version{
-		Crate: p.Name, Version: p.Version, Downloaded: a.Downloaded, Compiled: a.Compiled, Unprinted: a.Unprinted,
+		Crate: p.Name, Version: crate.PlainVersion(p.Version), GitCommit: p.Commit(),
+		Downloaded: a.Downloaded, Compiled: a.Compiled, Unprinted: a.Unprinted,
 		Tested: a.Tested, Failed: a.Failed, Passed: a.Passed, Implicated: a.Implicated,
 		RateWith:    FailureRate(a.Failed, counted),
 		RateWithout: FailureRate(totals.Failed-a.Failed, totals.Failed+totals.Passed-counted),

@@ -35,22 +35,23 @@ type CheckResult struct {
 
 // Warning is a locked version that is a culprit, or that failed to build in a log.
 type Warning struct {
-	Crate        string   `json:"crate"`         // its name
-	Version      string   `json:"version"`       // as locked
-	Verdict      Verdict  `json:"verdict"`       // of its finding
-	Proof        *Proof   `json:"proof"`         // proven if a rebuild has shown it, else null
-	Cause        string   `json:"cause"`         // dependency, unless a rule of the user's says otherwise
-	Signature    string   `json:"signature"`     // of the failure
-	Subjects     int      `json:"subjects"`      // that the finding broke
-	BrokenBy     []string `json:"broken_by"`     // for a victim, the locked crates that break it
-	BreaksOn     []string `json:"breaks_on"`     // toolchains
-	WorksOn      []string `json:"works_on"`      // toolchains on which the same subjects get past the failure
-	Path         []string `json:"path"`          // the shortest from the workspace
-	CleanVersion *string  `json:"clean_version"` // the nearest with evidence of working
-	Commands     []string `json:"commands"`      // that move to it, in order
-	Command      *string  `json:"command"`       // the same, as one line for a shell
-	Doubt        *string  `json:"doubt"`         // why they may not work, or why there are none
-	Bisect       *string  `json:"bisect"`        // the command that settles it, where the logs cannot
+	Crate        string   `json:"crate"`                // its name
+	Version      string   `json:"version"`              // as locked
+	GitCommit    string   `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
+	Verdict      Verdict  `json:"verdict"`              // of its finding
+	Proof        *Proof   `json:"proof"`                // proven if a rebuild has shown it, else null
+	Cause        string   `json:"cause"`                // dependency, unless a rule of the user's says otherwise
+	Signature    string   `json:"signature"`            // of the failure
+	Subjects     int      `json:"subjects"`             // that the finding broke
+	BrokenBy     []string `json:"broken_by"`            // for a victim, the locked crates that break it
+	BreaksOn     []string `json:"breaks_on"`            // toolchains
+	WorksOn      []string `json:"works_on"`             // toolchains on which the same subjects get past the failure
+	Path         []string `json:"path"`                 // the shortest from the workspace
+	CleanVersion *string  `json:"clean_version"`        // the nearest with evidence of working; for a git dependency, a commit
+	Commands     []string `json:"commands"`             // that move to it, in order
+	Command      *string  `json:"command"`              // the same, as one line for a shell
+	Doubt        *string  `json:"doubt"`                // why they may not work, or why there are none
+	Bisect       *string  `json:"bisect"`               // the command that settles it, where the logs cannot
 }
 
 // largestMetadata is the limit on the output of `cargo metadata`, which is many times the size of its lockfile.
@@ -80,6 +81,9 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 		findings := slices.Concat(a.Findings, rebuilt.findings(options.Toolchain))
 		c := newChecker(lockfile.Resolution, findings, rebuilt)
 		c.project = move.OpenProject(options.Lockfile, lockfile.Resolution)
+		if err := c.findVictims(ctx, db); err != nil {
+			return nil, err
+		}
 		result := c.check(a)
 		result.Notes = append(result.Notes, selectionNotes(filter.Experiments(), known)...)
 		for _, damage := range lockfile.Damage {
@@ -98,6 +102,8 @@ type checker struct {
 	closure  *rungraph.Closure
 	nodes    map[crate.Package]int32 // in the closure, of the packages that are not the workspace's own
 	crates   map[string]bool         // with the workspace's own
+	// victims holds, for each locked trigger, the packages that are seen to fail beside it.
+	victims map[crate.Package][]crate.Package
 }
 
 func newChecker(lockfile *crate.Resolution, findings []Finding, rebuilt proofs) *checker {
@@ -107,6 +113,7 @@ func newChecker(lockfile *crate.Resolution, findings []Finding, rebuilt proofs) 
 		closure:  rungraph.FromLockfile(lockfile, crate.Package{}),
 		nodes:    map[crate.Package]int32{},
 		crates:   map[string]bool{},
+		victims:  map[crate.Package][]crate.Package{},
 	}
 	published := map[crate.Package]bool{}
 	for _, node := range lockfile.Nodes {
@@ -138,7 +145,7 @@ func (c *checker) check(a *analysis) *CheckResult {
 			if warned[p] || !f.isFirm() || !c.hasTheRest(f) {
 				continue
 			}
-			if excuse := c.excuse(f); excuse != "" {
+			if excuse := c.excuse(f, p); excuse != "" {
 				excused[p] = excuse
 				continue
 			}
@@ -156,11 +163,13 @@ func (c *checker) check(a *analysis) *CheckResult {
 
 // locked returns those of a crate's versions that the lockfile holds.
 func (c *checker) locked(name string, versions []string) []crate.Package {
-	var packages []crate.Package
-	for _, version := range versions {
-		if p := (crate.Package{Name: name, Version: version}); c.nodes[p] != 0 {
-			packages = append(packages, p)
-		}
+	return slices.DeleteFunc(packagesOf(name, versions), func(p crate.Package) bool { return c.nodes[p] == 0 })
+}
+
+func packagesOf(name string, versions []string) []crate.Package {
+	packages := make([]crate.Package, len(versions))
+	for i, version := range versions {
+		packages[i] = crate.Package{Name: name, Version: version}
 	}
 	return packages
 }
@@ -182,10 +191,12 @@ func (c *checker) hasTheRest(f *Finding) bool {
 }
 
 // excuse says why a package that failed in the logs is no fault of this lockfile, or returns "".
-func (c *checker) excuse(f *Finding) string {
+func (c *checker) excuse(f *Finding, p crate.Package) string {
 	switch {
 	case f.Proof != nil && *f.Proof == Refuted:
 		return "it was suspected, and rebuilding has refuted that"
+	case len(f.Victims) > 0 && !c.hasVictim(f, p):
+		return "it is seen to break only other versions of " + strings.Join(f.Victims, " and ")
 	case f.Proof != nil:
 		return ""
 	case f.Cause == string(run.InEnvironment):
@@ -196,6 +207,66 @@ func (c *checker) excuse(f *Finding) string {
 	return ""
 }
 
+// findVictims learns which versions each locked trigger breaks, from the failed runs and from the proofs.
+func (c *checker) findVictims(ctx context.Context, db *store.DB) error {
+	for i := range c.findings {
+		f := &c.findings[i]
+		triggers := c.locked(f.Crate, f.Versions)
+		if len(f.Victims) == 0 || len(triggers) == 0 {
+			continue
+		}
+		failing, err := failingPackages(ctx, db, f.RunIDs)
+		if err != nil {
+			return err
+		}
+		// A rebuild in a project's folder has no run, but the logs may show the same error.
+		for _, other := range c.findings {
+			if f.Runs == 0 && other.Signature == f.Signature {
+				failing = append(failing, packagesOf(other.Crate, other.Versions)...)
+			}
+		}
+		for _, p := range triggers {
+			c.victims[p] = slices.Concat(c.victims[p], failing, c.rebuilt.victimsOf(p))
+		}
+	}
+	return nil
+}
+
+// failingPackages returns the dependencies that failed in some runs.
+func failingPackages(ctx context.Context, db *store.DB, ids []int64) ([]crate.Package, error) {
+	var failing []crate.Package
+	for _, id := range ids {
+		r, err := db.Record(ctx, run.ID(id), 0)
+		if err != nil {
+			return nil, err
+		}
+		failing = append(failing, withRole(&r.Failure, run.Failed)...)
+	}
+	return failing, nil
+}
+
+// hasVictim reports whether the lockfile has a version that a trigger is seen to break.
+// Where nothing shows which version of a victim failed, any counts.
+func (c *checker) hasVictim(f *Finding, trigger crate.Package) bool {
+	return slices.ContainsFunc(f.Victims, func(name string) bool {
+		var versions []string
+		for _, p := range c.victims[trigger] {
+			if p.Name == name && p.Version != "" {
+				versions = append(versions, p.Version)
+			}
+		}
+		return c.hasAny(name, versions)
+	})
+}
+
+// hasAny reports whether the lockfile has a crate at one of some versions, or at any if none is given.
+func (c *checker) hasAny(name string, versions []string) bool {
+	if len(versions) == 0 {
+		return c.crates[name]
+	}
+	return len(c.locked(name, versions)) > 0
+}
+
 // hasTrigger reports whether a crate is locked at a version that breaks others. Where no finding gives one, any counts.
 func (c *checker) hasTrigger(name string) bool {
 	var versions []string
@@ -204,17 +275,15 @@ func (c *checker) hasTrigger(name string) bool {
 			versions = append(versions, f.Versions...)
 		}
 	}
-	if len(versions) == 0 {
-		return c.crates[name]
-	}
-	return len(c.locked(name, versions)) > 0
+	return c.hasAny(name, versions)
 }
 
 func (c *checker) newWarning(f *Finding, p crate.Package) Warning {
 	path := names(c.closure.ShortestPath(c.nodes[p]))
 	w := Warning{
 		Crate:     p.Name,
-		Version:   p.Version,
+		Version:   crate.PlainVersion(p.Version),
+		GitCommit: p.Commit(),
 		Verdict:   f.Verdict,
 		Proof:     f.Proof,
 		Cause:     f.Cause,
@@ -235,7 +304,13 @@ func (c *checker) newWarning(f *Finding, p crate.Package) Warning {
 			clean = cmp.Or(clean, version.Version)
 		}
 	}
-	if crate.IsVersion(clean) {
+	if p.Commit() != "" {
+		if command := pinCommand(p, clean); command != "" {
+			w.CleanVersion = new(preciseOf(clean))
+			w.Commands = []string{command}
+			w.Command = &command
+		}
+	} else if crate.IsVersion(clean) {
 		advice := c.project.Suggest(p, clean)
 		w.CleanVersion = &clean
 		w.Commands = list(advice.Commands)

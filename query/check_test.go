@@ -217,3 +217,27 @@ func TestTheRebuildOfARunThatPassedExplainsNoFailure(t *testing.T) {
 		t.Errorf("the findings are now %+v", after)
 	}
 }
+
+func TestCheckFlagsATriggerOnlyBesideAVersionThatItBreaks(t *testing.T) {
+	const failure = "   Compiling packkit v0.8.4\nerror[E0432]: unresolved import `bytekit::reader`\n" +
+		" --> /c/registry/src/i/packkit-0.8.4/src/lib.rs:3:5\n\nerror: could not compile `packkit` (lib) due to 1 previous error\n"
+	var scope query.Scope
+	for _, name := range []string{"alder", "birch", "cedar", "dogwood"} {
+		log := fmt.Sprintf("   Compiling only-%[1]s v1.0.0\n   Compiling just-%[1]s v1.0.0\n   Compiling bytekit v1.5.0\n", name)
+		path := testkit.Write(t, t.TempDir(), "build.log", log+failure)
+		scope = testkit.Ingest(t, ingest.Options{Database: scope.Database, Subject: name}, path)
+	}
+	addRebuild(t, scope, 1, 1, "proven",
+		store.Proof{Name: "trigger", Version: "1.0.0", Result: store.Proven, Victims: []string{"victim@0.1.0"}})
+	for packages, want := range map[string]string{
+		"bytekit@1.5.0 packkit@0.8.4": "bytekit packkit",
+		"bytekit@1.5.0 packkit@0.8.5": "",
+		"trigger@1.0.0 victim@0.1.0":  "trigger",
+		"trigger@1.0.0 victim@0.1.1":  "",
+	} {
+		flagged, notes := checkPackages(t, scope, strings.Fields(packages)...)
+		if flagged != want || want == "" && !strings.Contains(notes, "only other versions") {
+			t.Errorf("%s: flagged %q, with the notes %q", packages, flagged, notes)
+		}
+	}
+}

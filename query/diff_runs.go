@@ -68,7 +68,7 @@ func (d *DiffResult) compareRuns(a, b *run.Run, findings []Finding) {
 	suspect := suspectPackages(a, b, findings)
 	names := maps.Clone(before.versions)
 	maps.Copy(names, after.versions)
-	for name := range names {
+	for _, name := range slices.Sorted(maps.Keys(names)) {
 		c := PackageChange{
 			Crate: name,
 			From:  without(before.versions[name], after.versions[name]),
@@ -78,12 +78,21 @@ func (d *DiffResult) compareRuns(a, b *run.Run, findings []Finding) {
 		c.Suspect = slices.ContainsFunc(slices.Concat(c.From, c.To, []string{""}), func(version string) bool {
 			return suspect[crate.Package{Name: name, Version: version}]
 		})
-		if c.Change != "" {
+		if onlyCommitIsUnknown(c, a, b) {
+			d.Notes = append(d.Notes, "One run does not show the commit of "+name+", which may have moved.")
+		} else if c.Change != "" {
 			d.Packages = append(d.Packages, c)
 		}
 	}
 	slices.SortFunc(d.Packages, comparePackageChanges)
 	d.noteGaps(a, b)
+}
+
+// onlyCommitIsUnknown reports whether two runs have one version of a git dependency, and one lacks its commit, as
+// runs from a database of format 2 do. A real move between git and a registry takes a change to the project.
+func onlyCommitIsUnknown(c PackageChange, a, b *run.Run) bool {
+	sameCode := a.Commit != "" && a.Commit == b.Commit
+	return sameCode && len(c.From) == 1 && len(c.To) == 1 && crate.DifferOnlyInHavingCommit(c.From[0], c.To[0])
 }
 
 func comparePackageChanges(a, b PackageChange) int {

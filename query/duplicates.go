@@ -13,13 +13,13 @@ import (
 
 // duplicates gives the rows of sql/duplicates.sql from one pass over the runs.
 func duplicates(ctx context.Context, db *store.DB, filter store.Filter, _ arguments, out Rows) error {
-	packages, err := db.Packages(ctx)
+	packages, err := db.PlainPackages(ctx)
 	if err != nil {
 		return err
 	}
 	finder := newDuplicateFinder(packages)
 	var builds []store.Build
-	err = db.EachBuild(ctx, filter, func(build store.Build) {
+	err = db.EachBuild(ctx, filter, packages, func(build store.Build) {
 		build.Packages = finder.duplicated(build.Packages)
 		if len(build.Packages) > 0 {
 			builds = append(builds, build)

@@ -25,8 +25,14 @@ func (b *Break) advise(found *history.Break, lock *lockfile.File) {
 			rebuild.Crates = append(rebuild.Crates, s.Crate)
 			continue
 		}
+		latest := crate.Package{Name: s.Crate, Version: s.Latest}
+		if !crate.IsVersion(s.From) || !crate.IsVersion(s.Latest) { // it is, or was, from git
+			rebuild.Crates = append(rebuild.Crates, s.Crate)
+			b.Suspects[i].pinToCommit(latest, s.From, resolvesAfresh)
+			continue
+		}
 		rebuild.Crates = append(rebuild.Crates, s.Crate+"@"+s.From)
-		advice := move.Suggest(lock, nil, crate.Package{Name: s.Crate, Version: s.Latest}, s.From)
+		advice := move.Suggest(lock, nil, latest, s.From)
 		b.Suspects[i].Pin = nullable(strings.Join(advice.Commands, " && "))
 		b.Suspects[i].Doubt = nullable(advice.Doubt)
 		// A requirement on another line of versions would add a second copy, and move nothing.
@@ -43,5 +49,17 @@ func (b *Break) advise(found *history.Break, lock *lockfile.File) {
 	}
 	if !found.Suspects[0].Proven {
 		b.Bisect = new(move.BisectCommand(rebuild))
+	}
+}
+
+// pinToCommit says how to take a git dependency back.
+func (s *Suspect) pinToCommit(latest crate.Package, from string, resolvesAfresh bool) {
+	s.Pin = nullable(pinCommand(latest, from))
+	switch {
+	case s.Pin == nil:
+		s.Doubt = new(s.Crate + " moved between git and a registry, so only a change to Cargo.toml takes it back.")
+	case resolvesAfresh:
+		s.Doubt = new(fmt.Sprintf(`Where CI resolves afresh, pin %s in Cargo.toml: rev = "%s", `+
+			"in place of any branch or tag.", s.Crate, preciseOf(from)))
 	}
 }

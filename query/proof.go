@@ -111,6 +111,17 @@ func (all proofs) wayOut(p crate.Package, signature string) string {
 	return ""
 }
 
+// victimsOf returns the packages that rebuilds have shown a trigger to break.
+func (all proofs) victimsOf(trigger crate.Package) []crate.Package {
+	var victims []crate.Package
+	for _, stored := range all[trigger] {
+		for _, text := range stored.Victims {
+			victims = append(victims, crate.ParsePackage(text))
+		}
+	}
+	return victims
+}
+
 // isOn reports whether a rebuild used a toolchain, given as a channel or as the start of a release. "" stands for any.
 func (s storedProof) isOn(toolchain string) bool {
 	_, channel, _ := strings.Cut(s.release, "-")
@@ -141,9 +152,11 @@ func (s storedProof) finding() Finding {
 		Signature:    s.Signature,
 		Subjects:     1,
 		Projects:     1,
-		Victims:      s.Victims,
 		WithVersions: map[string][]string{},
 		Reach:        Reach{Subjects: 1},
+	}
+	for _, text := range s.Victims {
+		f.Victims = append(f.Victims, crate.ParsePackage(text).Name)
 	}
 	for _, text := range s.With {
 		partner := crate.ParsePackage(text)

@@ -48,7 +48,7 @@ func TestSQLCannotWrite(t *testing.T) {
 	if _, statErr := os.Stat(copied); err != nil || string(before) != string(after) || statErr == nil {
 		t.Error("a file was written")
 	}
-	if got := testkit.SQL(t, scope, "/* ; */ SELECT ';', count(*) FROM pragma_table_info('edges'); -- done"); got != "; 5" {
+	if got := testkit.SQL(t, scope, "/* ; */ SELECT ';', count(*) FROM pragma_table_info('labels'); -- done"); got != "; 3" {
 		t.Errorf("reading gave %q", got)
 	}
 }

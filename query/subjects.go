@@ -13,10 +13,11 @@ import (
 
 // Hurt is one subject that failed with one version of a finding's crate.
 type Hurt struct {
-	Crate   string  `json:"crate"`   // of the finding
-	Version *string `json:"version"` // that the subject had; null where its log does not show it
-	Verdict Verdict `json:"verdict"` // of the finding
-	Runs    int     `json:"runs"`    // of the subject that failed so
+	Crate     string  `json:"crate"`                // of the finding
+	Version   *string `json:"version"`              // that the subject had; null where its log does not show it
+	GitCommit string  `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
+	Verdict   Verdict `json:"verdict"`              // of the finding
+	Runs      int     `json:"runs"`                 // of the subject that failed so
 	// Path leads from the subject to the version, as name@version. It is empty where no edges are known.
 	Path     []string `json:"path"`
 	Evidence          // the first of those runs
@@ -51,7 +52,8 @@ func (r *BlameResult) readHurt(
 			}
 			listed[k] = len(r.Subjects)
 			r.Subjects = append(r.Subjects, Hurt{
-				Crate: f.Crate, Version: nullable(p.Version), Verdict: f.Verdict, Runs: 1, Path: path,
+				Crate: f.Crate, Version: nullable(p.Plain().Version), GitCommit: p.Commit(),
+				Verdict: f.Verdict, Runs: 1, Path: path,
 				Evidence: evidenceAbout(failed, f.failingCrate(), known[failed.Experiment]),
 			})
 		}
@@ -64,7 +66,7 @@ func (h Hurt) had() crate.Package {
 	if h.Version == nil {
 		return crate.Package{Name: h.Crate}
 	}
-	return crate.Package{Name: h.Crate, Version: *h.Version}
+	return crate.Package{Name: h.Crate, Version: *h.Version}.AtCommit(h.GitCommit)
 }
 
 // pathTo returns the shortest path from a run's subject to a package, unless no edge on it is known.

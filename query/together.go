@@ -48,7 +48,7 @@ func compareAsText(a, b crate.Package) int {
 func findCompanions(
 	ctx context.Context, db *store.DB, filter store.Filter, crates []any, leastPercent int64,
 ) ([]companion, error) {
-	packages, err := db.Packages(ctx)
+	packages, err := db.PlainPackages(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +64,7 @@ func findCompanions(
 		}
 	}
 	runs := make([]int64, len(packages))
-	err = db.EachBuild(ctx, filter, func(build store.Build) {
+	err = db.EachBuild(ctx, filter, packages, func(build store.Build) {
 		for _, own := range build.Packages {
 			runs[own]++
 			if counts := shared[own]; counts != nil {

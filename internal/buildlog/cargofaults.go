@@ -39,7 +39,7 @@ func (d *diagnosis) ownerOfMention(p crate.Package, text string) owner {
 	if dialect.IsFolder(origin) || d.isInstalledSubject(p.Name) {
 		return owner{whose: ofSubject}
 	}
-	return dependency(p)
+	return dependency(dialect.AtOrigin(p, origin))
 }
 
 func (d *diagnosis) manifestFault(b *block, at line, f *fault) {

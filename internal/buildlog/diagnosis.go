@@ -171,7 +171,7 @@ func (d *diagnosis) summarise(step run.Step, faults []fault) run.Failure {
 			}
 		}
 		if f.at.Name != "" && f.at != d.subject {
-			implicate(run.Implicated{Package: f.at, Role: run.Failed, Line: f.evidence.number})
+			implicate(run.Implicated{Package: d.withPrintedCommit(f.at), Role: run.Failed, Line: f.evidence.number})
 		}
 		for _, trigger := range f.triggers {
 			implicate(trigger)

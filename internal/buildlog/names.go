@@ -76,6 +76,25 @@ func (d *diagnosis) printed(name string) (crate.Package, bool) {
 	return crate.Package{Name: versions[0].Name}, true
 }
 
+// printedAt finds a git dependency of the run by its name and the commit of its checkout.
+func (d *diagnosis) printedAt(name, commit string) (crate.Package, bool) {
+	for _, p := range d.printedVersions(name) {
+		if p.Commit() != "" && strings.HasPrefix(commit, p.Commit()) {
+			return p, true
+		}
+	}
+	return d.printed(name)
+}
+
+// withPrintedCommit completes a git dependency that an error names only as NAME@VERSION.
+func (d *diagnosis) withPrintedCommit(p crate.Package) crate.Package {
+	isOther := func(printed crate.Package) bool { return printed.Plain() != p }
+	if same := slices.DeleteFunc(d.printedVersions(p.Name), isOther); len(same) == 1 {
+		return same[0]
+	}
+	return p
+}
+
 // isOwn reports whether a crate is the subject or in its workspace.
 func (d *diagnosis) isOwn(name string) bool {
 	if name == "" {

@@ -155,4 +155,20 @@ func (l *packageList) copyTo(r *run.Run) {
 			all = all[n:]
 		}
 	}
+	correctGitUpdates(r.Updates, l.seen[run.PhaseCompiled])
+}
+
+// correctGitUpdates gives each move to a commit the version that was then compiled. Cargo's own line leaves it out.
+func correctGitUpdates(updates []run.Update, compiled []*run.Dependency) {
+	for i, update := range updates {
+		_, commit := crate.SplitCommit(update.To)
+		if commit == "" {
+			continue
+		}
+		for _, p := range compiled {
+			if p.Name == update.Crate && p.Commit() == commit {
+				updates[i].To = p.Version
+			}
+		}
+	}
 }

@@ -93,7 +93,7 @@ func (d *diagnosis) inCargosHome(folders []string) owner {
 			}
 			return dependency(crate.Package{})
 		case folders[i] == "checkouts" && i+3 < len(folders) && hasHash(folders[i+1]):
-			return d.inCheckout(withoutHash(folders[i+1]), folders[i+3:len(folders)-1])
+			return d.inCheckout(withoutHash(folders[i+1]), folders[i+2], folders[i+3:len(folders)-1])
 		}
 	}
 	return owner{}
@@ -110,7 +110,7 @@ func hasHash(folder string) bool {
 func withoutHash(folder string) string { return folder[:len(folder)-hashLength-1] }
 
 // inCheckout matches the folders of a git checkout, innermost first, with the packages that the run printed.
-func (d *diagnosis) inCheckout(repository string, inside []string) owner {
+func (d *diagnosis) inCheckout(repository, commit string, inside []string) owner {
 	src := slices.Index(inside, "src")
 	if src >= 0 {
 		inside = inside[:src]
@@ -118,7 +118,7 @@ func (d *diagnosis) inCheckout(repository string, inside []string) owner {
 	folders := append([]string{repository}, inside...)
 	for _, folder := range slices.Backward(folders) {
 		for _, name := range []string{folder, repository + "-" + folder} {
-			p, ok := d.printed(name)
+			p, ok := d.printedAt(name, commit)
 			if ok {
 				return dependency(p)
 			}

@@ -47,7 +47,7 @@ func decodeEntry(body []byte) (*lockEntry, Damage) {
 		return nil, Damage{Reason: "this package lacks a valid name or version"}
 	}
 	entry := &lockEntry{
-		Package: Package{Name: table.Name, Version: table.Version},
+		Package: Package{Name: table.Name, Version: table.Version}.AtCommit(CommitOf(table.Source)),
 		id:      newLockID(table.Name, table.Version, table.Source),
 		needs:   make([]lockID, len(table.Dependencies)),
 	}

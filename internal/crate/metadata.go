@@ -49,7 +49,8 @@ func ParseMetadata(text []byte) (*Resolution, error) {
 			return nil, fmt.Errorf("package %q lacks a valid name or version; run `cargo metadata` again", p.ID)
 		}
 		byID[p.ID] = len(resolution.Nodes)
-		resolution.Nodes = append(resolution.Nodes, Resolved{Name: p.Name, Version: p.Version, Member: p.Source == ""})
+		version := JoinCommit(p.Version, CommitOf(p.Source))
+		resolution.Nodes = append(resolution.Nodes, Resolved{Name: p.Name, Version: version, Member: p.Source == ""})
 	}
 	for _, node := range metadata.Resolve.Nodes {
 		for _, dep := range node.Dependencies {

@@ -5,7 +5,7 @@ package crate
 import "strings"
 
 // Package is a crate at one version. Version is empty where the source lacks it.
-// Build metadata tells versions apart, so the strings are the identity.
+// Build metadata and a git dependency's commit tell versions apart, so the strings are the identity.
 type Package struct {
 	Name    string
 	Version string

@@ -86,7 +86,7 @@ func cutOperator(text string) (op, rest string) {
 
 // Matches reports whether Cargo would accept the version.
 func (r Requirement) Matches(version string) bool {
-	v, err := semver.StrictNewVersion(version)
+	v, err := semver.StrictNewVersion(PlainVersion(version))
 	if err != nil {
 		return false
 	}

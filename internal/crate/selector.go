@@ -11,11 +11,12 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Selector is how a user names packages: `cudarc`, `cudarc@^0.19` or `cubecl*`.
+// Selector is how a user names packages: `cudarc`, `cudarc@^0.19`, `cudarc@0.19.3#8092f84` or `cubecl*`.
 type Selector struct {
 	Name        string
 	pattern     string
 	exact       string // a whole version means that version, as in `cargo update -p`
+	commit      string // and with a commit, only that one
 	requirement *Requirement
 }
 
@@ -30,6 +31,8 @@ func ParseSelector(text string) (Selector, error) {
 	switch {
 	case IsVersion(version):
 		s.exact = version
+	case IsVersion(PlainVersion(version)) && CommitOf(version) != "":
+		s.exact, s.commit = SplitCommit(JoinCommit(version, CommitOf(version)))
 	case limited:
 		req, err := ParseRequirement(version)
 		if err != nil {
@@ -52,10 +55,10 @@ func (s Selector) MatchesName(name string) bool {
 // Matches reports whether the selector names this package.
 func (s Selector) Matches(p Package) bool {
 	switch {
-	case !s.MatchesName(p.Name):
+	case !s.MatchesName(p.Name), s.commit != "" && s.commit != p.Commit():
 		return false
 	case s.exact != "":
-		return p.Version == s.exact || strings.HasPrefix(p.Version, s.exact+"+")
+		return PlainVersion(p.Version) == s.exact || strings.HasPrefix(p.Version, s.exact+"+")
 	}
 	return s.requirement == nil || s.requirement.Matches(p.Version)
 }

@@ -12,8 +12,8 @@ func CompareVersions(a, b string) int {
 	if a == b {
 		return 0
 	}
-	va, errA := semver.StrictNewVersion(a)
-	vb, errB := semver.StrictNewVersion(b)
+	va, errA := semver.StrictNewVersion(PlainVersion(a))
+	vb, errB := semver.StrictNewVersion(PlainVersion(b))
 	switch {
 	case errA == nil && errB == nil:
 		return cmp.Or(va.Compare(vb), strings.Compare(a, b))
@@ -28,7 +28,7 @@ func CompareVersions(a, b string) int {
 // ReleaseLine names the versions that Cargo takes as compatible with this one:
 // "1" for 1.4.2, "0.7" for 0.7.6 and "0.0.3" for 0.0.3.
 func ReleaseLine(version string) string {
-	end := strings.IndexAny(version, "-+")
+	end := strings.IndexAny(version, "-+#")
 	if end < 0 {
 		end = len(version)
 	}
@@ -40,7 +40,7 @@ func ReleaseLine(version string) string {
 	return version[:end]
 }
 
-// IsVersion reports whether s is MAJOR.MINOR.PATCH with an optional pre-release and build.
+// IsVersion reports whether s is MAJOR.MINOR.PATCH with an optional pre-release and build, and no commit.
 func IsVersion(s string) bool {
 	if len(s) > maxTokenLength {
 		return false
@@ -77,7 +77,7 @@ func isVersionSuffix(s string) bool {
 
 // SortKey returns text whose byte order is the versions' semver order, for ORDER BY. Databases hold it.
 func SortKey(version string) string {
-	version, _, _ = strings.Cut(version, "+")
+	version, _, _ = strings.Cut(PlainVersion(version), "+")
 	release, pre, isPrerelease := strings.Cut(version, "-")
 	key := make([]byte, 0, len(version)+8)
 	for part := range strings.SplitSeq(release, ".") {

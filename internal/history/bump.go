@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"depgraph/internal/crate"
+	"depgraph/internal/run"
 )
 
 // bump is a package that arrived between a break's last good run and its first bad one.
@@ -46,6 +47,13 @@ func (q *inquiry) findBumps() {
 		if b.from == "" {
 			b.from = q.formerVersion(b.to, good, bad)
 		}
+		if onlyCommitIsUnknown(b.from, b.to.Version, good, bad) {
+			b.from = ""
+			if b.to.Commit() == "" || bad.Cache == run.CacheMiss { // nothing suggests that it moved
+				q.result.Unseen++
+				continue
+			}
+		}
 		q.bumps = append(q.bumps, b)
 	}
 	for i, now := range bad.versions {
@@ -53,6 +61,12 @@ func (q *inquiry) findBumps() {
 			q.result.Unseen++
 		}
 	}
+}
+
+// onlyCommitIsUnknown reports whether two runs have one version of a git dependency, and one lacks its commit, as
+// runs from a database of format 2 do. A real move between git and a registry takes a change to the project.
+func onlyCommitIsUnknown(before, after string, earlier, later *build) bool {
+	return crate.DifferOnlyInHavingCommit(before, after) && earlier.Commit != "" && earlier.Commit == later.Commit
 }
 
 // formerVersion finds what a package replaced when its own slot was empty in the good run: the version that
@@ -74,6 +88,20 @@ func (q *inquiry) formerVersion(arrived crate.Package, good, bad *build) string 
 		return ""
 	}
 	return slices.MaxFunc(left, crate.CompareVersions)
+}
+
+// wentBack reports whether a version is from before a bump's latest. Commits of one version have no order.
+func (b *bump) wentBack(version string) bool {
+	if b.to.Commit() != "" && crate.PlainVersion(version) == crate.PlainVersion(b.latest) {
+		return version == b.from
+	}
+	return crate.CompareVersions(version, b.latest) < 0
+}
+
+// hasPlain reports whether a run has a git dependency's version without a commit.
+func (q *inquiry) hasPlain(b *build, p crate.Package) bool {
+	at, known := q.project.slots.byLine[lineOf(p.Plain())]
+	return p.Commit() != "" && known && q.versionIn(b, at) == crate.PlainVersion(p.Version)
 }
 
 func (q *inquiry) versionIn(b *build, at slot) string {

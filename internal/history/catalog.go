@@ -29,7 +29,12 @@ func newCatalog() *catalog {
 	}
 }
 
+// lineOf names a package's slot. A git dependency has one of its own, since it can stand
+// beside the registry's release, and its next commit can have any version.
 func lineOf(p crate.Package) crate.Package {
+	if p.Commit() != "" {
+		return crate.Package{Name: p.Name, Version: "git"}
+	}
 	return crate.Package{Name: p.Name, Version: crate.ReleaseLine(p.Version)}
 }
 

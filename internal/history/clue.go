@@ -136,7 +136,8 @@ func (q *inquiry) weighEnd() {
 		switch {
 		case version == b.latest:
 			b.clues |= stayed
-		case version == "" || crate.CompareVersions(version, b.latest) < 0:
+		case version == "" && b.from == "" && q.hasPlain(s.mended, b.to): // it is there, at an unknown commit
+		case version == "" || b.wentBack(version):
 			b.clues |= movedAgain | movedBack
 		default:
 			b.clues |= movedAgain

@@ -137,7 +137,11 @@ func (p *project) settle(own *sheet, round []sheet) {
 	p.applyRemovals(own, now)
 
 	for at, r := range now {
-		if r != 0 && before.at(slot(at)) == 0 && !l.isNew(slot(at), own.build, witnesses) {
+		if r == 0 || before.at(slot(at)) != 0 {
+			continue
+		}
+		fromGit := p.slots.packages[r].Commit() != ""
+		if !l.isNew(slot(at), fromGit, own.build, witnesses) {
 			l.reveal(slot(at), revelation{release: r, index: own.index})
 		}
 	}
@@ -208,7 +212,7 @@ func (p *project) applyRemovals(own *sheet, now versions) {
 }
 
 // isNew reports whether a package that a job's runs have not shown before arrived in this one.
-func (l *ledger) isNew(at slot, b *build, witnesses []*sheet) bool {
+func (l *ledger) isNew(at slot, fromGit bool, b *build, witnesses []*sheet) bool {
 	if b.previous() == nil {
 		return false
 	}
@@ -228,7 +232,8 @@ func (l *ledger) isNew(at slot, b *build, witnesses []*sheet) bool {
 			return false
 		}
 		// A cached package is compiled again when one below it changes, but it is not downloaded again.
-		return way&downloaded != 0 || !w.job.ledger.downloads
+		// Cargo announces no download of a git dependency, so nothing shows that one did not move.
+		return way&downloaded != 0 || !w.job.ledger.downloads || fromGit
 	})
 }
 

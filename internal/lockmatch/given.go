@@ -1,6 +1,7 @@
 package lockmatch
 
 import (
+	"cmp"
 	"slices"
 
 	"depgraph/internal/crate"
@@ -18,7 +19,7 @@ func Beside(r *run.Run, lockfiles []Lockfile) (match Match, used []run.LockfileI
 		}
 	}
 	candidates := NewCandidates(r.Subject, plausible)
-	return candidates.Match(r), candidates.Used()
+	return candidates.Match(r, nil), candidates.Used()
 }
 
 func hasMember(lockfile Lockfile, subject crate.Package) bool {
@@ -32,7 +33,9 @@ func hasMember(lockfile Lockfile, subject crate.Package) bool {
 // A lockfile from before the job's own `cargo update` is brought up to date.
 func Outright(r *run.Run, lockfiles []Lockfile) (match Match, used []run.LockfileID) {
 	var agreed []crate.Package
-	for _, lockfile := range lockfiles {
+	for _, lockfile := range withoutOlderCopies(lockfiles) {
+		completed := lockfile.missingCommits(r).complete(lockfile.Resolution)
+		lockfile.Resolution = cmp.Or(completed, lockfile.Resolution)
 		locked, updated := afterUpdates(lockfile.Dependencies(r.Subject), r.Updates)
 		if contradicts(lockfile, r) {
 			continue
@@ -40,12 +43,13 @@ func Outright(r *run.Run, lockfiles []Lockfile) (match Match, used []run.Lockfil
 		used = append(used, lockfile.ID)
 		match.Fitting++
 		if match.Fitting > 1 {
-			match.Own, agreed = 0, common(agreed, locked)
+			match.Own, match.Completed = 0, nil
+			agreed = common(agreed, locked)
 			continue
 		}
 		agreed = locked
 		if !updated { // else its edges are not the run's
-			match.Own = lockfile.ID
+			match.Own, match.Completed = lockfile.ID, completed
 		}
 	}
 	match.Locked = run.Dependencies(agreed)
@@ -68,7 +72,10 @@ func contradicts(lockfile Lockfile, r *run.Run) bool {
 		held = append(held, node.Package())
 	}
 	held, _ = afterUpdates(held, r.Updates)
-	printed := shown(r)
+	mayBeFromGit := func(p crate.Package) bool {
+		return slices.ContainsFunc(held, func(h crate.Package) bool { return h != p && h.Plain() == p })
+	}
+	printed := append(shown(r), tooNew(r, mayBeFromGit)...)
 	isHeld, isPrinted := set(held), set(printed)
 
 	strangers := map[string]bool{}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"depgraph/internal/crate"
 	"depgraph/internal/plural"
 	"depgraph/query"
 )
@@ -32,7 +33,7 @@ func versionTable(p Page, r *query.BlameResult) {
 	}
 	sheet := NewSheet(columns...)
 	for _, v := range r.Versions {
-		cells := []Cell{v.Crate + " " + v.Version, v.Downloaded, v.Compiled}
+		cells := []Cell{v.Crate + " " + versionOf(v), v.Downloaded, v.Compiled}
 		if unprinted {
 			cells = append(cells, v.Unprinted)
 		}
@@ -59,7 +60,7 @@ func versionTable(p Page, r *query.BlameResult) {
 func caveats(versions []query.Version, anyTested bool) []string {
 	var downloaded, untested, sentences []string
 	for _, v := range versions {
-		name := v.Crate + " " + v.Version
+		name := v.Crate + " " + versionOf(v)
 		if v.Compiled+v.Unprinted+v.Implicated == 0 {
 			downloaded = append(downloaded, name)
 		} else if v.Passed > 0 && v.Tested == 0 && anyTested {
@@ -110,7 +111,7 @@ func versionsCSV(versions []query.Version) *Sheet {
 		return e.Value
 	}
 	for _, v := range versions {
-		cells := []Cell{v.Crate, v.Version, v.Downloaded, v.Compiled, v.Unprinted, v.Tested, v.Failed, v.Passed,
+		cells := []Cell{v.Crate, versionOf(v), v.Downloaded, v.Compiled, v.Unprinted, v.Tested, v.Failed, v.Passed,
 			v.Implicated, value(v.RateWith), value(v.RateWithout)}
 		if r := v.OddsRatio; r != nil {
 			sheet.Add(append(cells, r.Value, r.Low, r.High, *v.P, *v.Q)...)
@@ -140,7 +141,7 @@ func hurtCSV(all []query.Hurt) *Sheet {
 	sheet := NewSheet("crate", "version", "verdict", "subject", "runs", "path", "run_id", "toolchain", "source", "line",
 		"message", "url")
 	for _, h := range all {
-		sheet.Add(h.Crate, deref(h.Version), string(h.Verdict), h.Subject, h.Runs, strings.Join(h.Path, " > "), h.RunID,
+		sheet.Add(h.Crate, versionHad(h), string(h.Verdict), h.Subject, h.Runs, strings.Join(h.Path, " > "), h.RunID,
 			h.Toolchain, h.Source, h.Line, h.Message, h.URL)
 	}
 	return sheet
@@ -149,7 +150,7 @@ func hurtCSV(all []query.Hurt) *Sheet {
 // hurtSections lists the subjects under each version, with the way by which each has it.
 func hurtSections(p Page, all []query.Hurt) {
 	pathless := slices.ContainsFunc(all, func(h query.Hurt) bool { return len(h.Path) == 0 })
-	title := func(h query.Hurt) string { return h.Crate + " " + cmp.Or(deref(h.Version), "(version not shown)") }
+	title := func(h query.Hurt) string { return h.Crate + " " + cmp.Or(versionHad(h), "(version not shown)") }
 	for len(all) > 0 {
 		count := 1
 		for count < len(all) && title(all[count]) == title(all[0]) {
@@ -177,3 +178,7 @@ func through(path []string) string {
 	}
 	return ", through " + strings.Join(path[1:len(path)-1], " > ")
 }
+
+func versionOf(v query.Version) string { return crate.JoinCommit(v.Version, v.GitCommit) }
+
+func versionHad(h query.Hurt) string { return crate.JoinCommit(deref(h.Version), h.GitCommit) }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"depgraph/internal/crate"
 	"depgraph/query"
 )
 
@@ -20,7 +21,7 @@ func checkSheet(r *query.CheckResult) *Sheet {
 	sheet := NewSheet("crate", "version", "verdict", "cause", "signature", "breaks_on", "path", "clean_version",
 		"command", "proof", "doubt")
 	for _, w := range r.Findings {
-		sheet.Add(w.Crate, w.Version, w.Verdict, w.Cause, w.Signature, strings.Join(w.BreaksOn, " "),
+		sheet.Add(w.Crate, crate.JoinCommit(w.Version, w.GitCommit), w.Verdict, w.Cause, w.Signature, strings.Join(w.BreaksOn, " "),
 			strings.Join(w.Path, " > "), deref(w.CleanVersion), deref(w.Command),
 			string(deref(w.Proof)), deref(w.Doubt))
 	}
@@ -46,7 +47,7 @@ func warningSection(p Page, w query.Warning) {
 	if len(w.BrokenBy) > 0 {
 		verdict = "a victim of " + strings.Join(w.BrokenBy, " and ")
 	}
-	p.Heading(Bad, w.Crate+" "+w.Version+": "+verdict)
+	p.Heading(Bad, w.Crate+" "+crate.JoinCommit(w.Version, w.GitCommit)+": "+verdict)
 	body := p.Indented()
 	body.Paragraph("Failed runs of " + Count(w.Subjects, "subject") + " go back to it" + whereItBreaks(f))
 	body.Quote(w.Signature)

@@ -116,7 +116,9 @@ func (db *DB) Needs(ctx context.Context, p crate.Package) (map[crate.Package]cra
 	needs := map[crate.Package]crate.EdgeSource{}
 	var to crate.Package
 	var source crate.EdgeSource
-	const query = "SELECT to_name, to_version, source FROM edges WHERE from_name = ? AND from_version = ? ORDER BY source"
+	const query = `SELECT t.name, t.version, a.source FROM package f JOIN adjacency a ON a.package = f.id
+		CROSS JOIN json_each(a.needs) j CROSS JOIN package t ON t.id = j.value
+		WHERE f.name = ? AND f.version = ? ORDER BY a.source`
 	err := db.each(ctx, query, []any{p.Name, p.Version}, []any{&to.Name, &to.Version, orEmpty(&source)}, func() error {
 		needs[to] = source // index, lockfile, metadata: the last wins
 		return nil

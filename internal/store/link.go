@@ -25,9 +25,10 @@ type linker struct {
 	subject crate.Package // with repository, whose candidates are at hand
 	// repository is that of a CI job.
 	repository string
-	named      pool   // offered by --subject
-	members    pool   // offered by a member of the workspace
-	gifts      []Gift // the ways in which any run was given a lockfile, the surest first
+	named      pool                           // offered by --subject
+	members    pool                           // offered by a member of the workspace
+	gifts      []Gift                         // the ways in which any run was given a lockfile, the surest first
+	timelines  map[string]*lockmatch.Timeline // by project, as far as they have been needed
 }
 
 // pool is the candidates of the subject at hand.
@@ -38,7 +39,7 @@ type pool struct {
 }
 
 func (w *Writer) link(ctx context.Context) (Links, error) {
-	l := &linker{Writer: w}
+	l := &linker{Writer: w, timelines: map[string]*lockmatch.Timeline{}}
 	l.Considered, l.Used = map[run.LockfileID]bool{}, map[run.LockfileID]bool{}
 	var possible bool
 	if err := w.one(ctx, "SELECT EXISTS (SELECT 1 FROM lockfile)", nil, &possible); !possible {
@@ -59,30 +60,31 @@ func (w *Writer) link(ctx context.Context) (Links, error) {
 	if err != nil {
 		return Links{}, err
 	}
-	const pageSize = 64 // reading the runs one by one takes half as long again
-	for page := range slices.Chunk(ids, pageSize) {
-		if err := l.linkRuns(ctx, page); err != nil {
-			return Links{}, err
-		}
+	if err := w.eachRun(ctx, ids, func(r *run.Run) error { return l.linkRun(ctx, r) }); err != nil {
+		return Links{}, err
 	}
 	l.noteUsed(l.named)
 	l.noteUsed(l.members)
 	return l.Links, nil
 }
 
-func (l *linker) linkRuns(ctx context.Context, ids []run.ID) error {
-	runs := make(map[run.ID]*run.Run, len(ids))
-	collect := func(r *run.Run) error {
-		runs[r.ID] = r
-		return nil
-	}
+// eachRun visits some runs, with their packages, in the order given. The visitor may use the database.
+func (db *DB) eachRun(ctx context.Context, ids []run.ID, visit func(*run.Run) error) error {
+	const pageSize = 64 // reading the runs one by one takes half as long again
 	const listed = "r.id IN (SELECT value FROM json_each(?))"
-	if err := l.records(ctx, listed, []any{jsonList[run.ID](ids)}, WithPackages, collect); err != nil {
-		return err
-	}
-	for _, id := range ids {
-		if err := l.linkRun(ctx, runs[id]); err != nil {
+	for page := range slices.Chunk(ids, pageSize) {
+		runs := make(map[run.ID]*run.Run, len(page))
+		collect := func(r *run.Run) error {
+			runs[r.ID] = r
+			return nil
+		}
+		if err := db.records(ctx, listed, []any{jsonList[run.ID](page)}, WithPackages, collect); err != nil {
 			return err
+		}
+		for _, id := range page {
+			if err := visit(runs[id]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -95,6 +97,12 @@ func (l *linker) linkRun(ctx context.Context, r *run.Run) error {
 	}
 	if match.Fitting > 1 {
 		l.Uncertain++
+	}
+	if match.Completed != nil {
+		// The copy is offered to no run. It gives this one's git dependencies their edges.
+		if match.Own, err = l.AddLockfile(ctx, Lockfile{Source: r.Source(), Resolution: match.Completed}); err != nil {
+			return err
+		}
 	}
 	if match.Own != r.Lockfile || match.Fitting != r.FittingLockfiles {
 		l.changed = true
@@ -122,7 +130,11 @@ func (l *linker) match(ctx context.Context, r *run.Run) (lockmatch.Match, error)
 		if p.candidates == nil {
 			continue
 		}
-		if match := p.candidates.Match(r); match.Fitting > 0 {
+		timeline, err := l.timeline(ctx, r)
+		if err != nil {
+			return lockmatch.Match{}, err
+		}
+		if match := p.candidates.Match(r, timeline); match.Fitting > 0 {
 			return match, nil
 		}
 	}
@@ -220,7 +232,9 @@ func (l *linker) read(ctx context.Context, ids []run.LockfileID) ([]lockmatch.Lo
 		if err != nil {
 			return nil, err
 		}
-		lockfiles[i] = lockmatch.Lockfile{ID: id, Resolution: stored.Resolution, Packages: stored.packages}
+		lockfiles[i] = lockmatch.Lockfile{
+			ID: id, Resolution: stored.Resolution, Packages: stored.packages, LacksCommits: stored.lacksCommits,
+		}
 	}
 	return lockfiles, nil
 }

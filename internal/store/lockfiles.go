@@ -13,7 +13,8 @@ type Lockfile struct {
 	Source string
 	*crate.Resolution
 
-	packages []*run.Dependency // beside the nodes, in one that was read
+	packages     []*run.Dependency // beside the nodes, in one that was read
+	lacksCommits bool              // format 1 or 2 stored it, without the commits of its git dependencies
 }
 
 // AddLockfile stores a lockfile with its edges. It belongs to no run until it is offered or given.
@@ -49,8 +50,8 @@ func (w *Writer) AddLockfile(ctx context.Context, l Lockfile) (run.LockfileID, e
 
 	w.changed = true
 	w.buffer = encodeGraph(w.buffer[:0], l.Resolution, ids)
-	result, err := w.exec(ctx, "INSERT INTO lockfile (digest, source, kind, graph) VALUES (?, ?, ?, ?)",
-		int64(digest), l.Source, string(l.Resolution.Source), w.buffer)
+	result, err := w.exec(ctx, "INSERT INTO lockfile (digest, source, kind, graph, lacks_commits) VALUES (?, ?, ?, ?, ?)",
+		int64(digest), l.Source, string(l.Resolution.Source), w.buffer, l.lacksCommits)
 	return run.LockfileID(result.lastID), err
 }
 
@@ -142,8 +143,8 @@ func (w *Writer) moveGivenLockfiles(ctx context.Context, from, to run.ID) error 
 func (db *DB) lockfile(ctx context.Context, id run.LockfileID) (Lockfile, error) {
 	l := Lockfile{Resolution: &crate.Resolution{}}
 	var graph []byte
-	err := db.one(ctx, "SELECT source, kind, graph FROM lockfile WHERE id = ?", []any{id},
-		&l.Source, orEmpty(&l.Resolution.Source), &graph)
+	err := db.one(ctx, "SELECT source, kind, graph, lacks_commits FROM lockfile WHERE id = ?", []any{id},
+		&l.Source, orEmpty(&l.Resolution.Source), &graph, &l.lacksCommits)
 	if err != nil {
 		return Lockfile{}, err
 	}

@@ -36,6 +36,9 @@ func (w *Writer) Settle(ctx context.Context) (*Settlement, error) {
 	if err := w.unsettleOffered(ctx); err != nil {
 		return nil, err
 	}
+	if err := w.unsettleSameProjects(ctx); err != nil {
+		return nil, err
+	}
 	s := &Settlement{lastSeq: w.nextSeq - 1}
 	var err error
 	if s.revisits, err = column[int64](ctx, w.DB, "SELECT seq FROM unsettled"); err != nil {

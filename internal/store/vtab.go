@@ -57,6 +57,7 @@ const (
 	columnName
 	columnVersion
 	columnPhase
+	columnCommit
 )
 
 const (
@@ -72,7 +73,7 @@ func (t *runPackages) Create(c vtab.Context, args []string) (vtab.Table, error) 
 }
 
 func (t *runPackages) Connect(c vtab.Context, _ []string) (vtab.Table, error) {
-	return t, c.Declare("CREATE TABLE x (run_id INTEGER, name TEXT, version TEXT, phase TEXT)")
+	return t, c.Declare("CREATE TABLE x (run_id INTEGER, name TEXT, version TEXT, phase TEXT, git_commit TEXT)")
 }
 
 func (t *runPackages) Disconnect() error          { return nil }
@@ -133,9 +134,9 @@ func (c *packageCursor) Filter(plan int, _ string, values []vtab.Value) error {
 	case planByRun:
 		return c.addRuns("r.id = ?", values[0])
 	case planByName:
-		return c.addPackages("name = ? ORDER BY version", values[0])
+		return c.addPackages("name = ? ORDER BY plain_version", values[0])
 	case planByPackage:
-		return c.addPackages("name = ? AND version = ?", values[0], values[1])
+		return c.addPackages("name = ? AND plain_version = ?", values[0], values[1])
 	case planBySimilarName:
 		return c.addSimilarNames(values[0])
 	}
@@ -259,7 +260,12 @@ func (c *packageCursor) Column(column int) (vtab.Value, error) {
 	case columnName:
 		return row.pkg.Name, nil
 	case columnVersion:
-		return row.pkg.Version, nil
+		return crate.PlainVersion(row.pkg.Version), nil
+	case columnCommit:
+		if row.pkg.Commit() == "" {
+			return nil, nil
+		}
+		return row.pkg.Commit(), nil
 	default:
 		return row.phase.String(), nil
 	}

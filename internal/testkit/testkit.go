@@ -107,12 +107,12 @@ func Contents(t testing.TB, scope query.Scope) string {
 	for _, statement := range []string{
 		`SELECT id, experiment, toolchain, side, mode, subject, subject_version, outcome, failed_step, cause,
 			signature, evidence_line, reported, spurious FROM runs ORDER BY id`,
-		"SELECT * FROM run_packages ORDER BY 1, 2, 3, 4",
+		"SELECT run_id, name, version, phase FROM run_packages ORDER BY 1, 2, 3, 4",
 		// The same rows through the other index.
 		"SELECT count(*), sum(run_id % 1000) FROM run_packages WHERE name IN (SELECT name FROM packages)",
-		"SELECT * FROM implicated ORDER BY 1, 2, 3",
+		"SELECT run_id, name, version, role, line, cause, signature FROM implicated ORDER BY 1, 2, 3",
 		"SELECT * FROM pairs ORDER BY 4, 5",
-		"SELECT * FROM edges ORDER BY 1, 2, 3, 4, 5",
+		"SELECT from_name, from_version, to_name, to_version, source FROM edges ORDER BY 1, 2, 3, 4, 5",
 		"SELECT name, selected FROM experiments ORDER BY 1",
 	} {
 		all = append(all, SQL(t, scope, statement))

@@ -97,6 +97,7 @@ func packageLine(kind Type, text string) Event {
 func announcement(verb Verb) func(string) Event {
 	return func(rest string) Event {
 		event := packageLine(Announce, rest)
+		event.Package = AtOrigin(event.Package, event.Detail)
 		event.Verb = verb
 		return event
 	}
@@ -111,25 +112,43 @@ func installing(rest string) Event {
 // IsFolder tells a workspace crate's folder from a git URL or a registry's name.
 func IsFolder(origin string) bool {
 	switch {
-	case match.AnyPrefix(origin, "/", "file:"):
+	case strings.HasPrefix(origin, "/"):
 		return true
+	case strings.HasPrefix(origin, "file:"): // old versions of Cargo write a folder as a URL
+		return crate.CommitOf(origin) == ""
 	case strings.Contains(origin, "://"), match.AnyPrefix(origin, "registry ", "git@"):
 		return false
 	}
 	return strings.ContainsAny(origin, `/\`)
 }
 
-// moved reads `NAME vOLD -> vNEW`. A git dependency that keeps its version has only a revision after the arrow.
+// AtOrigin gives a package the commit that cargo printed in its origin, if it is from git.
+func AtOrigin(p crate.Package, origin string) crate.Package {
+	if origin == "" || IsFolder(origin) {
+		return p
+	}
+	return p.AtCommit(crate.CommitOf(origin))
+}
+
+// moved reads `NAME vOLD -> vNEW`, and a git dependency's `NAME vOLD (URL#COMMIT) -> #COMMIT`.
+// The second form leaves out the new version, which is taken to be the old one.
 func moved(rest string) Event {
-	from, ok := match.Form(rest, "{name} v{version} ")
-	if !ok || isWorkspaceCrate(from.Rest) {
+	before, after, _ := strings.Cut(rest, " -> ")
+	event := removed(before)
+	if event.Type != Update {
 		return Event{}
 	}
-	to, ok := match.Form(from.Rest, "*-> v{version}")
+	event.Sure = true
+	if commit, ok := strings.CutPrefix(strings.TrimSpace(after), "#"); ok && crate.IsCommit(commit) {
+		event.Detail = crate.JoinCommit(event.Version, commit)
+		return event
+	}
+	to, ok := match.Form(after, "v{version}")
 	if !ok {
 		return Event{}
 	}
-	return Event{Type: Update, Sure: true, Package: from.Package, Detail: to.Version}
+	event.Detail = to.Version
+	return event
 }
 
 func added(rest string) Event {
@@ -144,13 +163,10 @@ func removed(rest string) Event {
 	if IsFolder(event.Detail) {
 		return Event{}
 	}
+	event.Package = AtOrigin(event.Package, event.Detail)
 	event.Sure = false
 	event.Detail = ""
 	return event
-}
-
-func isWorkspaceCrate(afterVersion string) bool {
-	return strings.HasPrefix(afterVersion, "(") && IsFolder(match.Between(afterVersion, "(", ")"))
 }
 
 func finished(rest string) Event {

@@ -1,7 +1,9 @@
 package dialect
 
 import (
+	"cmp"
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"depgraph/internal/buildlog/match"
@@ -40,11 +42,29 @@ func ReadJSON(line string) Record {
 	if !ok {
 		return record
 	}
-	record.Package = pkg
-	if strings.HasPrefix(source, "path+") {
+	switch {
+	case strings.HasPrefix(source, "path+"):
 		record.Folder = strings.TrimPrefix(source, "path+file://")
+	case strings.HasPrefix(source, "git+"):
+		// Since Cargo 1.77 the id has no commit, but the folder of the checkout is named after it.
+		pkg = pkg.AtCommit(cmp.Or(crate.CommitOf(source), checkoutCommit(start)))
+		if pkg.Commit() == "" { // it would pass for the registry's release
+			return record
+		}
 	}
+	record.Package = pkg
 	return record
+}
+
+var checkoutFolder = regexp.MustCompile(`"manifest_path":"[^"]*?checkouts[/\\]+[^/\\]+[/\\]+([0-9a-f]+)[/\\]`)
+
+// checkoutCommit reads the commit in a JSON line's checkouts/REPOSITORY-HASH/COMMIT/Cargo.toml, or returns "".
+func checkoutCommit(line string) string {
+	found := checkoutFolder.FindStringSubmatch(line)
+	if found == nil {
+		return ""
+	}
+	return found[1]
 }
 
 // RenderedError returns the error in a JSON line as rustc would have printed it, or "".
