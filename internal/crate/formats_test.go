@@ -103,6 +103,28 @@ func TestBrokenLockfileKeepsTheRest(t *testing.T) {
 	}
 }
 
+func TestASoundLockfileKeepsWhatItTakesToWriteIt(t *testing.T) {
+	r, err := ParseSoundLockfile([]byte(lockVersion1))
+	if want := (Origin{Source: "registry+https://example.com/i", Checksum: "00"}); err != nil || *r.Nodes[1].Origin != want {
+		t.Errorf("version 1: %+v, %v", r, err)
+	}
+	replaced := strings.Replace(lockVersion4, `version = "1.0.0"`, "version = \"1.0.0\"\nchecksum = \"11\"\nreplace = \"mid\"", 1)
+	r, err = ParseSoundLockfile([]byte(replaced))
+	if err != nil || r.Format != 4 || !r.Nodes[1].Origin.Replaced || r.Nodes[1].Origin.Checksum != "11" ||
+		!strings.Contains(edges(r), "leaf@1.0.0>mid@0.3.0") {
+		t.Errorf("version 4: %+v, %v", r, err)
+	}
+	for text, want := range map[string]string{
+		lockVersion1 + "<<<<<<< HEAD":                          "line 24",
+		strings.Replace(lockVersion4, "leaf 1.0.0", "leaf", 1): "not one package",
+		"[package]\nname = \"app\"":                            "does not begin",
+	} {
+		if _, err := ParseSoundLockfile([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
 func TestIndexFiles(t *testing.T) {
 	lines := strings.Split(indexFile, "\n")
 	cached := "\x03\x02\x00\x00\x00etag: x\x001.10.0\x00" + lines[0] + "\x001.9.0\x00" + lines[1] + "\x00"

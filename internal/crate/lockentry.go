@@ -14,6 +14,7 @@ type lockTable struct {
 	Name         string   `toml:"name"`
 	Version      string   `toml:"version"`
 	Source       string   `toml:"source"`
+	Checksum     string   `toml:"checksum"`
 	Dependencies []string `toml:"dependencies"`
 	Replace      string   `toml:"replace"`
 }
@@ -22,7 +23,7 @@ func decodeTable(body []byte) (lockTable, error) {
 	var table lockTable
 	err := toml.Unmarshal(body, &table)
 	if table.Replace != "" {
-		table.Dependencies = append(table.Dependencies, table.Replace)
+		table.Dependencies = []string{table.Replace}
 	}
 	return table, err
 }
@@ -30,24 +31,31 @@ func decodeTable(body []byte) (lockTable, error) {
 // lockEntry is what is remembered of a table.
 type lockEntry struct {
 	Package
-	id    lockID
-	needs []lockID
+	origin Origin
+	id     lockID
+	needs  []lockID
+}
+
+// damageOf places an error of the TOML decoder.
+func damageOf(err error) Damage {
+	fault := Damage{Reason: strings.TrimPrefix(err.Error(), "toml: ")}
+	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
+		fault.Line, _ = decode.Position()
+	}
+	return fault
 }
 
 func decodeEntry(body []byte) (*lockEntry, Damage) {
 	table, err := decodeTable(body)
 	if err != nil {
-		fault := Damage{Reason: strings.TrimPrefix(err.Error(), "toml: ")}
-		if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
-			fault.Line, _ = decode.Position()
-		}
-		return nil, fault
+		return nil, damageOf(err)
 	}
 	if !IsName(table.Name) || !IsVersion(table.Version) {
 		return nil, Damage{Reason: "this package lacks a valid name or version"}
 	}
 	entry := &lockEntry{
 		Package: Package{Name: table.Name, Version: table.Version}.AtCommit(CommitOf(table.Source)),
+		origin:  Origin{Source: table.Source, Checksum: table.Checksum, Replaced: table.Replace != ""},
 		id:      newLockID(table.Name, table.Version, table.Source),
 		needs:   make([]lockID, len(table.Dependencies)),
 	}
@@ -112,7 +120,7 @@ func resolveEntries(entries []*lockEntry, tables []packageTable) (nodes []Resolv
 				loose = append(loose, n)
 			}
 		}
-		nodes[i] = Resolved{Name: entry.Name, Version: entry.Version, Member: entry.id.source == 0}
+		nodes[i] = Resolved{Name: entry.Name, Version: entry.Version, Member: entry.id.source == 0, Origin: &entry.origin}
 		if len(edges) > first {
 			nodes[i].Deps = edges[first:len(edges):len(edges)]
 		}

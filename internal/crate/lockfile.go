@@ -2,9 +2,11 @@ package crate
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"sync"
 
+	"github.com/pelletier/go-toml/v2"
 	"github.com/zeebo/xxh3"
 )
 
@@ -46,6 +48,32 @@ func isPythonLockfile(text []byte) bool {
 
 // ParseLockfile reads one Cargo.lock.
 func ParseLockfile(text []byte) (*Resolution, []Damage) { return new(LockfileParser).Parse(text) }
+
+// ParseSoundLockfile reads all that it takes to write a Cargo.lock again. It refuses one that is damaged anywhere.
+func ParseSoundLockfile(text []byte) (*Resolution, error) {
+	var outsideTables struct {
+		Version  int               `toml:"version"`
+		Metadata map[string]string `toml:"metadata"` // version 1 has its checksums here
+	}
+	if err := toml.Unmarshal(text, &outsideTables); err != nil {
+		return nil, damageOf(err)
+	}
+	if !IsLockfile(text) {
+		return nil, errors.New("it does not begin as a Cargo.lock does")
+	}
+	resolution, damage := ParseLockfile(text)
+	if len(damage) > 0 {
+		return nil, damage[0]
+	}
+	resolution.Format = outsideTables.Version
+	for _, node := range resolution.Nodes {
+		key := fmt.Sprintf("checksum %s %s (%s)", node.Name, PlainVersion(node.Version), node.Origin.Source)
+		if checksum, found := outsideTables.Metadata[key]; found && checksum != "<none>" {
+			node.Origin.Checksum = checksum // no other lockfile has used this parser
+		}
+	}
+	return resolution, nil
+}
 
 // LockfileParser reads Cargo.lock, versions 1 to 4. The zero value is ready, and safe for concurrent use.
 //

@@ -49,8 +49,12 @@ func ParseMetadata(text []byte) (*Resolution, error) {
 			return nil, fmt.Errorf("package %q lacks a valid name or version; run `cargo metadata` again", p.ID)
 		}
 		byID[p.ID] = len(resolution.Nodes)
-		version := JoinCommit(p.Version, CommitOf(p.Source))
-		resolution.Nodes = append(resolution.Nodes, Resolved{Name: p.Name, Version: version, Member: p.Source == ""})
+		resolution.Nodes = append(resolution.Nodes, Resolved{
+			Name:    p.Name,
+			Version: JoinCommit(p.Version, CommitOf(p.Source)),
+			Member:  p.Source == "",
+			Origin:  &Origin{Source: p.Source},
+		})
 	}
 	for _, node := range metadata.Resolve.Nodes {
 		for _, dep := range node.Dependencies {

@@ -16,6 +16,8 @@ const (
 type Resolution struct {
 	Source EdgeSource `json:"source"`
 	Nodes  []Resolved `json:"nodes"`
+	// Format is what the `version` line of a Cargo.lock states, or 0. Only ParseSoundLockfile reads it.
+	Format int `json:"-"`
 }
 
 // Resolved is one package of a Resolution. Deps are indexes into its Nodes.
@@ -24,6 +26,15 @@ type Resolved struct {
 	Version string `json:"version"`
 	Member  bool   `json:"member,omitempty"`
 	Deps    []int  `json:"deps,omitempty"`
+	// Origin is nil in a Resolution from a database, which does not keep it. Lockfiles share it, so it must not change.
+	Origin *Origin `json:"-"`
+}
+
+// Origin is what a lockfile says of a package besides its identity and its edges.
+type Origin struct {
+	Source   string // as written; empty for a folder
+	Checksum string
+	Replaced bool // by the manifest's [replace]; its one dependency is then the replacement
 }
 
 // Package returns the node's name and version.
