@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,12 +10,15 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"depgraph/internal/crate"
+	"depgraph/internal/rebuild"
 	"depgraph/internal/render"
 	"depgraph/query"
 )
@@ -23,6 +27,7 @@ func init() { register((*app).bisectCommand) }
 
 func (a *app) bisectCommand() *cobra.Command {
 	var options query.BisectOptions
+	var sandbox rebuild.SandboxFlags
 	var write string
 	format := render.Table
 	c := &cobra.Command{
@@ -31,11 +36,14 @@ func (a *app) bisectCommand() *cobra.Command {
 		Long: `Builds a copy of the project in DIR under other dependency versions, until it has the versions that
 make COMMAND fail, the releases that brought and mended the fault, and the smallest repair.
 COMMAND is "cargo test" by default; its status 125 means that a trial cannot be tested.
+Builds run in a sandbox, without the network, your other files or most of the environment.
 After Ctrl-C the same command goes on where it stopped. Only an inconclusive search exits with 1.`,
 		Example: `  depgraph bisect --good HEAD~1
   depgraph bisect --crate roundkit --write fixed.lock -- cargo test --lib invoice
   depgraph bisect --run app@0.1.0:end`,
-		Args: func(c *cobra.Command, args []string) error { return bisectArguments(c, args, &options) },
+		Args: func(c *cobra.Command, args []string) error {
+			return cmp.Or(bisectArguments(c, args, &options), checkSandboxFlags(options, sandbox))
+		},
 	}
 	flags := c.Flags()
 	flags.StringVar(&options.Good, "good", "", "a Cargo.lock that worked, as a `FILE|REV` (a path, or a git revision)")
@@ -46,13 +54,30 @@ After Ctrl-C the same command goes on where it stopped. Only an inconclusive sea
 	flags.StringVar(&options.Toolchain, "toolchain", "",
 		"build with the toolchain `NAME`, not the project's or the run's")
 	flags.StringVar(&write, "write", "", "save the repaired lockfile as `FILE`")
-	flags.BoolVar(&options.Sandbox, "sandbox", false, "build under bubblewrap, without the network or the home folder")
+	flags.BoolVar(&options.Sandbox, "sandbox", false, "build nothing where no sandbox works; for another's project")
+	flags.BoolVar(&sandbox.NoSandbox, "no-sandbox", false, "build unconfined, releases that the project never had too")
+	flags.StringArrayVar(&sandbox.Env, "env", nil, "let the variable `NAME` into the sandbox (repeatable)")
 	flags.DurationVar(&options.Timeout, "timeout", time.Hour, "end a run of COMMAND after `DURATION`; 0 for never")
 	addAmount(c, &options.Repeat, "repeat", 1, "run each trial N times, and say flaky if they differ")
 	addAmount(c, &options.MaxBuilds, "max-builds", 0, "stop after N runs of COMMAND; 0 for no limit")
 	addChoice(c, &format, "format", "how to write the answer", rowFormats...)
-	c.RunE = func(c *cobra.Command, _ []string) error { return a.bisect(c, options, write, format) }
+	c.RunE = func(c *cobra.Command, _ []string) error {
+		c.SetContext(sandbox.In(c.Context()))
+		return a.bisect(c, options, write, format)
+	}
 	return c
+}
+
+func checkSandboxFlags(options query.BisectOptions, sandbox rebuild.SandboxFlags) error {
+	if sandbox.NoSandbox && (options.Sandbox || options.Run != "") {
+		return errors.New("--no-sandbox cannot go with --sandbox or --run, which always build in the sandbox")
+	}
+	for _, text := range sandbox.Env {
+		if name, _, hasValue := strings.Cut(text, "="); hasValue {
+			return fmt.Errorf("--env takes a name, and no value; set %[1]s in your shell, and give --env %[1]s", name)
+		}
+	}
+	return nil
 }
 
 // bisectArguments reads DIR and COMMAND into the options, and checks what the flags cannot check alone.
@@ -137,15 +162,29 @@ func untilHangup(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 // checkRepairPath refuses, before any build, a --write that would replace an input or cannot be made.
-func checkRepairPath(c *cobra.Command, path string, inputs ...string) error {
+func checkRepairPath(c *cobra.Command, path, ownLockfile, good string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return fmt.Errorf("--write %s is a folder; name a file", path)
 	}
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return fmt.Errorf("--write %s: its folder does not exist; make it, or name another file", path)
 	}
-	return checkOutput(c, path, inputs...)
+	if err := checkOutput(c, path, ownLockfile, good); err != nil {
+		return err
+	}
+	// A build may read any file, so none is replaced unless it is plainly a lockfile.
+	old, _ := startOf(path) // checkOutput has refused a file that cannot be read
+	if len(old) == 0 || lockfileEntry.Match(old) {
+		return nil
+	}
+	if filepath.Ext(linkTarget(path)) == ".lock" {
+		return checkOutput(c, path, filepath.Dir(ownLockfile))
+	}
+	return fmt.Errorf("--write %s is not a lockfile, and was left as it is; name another file to write", path)
 }
+
+// lockfileEntry matches the start of a package in a Cargo.lock.
+var lockfileEntry = regexp.MustCompile(`(?m)^\[\[package\]\]\r?\nname = `)
 
 // outputFiles returns the files that this command writes. They may lie in the project, and are no change to it.
 func (a *app) outputFiles(write string) []fs.FileInfo {

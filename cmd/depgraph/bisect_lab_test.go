@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -20,9 +21,20 @@ import (
 	"depgraph/query"
 )
 
+// needs skips a test for what this machine lacks, or fails it where DEPGRAPH_REQUIRE_TOOLS is set.
+func needs(t *testing.T, lack error) {
+	t.Helper()
+	if lack != nil && os.Getenv("DEPGRAPH_REQUIRE_TOOLS") == "" {
+		t.Skip(lack)
+	}
+	testkit.Must(t, lack)
+}
+
 // cargoEnv keeps cargo offline, and it and depgraph out of the user's folders.
 func cargoEnv(t *testing.T, folder string) []string {
 	testkit.Tool(t, "cargo")
+	_, err := sandbox.Find(t.Context())
+	needs(t, err)
 	home, _ := os.UserHomeDir()
 	return []string{
 		"RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(home, ".rustup")),
@@ -150,11 +162,35 @@ func (l *lab) snapshot(dir string) map[string]string {
 	return files
 }
 
-func (l *lab) needSandbox() {
-	testkit.Tool(l, "bwrap")
-	if err := sandbox.Check(l.Context()); err != nil {
-		l.Skip(err)
+// confineWith makes depgraph choose a kind of sandbox.
+func (l *lab) confineWith(kind sandbox.Kind) {
+	needs(l.T, kind.Probe(l.Context()))
+	if kind == sandbox.Landlock { // bubblewrap fails, as on GitHub's runners
+		l.script("denied/bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
+		l.env = append(l.env, "PATH="+l.path("denied")+":"+os.Getenv("PATH"))
 	}
+}
+
+// underEachSandbox runs a test with a lab of its own for each kind that Linux has.
+func underEachSandbox(t *testing.T, brokenCode string, test func(*lab)) {
+	if runtime.GOOS != "linux" {
+		t.Skip("these are Linux's sandboxes")
+	}
+	t.Parallel()
+	for _, kind := range []sandbox.Kind{sandbox.Bubblewrap, sandbox.Landlock} {
+		t.Run(string(kind), func(t *testing.T) {
+			l := newLab(t, brokenCode)
+			l.confineWith(kind)
+			test(l)
+		})
+	}
+}
+
+// script writes a shell script, and returns its path.
+func (l *lab) script(name, body string) string {
+	l.write(name, "#!/bin/sh\n"+body+"\n")
+	testkit.Must(l, os.Chmod(l.path(name), 0o755))
+	return l.path(name)
 }
 
 func contains(t testing.TB, text string, wants ...string) {

@@ -16,7 +16,6 @@ import (
 // The log blames victim, and only a rebuild shows that culprit, beneath it, is at fault.
 func TestARunIsRebuiltAndItsProofsAreKept(t *testing.T) {
 	l := newLab(t, madeup.Sound)
-	l.needSandbox()
 	l.culprit.Change(madeup.Sound+"\npub const SIZE: usize = 1;", 0)
 	l.culprit.Change(madeup.Sound+"\npub const SIZE: usize = 2;", 2)
 	l.culprit.Bad = 2 // the run had this one, and cargo would choose 1.3.0
@@ -61,10 +60,6 @@ func TestARunIsRebuiltAndItsProofsAreKept(t *testing.T) {
 
 	_, stderr := l.run(1, ".", "depgraph", "bisect", "--run", "subject", "--db", "absent.db")
 	contains(t, stderr, "rustup-toolchain-install-master abab")
-	l.sh(".", `mkdir bare; ln -s "$(command -v depgraph)" bare/depgraph`)
-	l.env = append(l.env, "PATH="+l.path("bare"))
-	_, stderr = l.run(1, ".", "depgraph", "bisect", "--run", "subject")
-	contains(t, stderr, "needs bubblewrap")
 }
 
 func TestTheDatabaseSavesBuilds(t *testing.T) {
@@ -81,8 +76,8 @@ func TestAFailingTestRefutesOnlyWhereTheDatabaseHasItsProject(t *testing.T) {
 	l.publish()
 	log := "   Compiling %s v0.1.0 (/work)\n     Running unittests src/lib.rs (target/debug/deps/a-1)\n\n" +
 		"running 1 test\ntest steady ... FAILED\n\ntest result: FAILED. 0 passed; 1 failed\n"
-	l.write("printed", fmt.Sprintf(log, "app"))
-	script := byLockfile + " || { cat " + l.path("printed") + "; false; }"
+	l.write("app/printed", fmt.Sprintf(log, "app"))
+	script := byLockfile + " || { cat printed; false; }"
 	for subject, want := range map[string]string{"app": "bystander culprit", "stranger": "culprit"} {
 		l.env = append(l.env, "DEPGRAPH_DB="+subject+".db")
 		l.write(subject+".log", fmt.Sprintf(log, subject))

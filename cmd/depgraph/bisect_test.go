@@ -19,11 +19,14 @@ import (
 // byLockfile is a command that fails for the broken releases, and compiles nothing.
 const byLockfile = `! grep -q 'version = "1\.[23]\.0"' Cargo.lock`
 
+// readsLockfile begins a command that has cargo read the lockfile, and compiles nothing.
+const readsLockfile = "cargo metadata --format-version 1 >/dev/null && "
+
 func TestBisectGoesOnWhereItStopped(t *testing.T) {
 	l := newLab(t, madeup.Sound).publish()
 	script := fmt.Sprintf("echo >> %s; if [ -e %s ]; then exec sleep 600; fi; %s", l.path("count"), l.path("hang"),
 		byLockfile)
-	args := []string{"app", "--good", "good.lock", "--", "sh", "-c", script}
+	args := []string{"app", "--no-sandbox", "--good", "good.lock", "--", "sh", "-c", script}
 	whole := l.bisect(0, args...)
 	l.want(whole, provenCulprit)
 
@@ -53,7 +56,8 @@ func TestBisectGoesOnWhereItStopped(t *testing.T) {
 	testkit.Must(t, os.Remove(l.path("hang")))
 	resumed := l.bisect(0, args...)
 	l.want(resumed, provenCulprit)
-	if resumed.Resumed != 2 || resumed.Builds != whole.Builds-2 || len(l.read("count")) != whole.Builds+2 {
+	// One more build may be needed, to see that the project still fails as it did.
+	if resumed.Resumed != 2 || resumed.Builds > whole.Builds-1 || len(l.read("count")) != resumed.Builds+4 {
 		t.Errorf("%d and %d builds, and %d runs, of %d", resumed.Resumed, resumed.Builds, len(l.read("count")),
 			whole.Builds)
 	}
@@ -70,7 +74,7 @@ func TestBisectEndsAHangWithItsChildrenAndSkipsIt(t *testing.T) {
 	script := fmt.Sprintf(`if grep -q '"1.1.0"' Cargo.lock; then
 		(trap '' TERM; exec sleep 600) & echo $! > %s; wait
 	fi; %s`, l.path("child"), byLockfile)
-	answer := l.bisect(0, "app", "--good", "good.lock", "--timeout", "2s", "--", "sh", "-c", script)
+	answer := l.bisect(0, "app", "--good", "good.lock", "--timeout", "2s", "--no-sandbox", "--", "sh", "-c", script)
 	l.want(answer, "proven culprit 1.0.0<1.2.0 skipped [1.1.0]")
 	child, err := strconv.Atoi(strings.TrimSpace(l.read("child")))
 	testkit.Must(t, err)
@@ -85,16 +89,18 @@ func TestBisectVerdictsWithoutACulprit(t *testing.T) {
 	l := newLab(t, madeup.Sound).publish()
 	toggle := fmt.Sprintf("rm %s 2>/dev/null || { touch %[1]s; false; }", l.path("toggle"))
 	for script, want := range map[string]string{
-		"true":     "passes",
-		"false":    "not-dependencies",
-		toggle:     "flaky",
-		"exit 125": "inconclusive",
+		"true":                  "passes",
+		readsLockfile + "false": "not-dependencies",
+		"false":                 "inconclusive",
+		toggle:                  "flaky",
+		"exit 125":              "inconclusive",
 	} {
 		status := exitDone
 		if want == "inconclusive" {
 			status = exitFailed
 		}
-		l.want(l.bisect(status, "app", "--good", "good.lock", "--write", "none.lock", "--", "sh", "-c", script), want)
+		l.want(l.bisect(status, "app", "--no-sandbox", "--good", "good.lock", "--write", "none.lock",
+			"--", "sh", "-c", script), want)
 	}
 	if _, err := os.Stat(l.path("none.lock")); err == nil {
 		t.Error("a repair was written where there is none")
@@ -109,10 +115,11 @@ func TestBisectVerdictsWithoutACulprit(t *testing.T) {
 
 func TestBisectSaysWhenTheQuestionLooksWrong(t *testing.T) {
 	l := newLab(t, madeup.Sound).publish()
-	broken := l.bisect(0, "app", "--good", "app/Cargo.lock", "--write", "none.lock",
+	broken := l.bisect(1, "app", "--good", "good.lock", "--write", "none.lock",
 		"--", "sh", "-c", "echo starting; echo no such table; exit 2")
 	contains(t, *broken.Failure, "exit status 2: no such table")
-	contains(t, strings.Join(broken.Notes, " "), "shows no build", "the same versions", "none.lock was not written")
+	contains(t, broken.Reason, "even with a broken Cargo.lock")
+	contains(t, strings.Join(broken.Notes, " "), "none.lock was not written")
 	slow := l.bisect(1, "app", "--good", "good.lock", "--timeout", "50ms", "--", "sleep", "60")
 	contains(t, slow.Reason, "--timeout")
 }
@@ -120,9 +127,9 @@ func TestBisectSaysWhenTheQuestionLooksWrong(t *testing.T) {
 func TestBisectKeepsTextText(t *testing.T) {
 	l := newLab(t, madeup.Sound).publish()
 	for _, evil := range hostileTexts[:2] {
-		l.write("log", "   Compiling app v0.1.0 (/app)\nerror: "+evil+"\n --> src/lib.rs:1:1\n"+
+		l.write("app/log", "   Compiling app v0.1.0 (/app)\nerror: "+evil+"\n --> src/lib.rs:1:1\n"+
 			"error: could not compile `app`\n")
-		script := byLockfile + " || { cat " + l.path("log") + "; false; }"
+		script := byLockfile + " || { cat log; false; }"
 		stdout, stderr := l.run(0, ".", "depgraph", "bisect", "app", "--format", "markdown", "--", "sh", "-c", script)
 		contains(t, stdout, "EVIL")
 		checkMarkdown(t, stdout)
@@ -134,25 +141,29 @@ func TestBisectKeepsTextText(t *testing.T) {
 
 func TestBisectRefusesBadInputBeforeAnyBuild(t *testing.T) {
 	l := newLab(t, madeup.Sound).publish()
+	l.write("app/yarn.lock", "# yarn lockfile v1\n")
 	l.commit("app")
 	l.sh(".", "cp -R app unlocked; rm unlocked/Cargo.lock")
 	l.sh(".", "cp -R app torn; echo '<<<<<<< HEAD' >> torn/Cargo.lock")
 	l.sh(".", "sed 's/\"app\"/\"other\"/' good.lock > other.lock")
 	l.sh(".", "mkdir empty bare; ln -s \"$(command -v depgraph)\" bare/depgraph")
 	for args, want := range map[string]string{
-		"missing":                      "missing is not a folder",
-		"empty":                        "not a project that cargo can read",
-		"unlocked":                     "run `cargo generate-lockfile`",
-		"torn":                         "Cargo.lock: line ",
-		"app --good no-such-revision":  "neither a file nor a revision",
-		"app --good app/Cargo.toml":    "not a sound Cargo.lock",
-		"app --good other.lock":        "another project's lockfile",
-		"app --crate culpirt":          "did you mean culprit?",
-		"app --toolchain 1.2.3":        "rustup toolchain install 1.2.3",
-		"app --write app/Cargo.lock":   "one of this command's inputs",
-		"app --write nowhere/new.lock": "its folder does not exist",
-		"app -- no-such-program":       "no-such-program is not there",
-		"--run app":                    "there is no database",
+		"missing":                        "missing is not a folder",
+		"empty":                          "not a project that cargo can read",
+		"unlocked":                       "run `cargo generate-lockfile`",
+		"torn":                           "Cargo.lock: line ",
+		"app --good no-such-revision":    "neither a file nor a revision",
+		"app --good app/Cargo.toml":      "not a sound Cargo.lock",
+		"app --good other.lock":          "another project's lockfile",
+		"app --crate culpirt":            "did you mean culprit?",
+		"app --toolchain 1.2.3":          "rustup toolchain install 1.2.3",
+		"app --write app/Cargo.lock":     "one of this command's inputs",
+		"app --write app/Cargo.toml":     "is not a lockfile",
+		"app --write .cargo/config.toml": "is not a lockfile",
+		"app --write app/yarn.lock":      "one of this command's inputs",
+		"app --write nowhere/new.lock":   "its folder does not exist",
+		"app -- no-such-program":         "no-such-program is not there",
+		"--run app":                      "there is no database",
 	} {
 		_, stderr := l.run(1, ".", append([]string{"depgraph", "bisect"}, strings.Fields(args)...)...)
 		contains(t, stderr, want)
@@ -160,7 +171,10 @@ func TestBisectRefusesBadInputBeforeAnyBuild(t *testing.T) {
 			t.Errorf("%s: it built before it refused", args)
 		}
 	}
-	for _, args := range []string{"app cargo test", "app --run x", "--repeat 0", "--crate a@1", "--timeout -1s"} {
+	for _, args := range []string{
+		"app cargo test", "app --run x", "--repeat 0", "--crate a@1", "--timeout -1s",
+		"--sandbox --no-sandbox", "--run x --no-sandbox", "--env NAME=value",
+	} {
 		l.run(exitUsage, ".", append([]string{"depgraph", "bisect"}, strings.Fields(args)...)...)
 	}
 	_, stderr := l.run(1, ".", "sh", "-c", "depgraph bisect app -- cargo update culprit --precise 1.0.0")
@@ -169,6 +183,4 @@ func TestBisectRefusesBadInputBeforeAnyBuild(t *testing.T) {
 	l.env = append(l.env, "PATH="+l.path("bare"))
 	_, stderr = l.run(1, ".", "depgraph", "bisect", "app")
 	contains(t, stderr, "cargo is not on the PATH")
-	_, stderr = l.run(1, ".", "depgraph", "bisect", "app", "--sandbox")
-	contains(t, stderr, "needs bubblewrap")
 }

@@ -54,7 +54,7 @@ func (w *workFolder) journalPath() string { return filepath.Join(w.trials(), "jo
 // close removes the folder, unless it holds builds that a later search can go on from.
 func (w *workFolder) close(finished bool) {
 	if _, err := os.Stat(w.journalPath()); finished || err != nil {
-		_ = os.RemoveAll(w.path) // what stays is only a cache
+		_ = workbench.RemoveAll(w.path) // what stays is only a cache
 	}
 	w.lock.Release()
 }

@@ -1,8 +1,9 @@
 // Package rebuild proves which dependency versions break a project, by building it under others.
 //
 // It joins parts that know little of each other: search decides what to try, move plans lockfiles from
-// what catalog lists, and workbench runs cargo on a copy, in a sandbox if asked. What is here is the rest: the
-// journal from which an interrupted search goes on, and how a run from a log is set up again.
+// what catalog lists, and workbench runs cargo on a copy, in a sandbox. What is here is the rest: the
+// journal from which an interrupted search goes on, the control runs that check a verdict, and how a run from a log
+// is set up again.
 package rebuild
 
 import (
@@ -34,7 +35,10 @@ type Options struct {
 	Timeout   time.Duration
 	Repeat    int
 	MaxBuilds int // 0 for no limit
-	Sandbox   bool
+
+	Sandbox   bool     // refuse to build unless the trials can be confined, and trust the project less; always so with Run
+	NoSandbox bool     // build unconfined
+	Env       []string // names of variables to let into the sandbox
 
 	Ignored  []fs.FileInfo // files that change while this runs, such as its own output, and are no part of the project
 	OwnFiles []string      // more of those, by path; they need not exist
@@ -68,6 +72,10 @@ type Result struct {
 type Trial struct {
 	Purpose string
 	Outcome search.Outcome
+
+	lockfile lockfile.Fingerprint
+	signs    workbench.Signs
+	replayed bool
 }
 
 // Progress is told what is going on.
@@ -87,28 +95,28 @@ func (noProgress) Ended(string, string)   {}
 // job is one call of Run.
 type job struct {
 	Options
-	folder  *workFolder
-	project *workbench.Project
-	good    *lockfile.File
-	notes   []string
+	sandbox      sandbox.Kind
+	unconfinable error // why there is no sandbox, though one was wanted
+	folder       *workFolder
+	project      *workbench.Project
+	good         *lockfile.File
+	notes        []string
 }
 
 // Run searches.
 func Run(ctx context.Context, options Options) (result *Result, err error) {
 	j := &job{Options: options}
+	if flags, ok := ctx.Value(flagsKey{}).(SandboxFlags); ok {
+		j.NoSandbox, j.Env = flags.NoSandbox, flags.Env
+	}
 	if j.Progress == nil {
 		j.Progress = noProgress{}
 	}
 	if j.Dir, err = workbench.Folder(j.Dir); err != nil {
 		return nil, err
 	}
-	if j.Run != nil {
-		j.Sandbox = true // it is a stranger's code
-	}
-	if j.Sandbox {
-		if err := sandbox.Check(ctx); err != nil {
-			return nil, err
-		}
+	if err := j.chooseSandbox(ctx); err != nil {
+		return nil, err
 	}
 	toolchain, err := workbench.FindToolchain(ctx, j.Dir, j.toolchainName())
 	if err != nil {
@@ -157,9 +165,13 @@ func (j *job) benchOptions() workbench.Options {
 	options := workbench.Options{
 		Command: j.Command,
 		Timeout: j.Timeout,
-		Sandbox: j.Sandbox,
 		Ignored: slices.Clone(j.Ignored),
 		Good:    j.good,
+
+		Sandbox:    j.sandbox,
+		PassEnv:    j.Env,
+		OnlyLocked: j.unconfinable != nil,
+		Untrusted:  j.Sandbox,
 	}
 	for _, path := range append([]string{j.folder.shelf}, j.OwnFiles...) {
 		if info, err := os.Stat(path); err == nil {
@@ -177,17 +189,16 @@ func (j *job) benchOptions() workbench.Options {
 
 func (j *job) search(ctx context.Context) (*Result, error) {
 	options := j.benchOptions()
-	digest, err := workbench.Digest(ctx, j.project, options)
+	bench, err := workbench.New(ctx, j.folder.trials(), j.project, options)
 	if err != nil {
 		return nil, err
 	}
-	journal, err := j.folder.openJournal(digest)
+	journal, err := j.folder.openJournal(bench.Digest())
 	if err != nil {
 		return nil, err
 	}
 	j.Progress.Say("Copying the project, and fetching its packages.")
-	bench, err := workbench.Open(ctx, j.folder.trials(), j.project, options)
-	if err != nil {
+	if err := bench.Open(ctx); err != nil {
 		return nil, err
 	}
 	start, bad := j.project.Lockfile, bench.Bad
@@ -206,7 +217,7 @@ func (j *job) search(ctx context.Context) (*Result, error) {
 		j.Progress.Say(fmt.Sprintf("Going on after build %d of an earlier search.", journal.size))
 	}
 	project := &journalled{Bench: bench, journal: journal, progress: j.Progress, maxBuilds: j.MaxBuilds}
-	found, err := search.Run(ctx, project, question)
+	found, err := j.searchAndCheck(ctx, project, question)
 	if err != nil {
 		if ctx.Err() != nil && journal.size > 0 {
 			j.Progress.Say("The finished builds are kept, and the same command goes on from here.")
@@ -214,7 +225,7 @@ func (j *job) search(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	j.noteOtherFailure(found)
-	j.noteNoBuild(found)
+	j.noteConfinement(found, project)
 	result := &Result{
 		Result:  *found,
 		Bad:     bad,
@@ -222,7 +233,7 @@ func (j *job) search(ctx context.Context) (*Result, error) {
 		Command: options.Command,
 		Rustc:   j.project.Toolchain.Version,
 		Trials:  project.trials,
-		Resumed: project.resumed,
+		Resumed: project.resumed(),
 		CanGoOn: project.stopped,
 	}
 	result.Notes = slices.Concat(bench.Notes, j.notes, found.Notes)
@@ -252,16 +263,6 @@ func (j *job) question(ctx context.Context, bad *lockfile.File) (search.Options,
 		return slices.Concat(asked, leads.Hints(f))
 	}
 	return search.Options{Bad: bad, Good: j.good, Repeat: j.Repeat, FlakyTests: leads.FlakyTests, Hints: hints}, nil
-}
-
-// noteNoBuild warns of a command that seems to fail before it builds anything, as a mistyped one does
-// under any versions.
-func (j *job) noteNoBuild(found *search.Result) {
-	f := found.Failure
-	if found.Verdict == search.NotDependencies && len(f.Built) == 0 && len(f.Tests) == 0 && !f.Steady {
-		j.notes = append(j.notes, "The command's output shows no build by cargo, "+
-			"so see that the command itself is right.")
-	}
 }
 
 func (r *Result) addCommands(ctx context.Context, bench *workbench.Bench, from *lockfile.File) error {

@@ -41,7 +41,7 @@ func TestASecretThatABuildPrintsIsMasked(t *testing.T) {
 		"not cargo's output: API_TOKEN=hunter2\n",
 	} {
 		command := []string{"sh", "-c", `cat "$0"; false`, testkit.Write(t, t.TempDir(), "log", log)}
-		result, err := rebuild.Run(t.Context(), rebuild.Options{Dir: project, Command: command})
+		result, err := rebuild.Run(t.Context(), rebuild.Options{Dir: project, NoSandbox: true, Command: command})
 		testkit.Must(t, err)
 		said := fmt.Sprint(result.Failure, result.Trials)
 		if strings.Contains(said, "hunter") || !strings.Contains(said, "API_TOKEN=***") {
@@ -58,9 +58,57 @@ func TestAVendorFolderAloneClearsNoDependency(t *testing.T) {
 	testkit.Write(t, project, ".cargo/config.toml", madeup.Replacement("vendored", `directory = "vendor"`))
 	testkit.Must(t, os.RemoveAll(registry))
 
-	result, err := rebuild.Run(t.Context(), rebuild.Options{Dir: project, Command: []string{"false"}})
+	result, err := rebuild.Run(t.Context(), rebuild.Options{Dir: project, NoSandbox: true, Command: []string{"false"}})
 	testkit.Must(t, err)
 	if result.Verdict != search.Inconclusive {
 		t.Errorf("%s: %s", result.Verdict, result.Reason)
+	}
+}
+
+func TestWithoutASandboxOnlyTheProjectsOwnVersionsAreBuilt(t *testing.T) {
+	project, _ := newProject(t)
+	rebuild.WithoutSandbox(t)
+	built := filepath.Join(t.TempDir(), "built")
+	options := rebuild.Options{
+		Dir:     project,
+		Command: []string{"sh", "-c", `cat Cargo.lock >> "$0"; ! grep -q '"1.1.0"' Cargo.lock`, built},
+	}
+	result, err := rebuild.Run(t.Context(), options)
+	testkit.Must(t, err)
+	lockfiles, err := os.ReadFile(built)
+	testkit.Must(t, err)
+	if result.Verdict != search.Inconclusive || !strings.Contains(fmt.Sprint(result.Notes), "--no-sandbox") ||
+		strings.Contains(string(lockfiles), `"1.0.0"`) {
+		t.Errorf("%s, %q, after building\n%s", result.Verdict, result.Notes, lockfiles)
+	}
+
+	insisting := options
+	insisting.Sandbox = true
+	if _, err := rebuild.Run(t.Context(), insisting); err == nil || !strings.Contains(err.Error(), "no sandbox works") {
+		t.Errorf("--sandbox gave %v", err)
+	}
+
+	unconfined := options
+	unconfined.NoSandbox = true
+	result, err = rebuild.Run(t.Context(), unconfined)
+	testkit.Must(t, err)
+	if result.Verdict != search.Proven {
+		t.Fatalf("with --no-sandbox: %s", result.Reason)
+	}
+
+	options.Good = testkit.Write(t, t.TempDir(), "good.lock", result.Repair.Bytes())
+	result, err = rebuild.Run(t.Context(), options)
+	testkit.Must(t, err)
+	if result.Verdict != search.Proven {
+		t.Errorf("with a good lockfile: %s", result.Reason)
+	}
+
+	// For a lockfile that does not match the manifests, cargo chooses versions that the project never had.
+	testkit.Write(t, project, "Cargo.lock", "version = 4\n[[package]]\nname = \"app\"\nversion = \"0.1.0\"\n")
+	options.Good = ""
+	result, err = rebuild.Run(t.Context(), options)
+	testkit.Must(t, err)
+	if result.Verdict != search.Inconclusive || len(result.Trials) > 0 {
+		t.Errorf("%s after %d builds", result.Verdict, len(result.Trials))
 	}
 }

@@ -78,3 +78,15 @@ outside = { path = "../../../outside" }`,
 	want(t, disk.Releases("one", ""), "[{0.3.0  false  [{renamed =1.2.0 true} {outside * false}]}]")
 	want(t, disk.Releases("outside", ""), "[{0.0.0  false  [{tool 2 true}]}]")
 }
+
+func TestAFilesOwnValuesWinAndThenTheLastIncludedOnes(t *testing.T) {
+	disk := open(t, madeup.Files{
+		"app/.cargo/config.toml": `include = ["first.toml", { path = "more/last.toml" }, { path = "absent.toml" }]` +
+			"\n[source.crates-io]\nreplace-with = \"own\"",
+		"app/.cargo/first.toml": madeup.Replacement("own", `local-registry = "nowhere"`),
+		"app/.cargo/more/last.toml": "include = [\"../config.toml\"]\n[source.crates-io]\nreplace-with = \"other\"\n" +
+			"[source.own]\nlocal-registry = \"registry\"",
+		"app/.cargo/registry/index/le/af/leaf": `{"name": "leaf", "vers": "1.0.0"}`,
+	})
+	want(t, disk.Releases("leaf", lockfile.CratesIO), "[{1.0.0  false  []}]")
+}

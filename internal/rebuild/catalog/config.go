@@ -2,7 +2,9 @@ package catalog
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net/url"
 	"os"
@@ -19,13 +21,22 @@ import (
 // Config is what Cargo's configuration says of where packages come from.
 // No stable command of Cargo's prints it, and a lockfile names crates.io even when that is replaced.
 type Config struct {
-	Home  string   // Cargo's
-	Files []string // that were read, the one that takes precedence first
+	Home  string // Cargo's
+	Files []File // that were read, the one that takes precedence first
 
 	sources    map[string]sourceTable
 	registries map[string]string // each one's index
 	patches    []string          // folders
 }
+
+// File is one of Cargo's configuration files.
+type File struct {
+	Path string
+	Via  string // the file that Cargo finds by its place: this one, or the one whose includes lead to it
+}
+
+// Base returns the folder that the file's relative paths start from.
+func (f File) Base() string { return filepath.Dir(filepath.Dir(f.Path)) }
 
 type sourceTable struct {
 	ReplaceWith   string `toml:"replace-with"`
@@ -35,6 +46,7 @@ type sourceTable struct {
 }
 
 type configFile struct {
+	Include    any                               `toml:"include"` // a list of paths, or of tables that have one
 	Source     map[string]sourceTable            `toml:"source"`
 	Registries map[string]struct{ Index string } `toml:"registries"`
 	Patch      map[string]dependencies           `toml:"patch"`
@@ -53,8 +65,8 @@ func Home() string {
 	return home
 }
 
-// ConfigFile returns the configuration in a folder such as .cargo, or "".
-func ConfigFile(folder string) string {
+// configIn returns the configuration in a folder such as .cargo, or "".
+func configIn(folder string) string {
 	for _, name := range []string{"config", "config.toml"} { // Cargo prefers the older name
 		info, err := os.Stat(filepath.Join(folder, name))
 		if err == nil && !info.IsDir() {
@@ -72,18 +84,42 @@ func ReadConfig(folder string) (*Config, error) {
 		places = append(places, filepath.Join(ancestor, ".cargo"))
 	}
 	for _, place := range append(places, c.Home) {
-		path := ConfigFile(place)
-		if path == "" || slices.Contains(c.Files, path) {
-			continue
+		if path := configIn(place); path != "" {
+			if err := c.read(File{Path: path, Via: path}); err != nil {
+				return nil, err
+			}
 		}
-		var file configFile
-		if err := readTOML(path, &file); err != nil {
-			return nil, fmt.Errorf("%s: %w; cargo cannot read it either, so mend it first", path, err)
-		}
-		c.Files = append(c.Files, path)
-		c.add(file, filepath.Dir(place))
 	}
 	return c, nil
+}
+
+// read adds a file and those that it includes. Its own values take precedence, and then the last included file's.
+func (c *Config) read(f File) error {
+	if slices.ContainsFunc(c.Files, func(other File) bool { return other.Path == f.Path }) {
+		return nil
+	}
+	var file configFile
+	err := readTOML(f.Path, &file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // Cargo reports an included file that is missing, unless it is optional
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w; cargo cannot read it either, so mend it first", f.Path, err)
+	}
+	c.Files = append(c.Files, f)
+	c.add(file, f.Base())
+	includes, _ := file.Include.([]any)
+	for _, include := range slices.Backward(includes) {
+		if table, isTable := include.(map[string]any); isTable {
+			include = table["path"]
+		}
+		if path, _ := include.(string); path != "" {
+			if err := c.read(File{Path: Under(filepath.Dir(f.Path), path), Via: f.Via}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Ancestors returns a folder and those above it, nearest first.
@@ -111,8 +147,8 @@ func (c *Config) add(file configFile, base string) {
 		c.sources[name] = sourceTable{
 			ReplaceWith:   cmp.Or(earlier.ReplaceWith, table.ReplaceWith),
 			Registry:      cmp.Or(earlier.Registry, table.Registry),
-			LocalRegistry: cmp.Or(earlier.LocalRegistry, under(base, table.LocalRegistry)),
-			Directory:     cmp.Or(earlier.Directory, under(base, table.Directory)),
+			LocalRegistry: cmp.Or(earlier.LocalRegistry, Under(base, table.LocalRegistry)),
+			Directory:     cmp.Or(earlier.Directory, Under(base, table.Directory)),
 		}
 	}
 	for name, registry := range file.Registries {
@@ -122,11 +158,12 @@ func (c *Config) add(file configFile, base string) {
 		c.patches = append(c.patches, patch.folders(base)...)
 	}
 	for _, path := range file.Paths {
-		c.patches = append(c.patches, under(base, path))
+		c.patches = append(c.patches, Under(base, path))
 	}
 }
 
-func under(base, path string) string {
+// Under returns a path from a configuration or a manifest as an absolute one. An empty path stays empty.
+func Under(base, path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
 	}
@@ -136,13 +173,15 @@ func under(base, path string) string {
 // PatchFolders returns the folders that the configuration puts in the place of published packages.
 func (c *Config) PatchFolders() []string { return c.patches }
 
-// SourceFolders returns the local registries and vendor folders.
-func (c *Config) SourceFolders() []string {
+// Folders returns the folders of the sources of a kind.
+func (c *Config) Folders(kind Kind) []string {
 	var folders []string
 	for _, name := range slices.Sorted(maps.Keys(c.sources)) {
-		folder := cmp.Or(c.sources[name].LocalRegistry, c.sources[name].Directory)
-		if folder != "" {
-			folders = append(folders, folder)
+		switch table := c.sources[name]; {
+		case kind == LocalRegistry && table.LocalRegistry != "":
+			folders = append(folders, table.LocalRegistry)
+		case kind == Vendor && table.Directory != "":
+			folders = append(folders, table.Directory)
 		}
 	}
 	return folders

@@ -67,7 +67,7 @@ func (d dependencies) folders(base string) []string {
 	var folders []string
 	for _, key := range d.keys() {
 		if path := d.get(key).path; path != "" {
-			folders = append(folders, under(base, path))
+			folders = append(folders, Under(base, path))
 		}
 	}
 	return folders
@@ -102,7 +102,7 @@ func (m *manifest) all(root *manifest, withDev bool) []dependency {
 				base = root.folder
 			}
 			d.Optional = optional
-			d.path = under(base, d.path)
+			d.path = Under(base, d.path)
 			all = append(all, d)
 		}
 	}
@@ -188,7 +188,7 @@ func (m *manifest) members() []string {
 	var folders []string
 	for _, pattern := range m.Workspace.Members {
 		if !strings.ContainsAny(pattern, "*?[") {
-			folders = append(folders, under(m.folder, pattern))
+			folders = append(folders, Under(m.folder, pattern))
 			continue
 		}
 		pattern = filepath.ToSlash(filepath.Clean(pattern))

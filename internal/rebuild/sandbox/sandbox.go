@@ -1,12 +1,14 @@
-// Package sandbox confines a command with bubblewrap. The command has no network, and sees only the system's
-// programs and libraries and what it is given. Only one folder keeps what it writes.
+// Package sandbox confines a command. The command has no network, reads only the system's programs and libraries and
+// what it is given, and writes only where it is allowed to.
+//
+// Linux has two ways, bubblewrap and Landlock with seccomp, and macOS has sandbox-exec. Each turns a Box into a command
+// line, and none is used before it has been seen to work.
 package sandbox
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,67 +18,75 @@ import (
 // to hide, since a socket such as Docker's can be used even on a read-only file system.
 var system = []string{
 	"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/opt", "/nix/store",
-	"/etc/alternatives", "/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d", "/etc/ssl/certs",
+	"/etc/alternatives", "/etc/ld.so.cache", "/etc/ld.so.conf", "/etc/ld.so.conf.d",
+	"/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/gitconfig", "/etc/gitattributes",
 	"/etc/passwd", "/etc/group", "/etc/nsswitch.conf", "/etc/hosts", "/etc/localtime", "/etc/os-release",
+}
+
+// IsSystem reports whether a path belongs to the system, so that every box shows it.
+func IsSystem(path string) bool {
+	holdsIt := func(folder string) bool { return strings.HasPrefix(path+"/", folder+"/") }
+	return slices.ContainsFunc(system, holdsIt) || holdsIt("/dev") || holdsIt("/proc")
 }
 
 // Box says what a command may see. Every path is absolute, and is the same inside as outside.
 type Box struct {
-	Empty    []string // folders that appear empty; what is written there is lost
-	ReadOnly []string // those that do not exist are passed over
-	Standins []Standin
-	Writable string
+	Folder   string   // where the command starts
+	ReadOnly []string // files and folders; those that do not exist are passed over
+	Writable []string // folders
+
+	// Wide lets the command read every file. On Linux it also kills a process that opens an IPv4 socket,
+	// so that a need for the network cannot go unnoticed.
+	Wide bool
 }
 
-// Standin is a file that is shown in another's place.
-type Standin struct{ File, Place string }
+// Kind is a way of confining a command.
+type Kind string
 
-// Command returns the command line that runs a command in a folder of the box.
-// The caller must start it with no more environment than the command may see:
-// bubblewrap's own is readable from inside, whatever it passes on.
-func (b Box) Command(folder string, command []string) []string {
-	line := []string{"bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"}
-	for _, path := range system {
-		line = append(line, "--ro-bind-try", path, path)
-	}
-	line = append(line, "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp")
-	for _, path := range b.Empty {
-		if path != "" && path != "/" {
-			line = append(line, "--tmpfs", path)
+// The kinds.
+const (
+	None       Kind = ""
+	Bubblewrap Kind = "bubblewrap"
+	Landlock   Kind = "Landlock"
+	Seatbelt   Kind = "sandbox-exec"
+)
+
+// kindsBySystem lists the better kind first. Bubblewrap gives a command its own /tmp and loopback network.
+var kindsBySystem = map[string][]Kind{
+	"linux":  {Bubblewrap, Landlock},
+	"darwin": {Seatbelt},
+}
+
+// Find returns the best kind that works on this machine, or else an error that says why each does not.
+func Find(ctx context.Context) (Kind, error) {
+	var reasons []string
+	for _, kind := range kindsBySystem[runtime.GOOS] {
+		err := kind.Probe(ctx)
+		if err == nil {
+			return kind, nil
 		}
+		reasons = append(reasons, fmt.Sprintf("%s: %v", kind, err))
 	}
-	for _, path := range b.ReadOnly {
-		line = append(line, "--ro-bind-try", path, path)
+	if len(reasons) == 0 {
+		return None, errors.New("depgraph has none for " + runtime.GOOS)
 	}
-	for _, standin := range b.Standins {
-		line = append(line, "--ro-bind", standin.File, standin.Place)
-	}
-	if b.Writable != "" {
-		line = append(line, "--bind", b.Writable, b.Writable)
-	}
-	line = append(line, "--remount-ro", "/", "--chdir", folder, "--")
-	return append(line, command...)
+	return None, errors.New(strings.Join(reasons, "; "))
 }
 
-// Check returns an error, with its remedy, unless a sandbox can be made on this machine.
-func Check(ctx context.Context) error {
-	if runtime.GOOS != "linux" {
-		return errors.New("the sandbox needs bubblewrap, which runs only on Linux; " +
-			"use a Linux machine or virtual machine")
+// Command returns the command line that runs a command in a box. The caller must start it in the box's
+// folder, and with no more environment than the command may see.
+func (k Kind) Command(box Box, command []string) ([]string, error) {
+	switch k {
+	case Bubblewrap:
+		return bubblewrapCommand(box, command)
+	case Landlock:
+		return helperCommand(task{Landlock: true, Box: box}, command)
+	case Seatbelt:
+		return seatbeltCommand(box, command), nil
+	default:
+		return command, nil
 	}
-	if _, err := exec.LookPath("bwrap"); err != nil {
-		return errors.New("the sandbox needs bubblewrap, and bwrap is not on the PATH; " +
-			"install it, as with `apt install bubblewrap`")
-	}
-	line := Box{}.Command("/", []string{"/bin/sh", "-c", ":"})
-	if printed, err := exec.CommandContext(ctx, line[0], line[1:]...).CombinedOutput(); err != nil {
-		return fmt.Errorf("bubblewrap cannot make a sandbox here (%s); it needs user namespaces, "+
-			"which a container or the system's policy may forbid", strings.TrimSpace(string(printed)))
-	}
-	return nil
 }
 
-// IsSystem reports whether every box shows a path.
-func IsSystem(path string) bool {
-	return slices.ContainsFunc(system, func(folder string) bool { return strings.HasPrefix(path, folder+"/") })
-}
+// HidesNames reports whether a file outside the box seems not to exist. Under the other kinds it cannot be opened.
+func (k Kind) HidesNames() bool { return k == Bubblewrap }

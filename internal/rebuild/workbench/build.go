@@ -2,105 +2,139 @@ package workbench
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"depgraph/internal/rebuild/lockfile"
+	"depgraph/internal/rebuild/sandbox"
 	"depgraph/internal/rebuild/search"
+	"depgraph/internal/text"
 )
 
 // gracePeriod is how long a program has to end by itself, once it is asked to.
 const gracePeriod = 2 * time.Second
 
-// findCommand points the command at the copy, and makes sure that its program exists.
-func (b *Bench) findCommand() error {
-	root := b.project.Root
-	separator := string(filepath.Separator)
-	command := slices.Clone(b.options.Command)
-	for i, word := range command {
-		// A script that is named by its path in the project would otherwise build the original.
-		flag, path := "", word
-		if name, value, ok := strings.Cut(word, "="); ok && strings.HasPrefix(word, "-") {
-			flag, path = name+"=", value
-		}
-		if path == root || strings.HasPrefix(path, root+separator) {
-			command[i] = flag + b.builder.at(path)
-		}
-	}
-	program := command[0]
-	if !filepath.IsAbs(program) && filepath.Base(program) != program {
-		program = filepath.Join(b.project.Dir, command[0])
-		if !exists(program) {
-			program, _ = filepath.Abs(command[0]) // it fails only without a working folder, and then so does LookPath
-		}
-		if within(root, program) {
-			program = b.builder.at(program)
-		}
-	}
-	found, err := exec.LookPath(program)
-	if err != nil {
-		return fmt.Errorf("the command %s is not there or cannot be run; give one that works in %s",
-			b.options.Command[0], b.project.Dir)
-	}
-	command[0] = found
-	b.options.Command = command
-	return nil
+// Result is how a run of the command ended.
+type Result struct {
+	search.Outcome
+	Signs Signs `json:"signs,omitzero"` // in the output of one that failed
 }
 
 // Build runs the command once, under a settled lockfile.
-func (b *Bench) Build(ctx context.Context, f *lockfile.File) (search.Outcome, error) {
-	if err := replace(b.builder.at(b.project.LockfilePath()), f.Bytes()); err != nil {
-		return search.Outcome{}, err
+func (b *Bench) Build(ctx context.Context, f *lockfile.File) (Result, error) {
+	if err := b.checkMayRun(f); err != nil {
+		return Result{}, search.Stop("The project cannot be built as cargo resolves it: " + err.Error() + ".")
 	}
-	line, env, err := b.commandLine()
+	result, err := b.run(ctx, f.Bytes(), b.usualConfinement())
+	if err != nil || result.Failure.TimedOut {
+		return result, err
+	}
+	return result, b.checkLockfileKept(f)
+}
+
+// BuildBroken runs the command with a lockfile that cargo refuses, to see whether the command reads it at all.
+func (b *Bench) BuildBroken(ctx context.Context) (Result, error) {
+	return b.run(ctx, []byte("This is no lockfile.\n"), b.usualConfinement())
+}
+
+// BuildWidened runs the command under the project's own lockfile, with the whole environment and every file readable.
+// It still has no network and writes only to the copy. It may have read secrets, so its result must not be shown.
+func (b *Bench) BuildWidened(ctx context.Context) (Result, error) {
+	result, err := b.run(ctx, b.Bad.Bytes(), widened)
+	return result, errors.Join(err, RemoveAll(b.builder.top)) // a later trial must not find what this one kept
+}
+
+// run starts from a copy as it was before any trial, and with empty temporary folders.
+func (b *Bench) run(ctx context.Context, lock []byte, level confinement) (Result, error) {
+	l, err := b.layOut(level)
 	if err != nil {
-		return search.Outcome{}, err
+		return Result{}, err
 	}
+	if err := b.restoreCopy(ctx, l); err != nil {
+		return Result{}, err
+	}
+	if err := b.builder.replace(b.project.LockfilePath(), lock); err != nil {
+		return Result{}, err
+	}
+	scratch := b.scratchFolder()
+	temp, home := filepath.Join(scratch, "tmp"), filepath.Join(scratch, "home")
+	if err := makeAfresh(scratch, temp, home); err != nil {
+		return Result{}, fmt.Errorf("a trial has no temporary folder: %w; set TMPDIR to one that may be written", err)
+	}
+	defer func() { _ = RemoveAll(scratch) }() // the next trial tries again
+	line, err := b.options.Sandbox.Command(sandbox.Box{
+		Folder:   b.builder.at(b.project.Dir),
+		ReadOnly: b.readOnly,
+		Writable: []string{b.builder.top, scratch},
+		Wide:     level == widened,
+	}, b.command)
+	if err != nil {
+		return Result{}, err
+	}
+	return b.execute(ctx, line, b.environment(level, temp, home))
+}
+
+// scratchFolder is not in the cache folder, since the path of a socket in it must be short.
+// It is the same for each trial, so that an error which names it is the same error.
+func (b *Bench) scratchFolder() string {
+	sum := sha256.Sum256([]byte(b.folder))
+	temp, _ := filepath.Abs(os.TempDir()) // making the folder says what is wrong
+	return filepath.Join(temp, fmt.Sprintf("depgraph-%x", sum[:4]))
+}
+
+func (b *Bench) execute(ctx context.Context, line, env []string) (Result, error) {
 	limited := ctx
 	if b.options.Timeout > 0 {
 		var cancel context.CancelFunc
 		limited, cancel = context.WithTimeout(ctx, b.options.Timeout)
 		defer cancel()
 	}
-	var log clippedLog
+	var clipped clippedLog
 	command := exec.CommandContext(limited, line[0], line[1:]...)
 	command.Dir = b.builder.at(b.project.Dir)
-	command.Env = slices.Concat(env, []string{"PWD=" + command.Dir})
-	command.Stdout = &log
-	command.Stderr = &log
+	command.Env = env
+	command.Stdout = &clipped
+	command.Stderr = &clipped
 	command.WaitDelay = gracePeriod
-	err = runWithChildren(command)
+	err := runWithChildren(command)
+	log := text.Decode(clipped.bytes())
 	switch {
 	case ctx.Err() != nil:
-		return search.Outcome{}, ctx.Err()
+		return Result{}, ctx.Err()
 	case errors.Is(limited.Err(), context.DeadlineExceeded):
-		return timedOut(b.options.Timeout), nil
+		return Result{Outcome: timedOut(b.options.Timeout), Signs: signsIn(log)}, nil
 	case command.ProcessState == nil:
-		return search.Outcome{}, fmt.Errorf("the command cannot be started: %w; a script needs a #! line", err)
+		return Result{}, fmt.Errorf("the command cannot be started: %w; a script needs a #! line", err)
 	}
-	if err := b.checkLockfileKept(f); err != nil {
-		return search.Outcome{}, err
+	if err := b.checkCopyBuilt(log); err != nil {
+		return Result{}, err
 	}
-	return b.diagnose(command.ProcessState, log.bytes()), nil
+	result := Result{Outcome: b.diagnose(command.ProcessState, log)}
+	if result.Status == search.Failed {
+		result.Signs = signsIn(log)
+	}
+	return result, nil
 }
 
-func (b *Bench) commandLine() (line, env []string, err error) {
-	// A configured build-dir would otherwise write into the original.
-	target := filepath.Join(b.builder.at(b.project.Root), "target")
-	env = slices.Concat(b.project.Toolchain.Env, b.options.Env,
-		[]string{"CARGO_TARGET_DIR=" + target, "CARGO_BUILD_BUILD_DIR=" + target})
-	if !b.options.Sandbox {
-		return b.options.Command, append(os.Environ(), env...), nil
+// checkCopyBuilt refuses a command whose cargo names one of the project's own folders as that of a package it builds.
+func (b *Bench) checkCopyBuilt(log []byte) error {
+	for _, match := range packageInFolder.FindAllSubmatch(log, -1) {
+		if folder := string(match[1]); within(b.project.Root, folder) && b.sources.has(folder) {
+			return fmt.Errorf("the command built %s itself, and not the copy with the versions on trial; "+
+				"make it build in the folder that it is started in", folder)
+		}
 	}
-	box, err := b.box()
-	return box.Command(b.builder.at(b.project.Dir), b.options.Command), append(sandboxEnv(), env...), err
+	return nil
 }
+
+var packageInFolder = regexp.MustCompile(`(?m) v\d+\.\d+\.\d+\S* \((.+)\)\r?$`)
 
 // checkLockfileKept refuses a command that chooses versions itself, since its trials would all be the same.
 func (b *Bench) checkLockfileKept(want *lockfile.File) error {

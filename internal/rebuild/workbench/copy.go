@@ -3,98 +3,106 @@ package workbench
 import (
 	"context"
 	"errors"
-	"io"
-	"io/fs"
-	"os"
+	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"depgraph/internal/rebuild/catalog"
 )
 
-// walkSources visits what a folder holds, without repositories, caches of builds and the ignored files.
-func walkSources(ctx context.Context, root string, ignored []fs.FileInfo, visit func(string, fs.FileInfo) error) error {
-	return filepath.Walk(root, func(path string, info fs.FileInfo, err error) error {
-		if ctx.Err() != nil {
-			return ctx.Err()
+// downloads are the folders in Cargo's home that a confined build may read.
+var downloads = []string{"bin", "git", "registry"}
+
+// layOut returns what the copy holds when a trial begins, but for the lockfile.
+func (b *Bench) layOut(level confinement) (layout, error) {
+	l := maps.Clone(b.sources)
+	delete(l, b.project.LockfilePath())
+	if err := errors.Join(b.putManifests(l), b.putConfigs(l, level)); err != nil {
+		return nil, err
+	}
+	switch level {
+	case confined:
+		putCargoHome(l)
+	case widened:
+		l.linkTheRest(b.project.LockfilePath(), b.project.targetPath())
+	case unconfined:
+	}
+	return l, nil
+}
+
+// putManifests points the absolute paths of path dependencies at their copies.
+func (b *Bench) putManifests(l layout) error {
+	for _, folder := range b.project.workspace.Folders {
+		path, _ := filepath.EvalSymlinks(filepath.Join(folder, manifestName)) // it has been read already
+		if !l.has(path) {
+			continue
 		}
-		if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
-			return nil // a build could not read it either
-		}
+		text, changed, err := editSettings(path, func(all settings) { mapStrings(all, b.relocate) })
 		if err != nil {
 			return err
 		}
-		isOutput := path == filepath.Join(root, "target") || info.IsDir() && exists(filepath.Join(path, "CACHEDIR.TAG"))
-		isLeftOut := isOutput || info.Name() == ".git" || isAmong(ignored, info)
-		switch {
-		case path == root || !isLeftOut:
-			return visit(path, info)
-		case info.IsDir():
-			return filepath.SkipDir
+		if changed {
+			l.putText(path, text)
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
-func isAmong(files []fs.FileInfo, info fs.FileInfo) bool {
-	return slices.ContainsFunc(files, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
-}
-
-// copyIn puts a real copy of a folder in the tree.
-func (t tree) copyIn(ctx context.Context, root string, ignored []fs.FileInfo) error {
-	return walkSources(ctx, root, ignored, func(path string, info fs.FileInfo) error {
-		switch {
-		case info.IsDir():
-			return os.MkdirAll(t.at(path), 0o700)
-		case info.Mode().IsRegular():
-			return copyFile(path, t.at(path), info.Mode().Perm())
-		case info.Mode()&fs.ModeSymlink == 0:
-			return nil // a socket or a pipe
+func (b *Bench) putConfigs(l layout, level confinement) error {
+	for _, file := range b.project.config.Files {
+		if b.buildReadsOriginal(file, level) {
+			if file.Path == file.Via {
+				delete(l, file.Path) // Cargo would read it twice, and join the lists in it
+			}
+			continue
 		}
-		target, err := os.Readlink(path)
+		err := b.builder.putConfig(l, file, func(all settings) {
+			b.editSources(all)
+			mapStrings(all, b.relocate)
+			if level == confined {
+				dropSecrets(all)
+			}
+			if level == confined && isInCargoHome(file) {
+				delete(all, "env") // the user's, not the project's
+			}
+		})
 		if err != nil {
 			return err
 		}
-		if filepath.IsAbs(target) && within(root, target) {
-			target = t.at(target)
+	}
+	return nil
+}
+
+// buildReadsOriginal reports whether Cargo finds a configuration file in its real place, so that the copy needs none.
+func (b *Bench) buildReadsOriginal(file catalog.File, level confinement) bool {
+	if level != confined {
+		return b.builder.seesOriginal(file)
+	}
+	return b.builder.liesBelow(file) && !b.options.Sandbox.HidesNames()
+}
+
+// putCargoHome gives a confined build a Cargo home of its own, with the real one's downloads and no credentials.
+func putCargoHome(l layout) {
+	home := catalog.Home()
+	for path := range l { // CI often keeps Cargo's home in the project
+		isDownload := slices.ContainsFunc(downloads, func(name string) bool { return within(filepath.Join(home, name), path) })
+		if isDownload || path == filepath.Join(home, "credentials") || path == filepath.Join(home, "credentials.toml") {
+			delete(l, path)
 		}
-		return os.Symlink(target, t.at(path))
-	})
+	}
+	for _, name := range downloads {
+		folder := filepath.Join(home, name)
+		l.putLink(folder, folder)
+	}
 }
 
-func copyFile(from, to string, mode fs.FileMode) error {
-	source, err := os.Open(from)
-	if errors.Is(err, fs.ErrPermission) {
-		return nil // a build could not read it either
-	}
-	if err != nil {
+// restoreCopy undoes all that the last trial did to the copy, but for what it compiled.
+func (b *Bench) restoreCopy(ctx context.Context, l layout) error {
+	p := b.project
+	err := b.builder.restore(ctx, l, p.targetPath(), p.LockfilePath(), p.repository.gitPath(), catalog.Home())
+	if err == nil || ctx.Err() != nil || errors.Is(err, errEdited) {
 		return err
 	}
-	defer source.Close()
-	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode|0o200)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, source)
-	return errors.Join(err, file.Close())
-}
-
-// cloneRepository gives the copy a repository of its own that borrows the real one's objects, since build
-// scripts often ask git for the commit. Where there is no repository or no git, the copy has none either.
-func (t tree) cloneRepository(ctx context.Context, root string) {
-	top, err := output(ctx, root, nil, "git", "rev-parse", "--show-toplevel")
-	if err != nil {
-		return
-	}
-	top = filepath.Clean(strings.TrimSpace(top))
-	clone := t.top + "-clone"
-	defer func() { _ = os.RemoveAll(clone) }()
-	_, err = output(ctx, root, nil, "git", "clone", "--quiet", "--shared", "--no-checkout", top, clone)
-	if err != nil {
-		return
-	}
-	repository := filepath.Join(t.at(top), ".git")
-	if within(top, root) && os.Rename(filepath.Join(clone, ".git"), repository) == nil {
-		index := []string{"GIT_INDEX_FILE=" + filepath.Join(repository, "index")}
-		_, _ = output(ctx, t.at(top), index, "git", "--git-dir", repository, "read-tree", "HEAD") // there may be none
-	}
+	return fmt.Errorf("the project cannot be copied: %w; free some space, or set DEPGRAPH_CACHE to another folder", err)
 }

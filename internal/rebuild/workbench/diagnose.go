@@ -12,7 +12,6 @@ import (
 	"depgraph/internal/rebuild/search"
 	"depgraph/internal/run"
 	"depgraph/internal/secret"
-	"depgraph/internal/text"
 )
 
 // statusUntestable is how a command says that it cannot judge, as for `git bisect run`.
@@ -40,7 +39,6 @@ func (b *Bench) diagnose(state *os.ProcessState, log []byte) search.Outcome {
 	case statusUntestable:
 		return search.Outcome{Status: search.Untestable, Reason: "the command exited with 125"}
 	}
-	log = text.Decode(log)
 	// What is read here is shown and stored, and its signature must be the one that ingest would give the same log.
 	secret.Mask(log)
 	parsed, _ := b.parser.Parse(log) // of a log that is not cargo's, only the status is known

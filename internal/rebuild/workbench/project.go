@@ -13,7 +13,10 @@ import (
 	"depgraph/internal/rebuild/lockfile"
 )
 
-const lockfileName = "Cargo.lock"
+const (
+	lockfileName = "Cargo.lock"
+	manifestName = "Cargo.toml"
+)
 
 // Project is a Cargo project in its own folder, which is only ever read.
 type Project struct {
@@ -22,8 +25,9 @@ type Project struct {
 	Lockfile  *lockfile.File
 	Toolchain Toolchain
 
-	config    *catalog.Config
-	workspace *catalog.Workspace
+	config     *catalog.Config
+	workspace  *catalog.Workspace
+	repository repository
 }
 
 // Folder returns the real, absolute path of a folder that the user named.
@@ -53,6 +57,7 @@ func OpenProject(ctx context.Context, dir string, toolchain Toolchain) (*Project
 		return nil, err
 	}
 	p.workspace = catalog.ReadWorkspace(p.Root, p.config.PatchFolders()...)
+	p.repository = findRepository(ctx, p.Root)
 	data, err := os.ReadFile(p.LockfilePath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s has no Cargo.lock; copy in the one that fails, "+
@@ -70,6 +75,8 @@ func OpenProject(ctx context.Context, dir string, toolchain Toolchain) (*Project
 
 // LockfilePath returns where the project's own lockfile is.
 func (p *Project) LockfilePath() string { return filepath.Join(p.Root, lockfileName) }
+
+func (p *Project) targetPath() string { return filepath.Join(p.Root, "target") }
 
 // ReadGood reads a lockfile from a path, or else from a revision of the project's repository.
 func (p *Project) ReadGood(ctx context.Context, name string) (*lockfile.File, error) {

@@ -22,7 +22,7 @@ func (b *Bench) cargo(ctx context.Context, args ...string) error {
 }
 
 func (b *Bench) putLockfile(f *lockfile.File) error {
-	return replace(b.resolver.at(b.project.LockfilePath()), f.Bytes())
+	return b.resolver.replace(b.project.LockfilePath(), f.Bytes())
 }
 
 func (b *Bench) readLockfileBack() (*lockfile.File, error) {
@@ -44,11 +44,36 @@ func (b *Bench) Settle(ctx context.Context, draft *lockfile.File) (*lockfile.Fil
 				"run this where it can", p.ID))
 		}
 	}
+	if err := b.checkMayRun(draft); err != nil {
+		return nil, err
+	}
 	settled, _, err := b.fetch(ctx, b.withSpares(draft))
 	if refused, ok := errors.AsType[toolError](err); ok {
 		return nil, search.Refusal(refused.Error() + "; see that the registry can be reached, and has those releases")
 	}
-	return settled, err
+	if err != nil {
+		return nil, err
+	}
+	if err := b.checkMayRun(settled); err != nil { // cargo may have added to the draft
+		return nil, err
+	}
+	return settled, nil
+}
+
+// checkMayRun returns a search.Refusal if a lockfile has a version whose code must not run here.
+func (b *Bench) checkMayRun(f *lockfile.File) error {
+	if !b.options.OnlyLocked {
+		return nil
+	}
+	for _, p := range f.Packages {
+		isLocked := b.project.Lockfile.Has(p.ID) || b.options.Good != nil && b.options.Good.Has(p.ID)
+		if !isLocked && !p.Source.IsPath() {
+			b.HeldBack = true
+			return search.Refusal(fmt.Sprintf("%s is in none of the project's lockfiles, and nothing here can "+
+				"confine its build; --no-sandbox builds it all the same", p.ID))
+		}
+	}
+	return nil
 }
 
 // withSpares adds the known packages that a draft does without. If a feature turns out to need one, cargo

@@ -28,17 +28,22 @@ const largestSubject = 512 << 20
 func FetchSubject(
 	ctx context.Context, folder, here string, subject crate.Package, toolchain Toolchain,
 ) (string, error) {
-	t := tree{top: filepath.Join(folder, "subject")}
+	t := newTree(filepath.Join(folder, "subject"))
 	stubPlace := filepath.Join(here, "depgraph-stub")
 	place := filepath.Join(here, subject.Name+"-"+subject.Version)
 	mark := filepath.Join(folder, "fetched")
 	if exists(mark) && exists(t.at(place)) {
 		return t.at(place), nil
 	}
-	if err := errors.Join(os.RemoveAll(mark), os.RemoveAll(t.top)); err != nil {
+	config, err := catalog.ReadConfig(here)
+	if err != nil {
 		return "", err
 	}
-	if err := t.shadow(here, stubPlace, place); err != nil {
+	shadow, err := t.shadow(here, config, func(settings) {}, stubPlace, place)
+	if err != nil {
+		return "", err
+	}
+	if err := errors.Join(os.RemoveAll(mark), t.restore(ctx, shadow, "")); err != nil {
 		return "", err
 	}
 	if err := download(ctx, t.at(stubPlace), t.at(place), subject, toolchain); err != nil {
@@ -73,7 +78,7 @@ func download(ctx context.Context, stub, destination string, subject crate.Packa
 	release, listed := catalog.Find(catalog.Open(stub, config, nothingLocked), id)
 	name := subject.Name + "-" + subject.Version + ".crate"
 	cached, _ := fs.Glob(os.DirFS(config.Home), "registry/cache/*") // the pattern is well formed
-	folders := config.SourceFolders()
+	folders := config.Folders(catalog.LocalRegistry)
 	for _, folder := range cached {
 		folders = append(folders, filepath.Join(config.Home, folder))
 	}
@@ -107,9 +112,9 @@ path = "lib.rs"
 	locked := lockfile.New(lockfile.Format3, packages)
 	return errors.Join(
 		os.MkdirAll(folder, 0o700),
-		replace(filepath.Join(folder, "Cargo.toml"), []byte(manifest)),
-		replace(filepath.Join(folder, "lib.rs"), nil),
-		replace(filepath.Join(folder, lockfileName), locked.Bytes()),
+		os.WriteFile(filepath.Join(folder, manifestName), []byte(manifest), 0o600),
+		os.WriteFile(filepath.Join(folder, "lib.rs"), nil, 0o600),
+		os.WriteFile(filepath.Join(folder, lockfileName), locked.Bytes(), 0o600),
 	)
 }
 
@@ -154,12 +159,16 @@ func standAlone(folder string) error {
 			return err
 		}
 	}
-	manifest := filepath.Join(folder, "Cargo.toml")
-	return writeSettings(manifest, manifest, func(all settings) {
+	manifest := filepath.Join(folder, manifestName)
+	data, _, err := editSettings(manifest, func(all settings) {
 		all["workspace"] = settings{}
 		delete(all, "patch")
 		delete(all, "replace")
 		pkg, _ := all["package"].(settings)
 		delete(pkg, "workspace")
 	})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(manifest, data, 0o600)
 }

@@ -1,36 +1,40 @@
-// Package workbench runs cargo and the user's command for a search, and leaves the project's folder as it was.
+// Package workbench runs cargo and the user's command for a search, and leaves the user's files as they were.
 //
 // It keeps two stand-ins for the project. In the first, made of links, cargo resolves and fetches. The second is
-// a real copy with its own target folder, where the command runs. They are apart so that nothing
-// a build writes, such as a Cargo configuration, is read by a cargo that runs outside the sandbox.
+// a real copy with its own target folder, where the command runs, and which is restored before each run. They are apart
+// so that nothing a build writes, such as a Cargo configuration, is read by a cargo that runs outside the sandbox.
 package workbench
 
 import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
 	"depgraph/internal/buildlog"
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
+	"depgraph/internal/rebuild/sandbox"
 )
 
 // Options says how a project is to be built.
 type Options struct {
 	Command []string
-	Env     []string      // for the command, beyond the toolchain's
-	Timeout time.Duration // for one run of it; 0 for none
-	Sandbox bool
+	Env     []string       // for the command, beyond the toolchain's
+	Timeout time.Duration  // for one run of it; 0 for none
 	Ignored []fs.FileInfo  // files and folders in the project that are depgraph's own
 	Good    *lockfile.File // may be nil
+
+	Sandbox    sandbox.Kind
+	PassEnv    []string // names of variables to let into the sandbox
+	OnlyLocked bool     // build no version that neither the project's lockfile nor the good one holds
+	Untrusted  bool     // copy no file merely because the project's sources or links point at it
 }
 
 // Bench is a project that is set up for trials.
@@ -40,75 +44,85 @@ type Bench struct {
 	Notes []string
 	// OnlyVendored says that the registry behind a vendor folder is out of reach, so its other releases are unknown.
 	OnlyVendored bool
+	// HeldBack says that OnlyLocked has kept a lockfile from being built.
+	HeldBack bool
 
 	project  *Project
 	options  Options
 	folder   string
-	resolver tree
-	builder  tree
+	resolver *tree
+	builder  *tree
 	parser   *buildlog.Parser
-	fetches  [][]string // ways of fetching, tried in turn
-	vendored bool
+
+	sources       layout         // the user's files that the copy holds
+	originalPaths *regexp.Regexp // for relocate
+	command       []string       // as it is run on the copy
+	readOnly      []string       // what a confined build may read
+
+	fetches    [][]string // ways of fetching, tried in turn
+	vendored   bool
+	pastVendor bool // the trials take packages from the registry that a vendor folder stands for
 }
 
-// Digest changes with anything, other than the lockfile on trial, that could change how a build ends.
-func Digest(ctx context.Context, p *Project, options Options) (string, error) {
-	hash := sha256.New()
-	setup := []string{p.Dir, p.Toolchain.Version, options.Timeout.String(), strconv.FormatBool(options.Sandbox)}
-	flags := []string{os.Getenv("RUSTFLAGS"), os.Getenv("RUSTDOCFLAGS")}
-	_, _ = fmt.Fprintf(hash, "%q %q %q %q\n", setup, flags, options.Command, options.Env) // a hash takes any write
-	stamp := func(path string, info fs.FileInfo) error {
-		if !info.IsDir() {
-			_, _ = fmt.Fprintln(hash, path, info.Size(), info.ModTime().UnixNano(), info.Mode())
-		}
-		return nil
-	}
-	for _, path := range slices.Concat(p.config.Files, options.Command) { // a script is among the command's words
-		if info, err := os.Stat(path); err == nil && !isAmong(options.Ignored, info) {
-			_ = stamp(path, info)
-		}
-	}
-	for _, folder := range append(p.outsideFolders(), p.Root) {
-		if err := walkSources(ctx, folder, options.Ignored, stamp); err != nil {
-			return "", err
-		}
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
-}
-
-// outsideFolders returns the path dependencies that the copy does not hold.
-func (p *Project) outsideFolders() []string {
-	isInside := func(folder string) bool { return within(p.Root, folder) }
-	return slices.DeleteFunc(slices.Clone(p.workspace.Folders), isInside)
-}
-
-// neededFolders returns what a build reads beyond the copy, the toolchain and Cargo's home.
-func (p *Project) neededFolders() []string {
-	return slices.Concat(p.outsideFolders(), p.config.SourceFolders())
-}
-
-// Open sets a project up in a folder. It keeps the copy, and so the compiled code, that an earlier call left there.
-func Open(ctx context.Context, folder string, p *Project, options Options) (*Bench, error) {
+// New finds out what the trials of a project need. It writes nothing to their folder until Open.
+func New(ctx context.Context, folder string, p *Project, options Options) (*Bench, error) {
 	rules, err := buildlog.LoadRules(nil)
 	if err != nil {
 		return nil, err
 	}
 	b := &Bench{
-		project:  p,
-		options:  options,
-		folder:   folder,
-		resolver: tree{top: filepath.Join(folder, "resolve")},
-		builder:  tree{top: filepath.Join(folder, "build"), sandboxed: options.Sandbox, shown: p.neededFolders()},
-		parser:   buildlog.NewParser(rules),
+		project:       p,
+		options:       options,
+		folder:        folder,
+		resolver:      newTree(filepath.Join(folder, "resolve")),
+		builder:       newTree(filepath.Join(folder, "build")),
+		parser:        buildlog.NewParser(rules),
+		originalPaths: p.originalPaths(),
 	}
-	if err := b.prepareResolver(ctx); err != nil {
+	if b.sources, err = b.findSources(ctx); err != nil {
 		return nil, err
 	}
-	if err := b.prepareBuilder(ctx); err != nil {
-		return nil, fmt.Errorf("the project cannot be copied: %w; "+
-			"free some space, or set DEPGRAPH_CACHE to another folder", err)
+	if b.command, err = b.findCommand(); err != nil {
+		return nil, err
 	}
-	return b, b.findCommand()
+	if b.usualConfinement() == confined {
+		b.readOnly, err = b.readable()
+	}
+	return b, err
+}
+
+// Digest changes with anything in sight, other than the lockfile on trial, that could change how a build ends.
+func (b *Bench) Digest() string {
+	hash := sha256.New()
+	add := func(values ...any) { _, _ = fmt.Fprintf(hash, "%#v\n", values) } // a hash takes any write
+	add(b.project.Dir, b.project.Toolchain.Version, b.command, b.options.Env, b.options.Timeout, b.options.Sandbox)
+	for _, variable := range slices.Sorted(slices.Values(b.inherited(b.usualConfinement()))) {
+		if !sessionVariables.MatchString(variableName(variable)) {
+			add(variable)
+		}
+	}
+	for _, path := range b.sources.paths() {
+		add(path, b.sources[path])
+	}
+	outside := slices.Clone(b.command) // a script is among the command's words
+	for _, file := range b.project.config.Files {
+		outside = append(outside, file.Path)
+	}
+	for _, path := range outside {
+		info, err := os.Stat(path)
+		if err == nil && info.Mode().IsRegular() && !within(b.folder, path) && !isAmong(b.options.Ignored, info) {
+			add(path, stampOf(info))
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// Open fetches the project's packages. The dependencies that an earlier call compiled in the folder are kept.
+func (b *Bench) Open(ctx context.Context) error {
+	if err := b.prepareResolver(ctx); err != nil {
+		return err
+	}
+	return b.project.repository.putClone(ctx, b.sources, filepath.Join(b.folder, "repository"))
 }
 
 // prepareResolver settles the project's own lockfile. A vendor folder holds only the locked
@@ -118,13 +132,13 @@ func (b *Bench) prepareResolver(ctx context.Context) error {
 		return p.Source.IsRegistry() && b.project.config.Origin(p.Source).Kind == catalog.Vendor
 	})
 	if b.vendored {
-		b.resolver.edit = b.dropVendorFolders
+		b.pastVendor = true
 		err := b.settleOwn(ctx)
 		if err == nil && b.Config.Origin(lockfile.CratesIO).Kind != catalog.Vendor {
 			b.Notes = append(b.Notes, "The trials took packages from the registry, and not from the vendor folder.")
 			return nil
 		}
-		b.resolver.edit = nil
+		b.pastVendor = false
 		b.OnlyVendored = true
 		b.Notes = append(b.Notes, "The registry could not be reached, so only the vendor folder's releases were tried.")
 	}
@@ -136,11 +150,12 @@ func (b *Bench) prepareResolver(ctx context.Context) error {
 }
 
 func (b *Bench) settleOwn(ctx context.Context) error {
-	if err := os.RemoveAll(b.resolver.top); err != nil {
+	p := b.project
+	shadow, err := b.resolver.shadow(p.Dir, p.config, b.editSources, p.LockfilePath(), p.targetPath())
+	if err != nil {
 		return err
 	}
-	leftOut := []string{b.project.LockfilePath(), filepath.Join(b.project.Root, "target")}
-	if err := b.resolver.shadow(b.project.Dir, leftOut...); err != nil {
+	if err := b.resolver.restore(ctx, shadow, ""); err != nil {
 		return err
 	}
 	config, err := catalog.ReadConfig(b.resolver.at(b.project.Dir))
@@ -174,44 +189,4 @@ func (b *Bench) refreshIndex(ctx context.Context, offline bool) error {
 		b.Notes = append(b.Notes, "The registry's index could not be updated, so the newest releases may be missing.")
 	}
 	return ctx.Err()
-}
-
-func (b *Bench) prepareBuilder(ctx context.Context) error {
-	b.builder.edit = func(all settings) {
-		if b.resolver.edit != nil {
-			b.resolver.edit(all)
-		}
-		if b.options.Sandbox {
-			dropSecrets(all)
-		}
-	}
-	// The mark says that the copy is whole, and which sources its configuration uses.
-	mark := filepath.Join(b.folder, fmt.Sprintf("copied-%t", b.resolver.edit != nil))
-	if exists(mark) {
-		return nil
-	}
-	otherMark := filepath.Join(b.folder, fmt.Sprintf("copied-%t", b.resolver.edit == nil))
-	if err := errors.Join(os.RemoveAll(otherMark), os.RemoveAll(b.builder.top)); err != nil {
-		return err
-	}
-	root := b.project.Root
-	if err := b.builder.shadow(filepath.Dir(root), root); err != nil {
-		return err
-	}
-	if err := b.builder.copyIn(ctx, root, b.options.Ignored); err != nil {
-		return err
-	}
-	for _, folder := range catalog.Ancestors(b.project.Dir) {
-		if !within(root, folder) {
-			break
-		}
-		if err := b.builder.configure(folder); err != nil {
-			return err
-		}
-	}
-	b.builder.cloneRepository(ctx, root)
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return os.WriteFile(mark, nil, 0o600)
 }

@@ -1,0 +1,80 @@
+package workbench
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+)
+
+// cargoLock marks a profile's folder, such as target/debug, where Cargo keeps what it has compiled.
+const cargoLock = ".cargo-lock"
+
+// cargoNotes are Cargo's own files at the top of a target folder.
+var cargoNotes = []string{"CACHEDIR.TAG", ".rustc_info.json", ".rustdoc_fingerprint.json"}
+
+// sweepTarget removes from a target folder all but the compiled code. Tests often keep their files there.
+func sweepTarget(root *os.Root, folder string) error {
+	found, err := listForRemoval(root, folder)
+	if err != nil || slices.ContainsFunc(found, func(info fs.FileInfo) bool { return info.Name() == cargoLock }) {
+		return err
+	}
+	for _, info := range found {
+		name := path.Join(folder, info.Name())
+		switch {
+		case info.IsDir():
+			err = sweepTarget(root, name)
+			_ = root.Remove(name) // it stays if a profile's folder is in it
+		case !slices.Contains(cargoNotes, info.Name()):
+			err = root.Remove(name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remove is like RemoveAll, but is not stopped by a read-only folder.
+func remove(root *os.Root, name string, info fs.FileInfo) error {
+	if info.IsDir() {
+		found, err := listForRemoval(root, name)
+		if err != nil {
+			return err
+		}
+		for _, inner := range found {
+			if err := remove(root, path.Join(name, inner.Name()), inner); err != nil {
+				return err
+			}
+		}
+	}
+	return root.Remove(name)
+}
+
+// RemoveAll removes a folder in which builds have run, if it is there.
+func RemoveAll(folder string) error {
+	info, err := os.Lstat(folder)
+	if err != nil {
+		return nil //nolint:nilerr // there is nothing to remove
+	}
+	root, err := os.OpenRoot(filepath.Dir(folder))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	return remove(root, filepath.Base(folder), info)
+}
+
+// makeAfresh makes an empty, private folder, and then some in it. It fails if another user's stands in its place.
+func makeAfresh(folder string, inner ...string) error {
+	if err := RemoveAll(folder); err != nil {
+		return err
+	}
+	for _, path := range append([]string{folder}, inner...) {
+		if err := os.Mkdir(path, 0o700); err != nil {
+			return err
+		}
+	}
+	return nil
+}
