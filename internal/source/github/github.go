@@ -163,7 +163,8 @@ func (f *fetcher) fetchAll(ctx context.Context, branch string) error {
 				break
 			}
 			if f.wants(r) {
-				group.Go(func() error { return f.fetchRun(groupCtx, r) })
+				// A run that has begun is not cancelled by another's error, since its requests may be paid for already.
+				group.Go(func() error { return f.fetchRun(ctx, r) })
 			}
 		}
 	}

@@ -252,7 +252,7 @@ func TestASpentLimitKeepsWhatWasFetched(t *testing.T) {
 	}
 	m := newMemory(t)
 	_, err := m.try("github:acme/app", Selection{})
-	if err == nil || !strings.Contains(err.Error(), "run the same command again after") || len(m.logs) < 9-workers {
+	if err == nil || !strings.Contains(err.Error(), "run the same command again after") || len(m.logs) < 8 {
 		t.Fatalf("%d logs, %v", len(m.logs), err)
 	}
 	s.lock.Lock()
