@@ -10,6 +10,8 @@ import (
 // Draft is a lockfile that is being planned. It is a graph that is edited in place, with an undo log for
 // backtracking. So a move takes time only for the packages that it touches, however large the lockfile is.
 type Draft struct {
+	NeverDowngrade bool // to resolve a conflict
+
 	planner *Planner
 	base    *lockfile.File
 

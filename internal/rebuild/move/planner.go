@@ -108,27 +108,6 @@ func (p *Planner) asksFor(parent, child lockfile.ID) bool {
 	})
 }
 
-// alternatives returns what else could take a package's slot: the first known lockfile's choice, then
-// the nearest releases.
-func (p *Planner) alternatives(id lockfile.ID) []lockfile.ID {
-	var all []lockfile.ID
-	if len(p.known) > 0 && !id.Source.IsPath() {
-		if preferred := p.known[0].In(id.Slot()); preferred != nil && preferred.ID != id {
-			all = append(all, preferred.ID)
-		}
-	}
-	older, newer := p.Neighbours(id)
-	for i := range max(len(older), len(newer)) {
-		if i < len(newer) {
-			all = append(all, newer[i])
-		}
-		if i < len(older) {
-			all = append(all, older[i])
-		}
-	}
-	return all
-}
-
 // Neighbours returns the usable releases on a package's line, on each side of it, nearest first.
 func (p *Planner) Neighbours(id lockfile.ID) (older, newer []lockfile.ID) {
 	if !id.Source.IsRegistry() {

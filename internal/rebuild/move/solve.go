@@ -161,7 +161,7 @@ func (d *Draft) otherChildren(l *link) []lockfile.ID {
 		return nil
 	}
 	refused := func(id lockfile.ID) bool { return !d.planner.allows(l.edge, id) }
-	return slices.DeleteFunc(d.planner.alternatives(l.child.id), refused)
+	return slices.DeleteFunc(d.alternatives(l.child.id), refused)
 }
 
 // otherParents returns the versions of a link's parent that allow a child, and then those that do without its crate.
@@ -170,7 +170,7 @@ func (d *Draft) otherParents(l *link, child lockfile.ID) []lockfile.ID {
 		return nil
 	}
 	var allowing, without []lockfile.ID
-	for _, id := range d.planner.alternatives(l.parent.id) {
+	for _, id := range d.alternatives(l.parent.id) {
 		needed, allowed := false, false
 		for _, e := range d.edgesOf(id) {
 			if e.name == l.edge.name {
@@ -186,4 +186,28 @@ func (d *Draft) otherParents(l *link, child lockfile.ID) []lockfile.ID {
 		}
 	}
 	return append(allowing, without...)
+}
+
+// alternatives returns what else could take a package's slot: the first known lockfile's choice, then
+// the nearest releases.
+func (d *Draft) alternatives(id lockfile.ID) []lockfile.ID {
+	older, newer := d.planner.Neighbours(id)
+	if d.NeverDowngrade {
+		return newer
+	}
+	var all []lockfile.ID
+	if known := d.planner.known; len(known) > 0 && !id.Source.IsPath() {
+		if preferred := known[0].In(id.Slot()); preferred != nil && preferred.ID != id {
+			all = append(all, preferred.ID)
+		}
+	}
+	for i := range max(len(older), len(newer)) {
+		if i < len(newer) {
+			all = append(all, newer[i])
+		}
+		if i < len(older) {
+			all = append(all, older[i])
+		}
+	}
+	return all
 }

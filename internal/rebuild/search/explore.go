@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sort"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/lockfile"
+	"depgraph/internal/rebuild/move"
 )
 
 // stride is how many releases to move by: back if it is negative.
@@ -177,38 +177,51 @@ func (s *search) along(id lockfile.ID, by stride) []lockfile.ID {
 	return newer[:min(len(newer), int(by))]
 }
 
-// tryStride moves each package as far along a stride as the requirements and the earlier moves allow.
+// tryStride builds a base with some packages, given parents first, moved along a stride.
 func (s *search) tryStride(
-	ctx context.Context, failing *lockfile.File, ids []lockfile.ID, by stride,
+	ctx context.Context, base *lockfile.File, ids []lockfile.ID, by stride,
 ) (*lockfile.File, reading, error) {
-	draft := s.planner.Draft(failing)
-	var wishes []lockfile.Change
+	draft := s.planner.Draft(base)
+	if by > 0 {
+		// Requirements are mostly lower bounds, so parents limit how far a package can go back, and children how far
+		// forward. Those that set the limit move first. Then a move that is too far fails at once, not deep in the graph.
+		ids = slices.Clone(ids)
+		slices.Reverse(ids)
+		draft.NeverDowngrade = true
+	}
+	var moved []lockfile.ID
 	for _, id := range ids {
-		releases := s.along(id, by)
-		current := draft.In(id.Slot())
-		if current != id { // it has followed its parent, and goes on from there if that was on its way
-			passed := slices.Index(releases, current)
-			if passed < 0 {
-				continue
-			}
-			releases = releases[passed+1:]
-		}
-		wish := func(i int) lockfile.Change { return lockfile.Change{From: current, To: releases[i]} }
-		allowed := sort.Search(len(releases), func(i int) bool { return !draft.CanMove(wish(i)) })
-		if allowed > 0 && draft.Move(wish(allowed-1)) {
-			wishes = append(wishes, wish(allowed-1))
+		if to := moveAlong(draft, id, s.along(id, by)); to != id && !to.IsZero() {
+			moved = append(moved, to)
 		}
 	}
 	const mostNamed = 2
-	purpose := list(destinations(wishes))
+	purpose := list(moved)
 	switch {
-	case len(wishes) <= mostNamed:
+	case len(moved) <= mostNamed:
 	case by < 0:
-		purpose = fmt.Sprintf("%d packages at older releases", len(wishes))
+		purpose = fmt.Sprintf("%d packages at older releases", len(moved))
 	default:
-		purpose = fmt.Sprintf("%d packages at newer releases", len(wishes))
+		purpose = fmt.Sprintf("%d packages at newer releases", len(moved))
 	}
 	return s.tryDraft(ctx, draft.File(), purpose)
+}
+
+// moveAlong takes a package as far along some releases as the requirements and the earlier moves allow, and
+// keeps it there. It returns where that is, or the zero ID if the package is no longer needed.
+func moveAlong(draft *move.Draft, id lockfile.ID, releases []lockfile.ID) lockfile.ID {
+	way := append([]lockfile.ID{id}, releases...)
+	current := draft.In(id.Slot()) // an earlier move may have forced it some way, or further
+	at := slices.Index(way, current)
+	if at < 0 {
+		return current
+	}
+	for _, to := range slices.Backward(way[at:]) {
+		if draft.Move(lockfile.Change{From: current, To: to}) {
+			return to
+		}
+	}
+	return current
 }
 
 func (s *search) tryDraft(ctx context.Context, draft *lockfile.File, purpose string) (*lockfile.File, reading, error) {

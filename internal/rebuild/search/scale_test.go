@@ -52,18 +52,22 @@ func (m *metered) Build(ctx context.Context, trial search.Trial) (search.Outcome
 // BenchmarkPlanning times whole searches whose builds take no time. 1,000 packages should take under 5 s and 200 MB.
 func BenchmarkPlanning(b *testing.B) {
 	shapes := []struct {
-		name          string
-		tight, noGood bool
+		name                  string
+		tight, noGood, pinned bool
 	}{
 		{name: "loose"},
 		{name: "loose-without-good", noGood: true},
 		{name: "tight", tight: true},
 		{name: "tight-without-good", tight: true, noGood: true},
+		{name: "tight-and-pinned", tight: true, noGood: true, pinned: true},
 	}
 	for _, crates := range []int{250, 1000, 4000} {
 		for _, shape := range shapes {
 			b.Run(fmt.Sprintf("%d/%s", crates, shape.name), func(b *testing.B) {
 				project := &metered{model: largeModel(crates, shape.tight)}
+				if shape.pinned { // every other crate needs the first, so every move to a newer release fails deep down
+					project.Needs[0].Requirement = "<=" + project.Crates[0].Version(project.Crates[0].Bad)
+				}
 				var good *lockfile.File
 				if !shape.noGood {
 					good = project.GoodLock()

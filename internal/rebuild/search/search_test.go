@@ -445,3 +445,20 @@ func TestCratesThatBuildOnlyTogetherAreBlamedTogether(t *testing.T) {
 		t.Errorf("the repair is\n%s", result.Repair.Bytes())
 	}
 }
+
+// Only the parent's old releases allow the child's newest, and only its newest release is mended.
+func TestANewerChildDoesNotTakeItsParentBack(t *testing.T) {
+	m := newModel(1, 10)
+	parent, child := m.Add("parent", 4, 2, 2), m.Add("child", 3, 1, 1)
+	parent.Need(child, 0, 0)
+	for release := 1; release < len(parent.Releases); release++ {
+		parent.Require(release, child.Name, ">=1, <1.2")
+	}
+	m.Use(parent)
+	m.noGood = true
+	m.breaksFrom(parent, testFails("steady"), 0, 3)
+	m.truths[parent] = truth{lastGood: -1, firstBad: -1, fixedIn: 3}
+	if wrong := m.faultsOf(mustSearch(t, m)); len(wrong) > 0 {
+		t.Errorf("%v\n%s", wrong, m.story())
+	}
+}
