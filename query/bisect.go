@@ -28,7 +28,11 @@ type BisectOptions struct {
 	Timeout   time.Duration // for one run of the command; 0 for none
 	Repeat    int           // how often to run each trial; once if 0
 	MaxBuilds int           // 0 for no limit
-	Sandbox   bool          // always so with Run
+
+	// Trials are confined by default. Where no sandbox works, only the two lockfiles' own versions are built.
+	Sandbox   bool     // build nothing where no sandbox works, and trust the project less; always so with Run
+	NoSandbox bool     // build unconfined
+	Env       []string // names of variables to let into the sandbox
 
 	// Ignored are files that change while this runs, such as its own output, and are no part of the project.
 	Ignored []fs.FileInfo
@@ -89,6 +93,8 @@ func (o BisectOptions) question() rebuild.Options {
 		Repeat:    o.Repeat,
 		MaxBuilds: o.MaxBuilds,
 		Sandbox:   o.Sandbox,
+		NoSandbox: o.NoSandbox,
+		Env:       o.Env,
 		Ignored:   o.Ignored,
 		Check:     o.Check,
 		Progress:  o.Progress,
