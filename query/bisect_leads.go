@@ -40,7 +40,9 @@ func readLeads(ctx context.Context, scope Scope, bad *lockfile.File) (rebuild.Le
 }
 
 func (s suspicions) holds(name, version string) bool {
-	return slices.ContainsFunc(s.bad.Named(name), func(p *lockfile.Package) bool { return p.Version == version })
+	return slices.ContainsFunc(s.bad.Named(name), func(p *lockfile.Package) bool {
+		return p.Version == version || p.WithCommit().Version == version
+	})
 }
 
 // hints returns the locked packages that are suspected of the same failure, or known to cause any.

@@ -56,20 +56,20 @@ func proofsToStore(result search.Result) []store.Proof {
 	for _, c := range result.Culprits {
 		all = append(all, store.Proof{
 			Name:      c.Package.Name,
-			Version:   c.Package.Version,
+			Version:   c.Package.WithCommit().Version,
 			Result:    store.Proven,
 			Signature: c.Failure.Signature,
 			LastGood:  c.LastGood.Precise(),
 			FirstBad:  c.FirstBad.Precise(),
 			FixedIn:   c.FixedIn.Precise(),
-			With:      spellIDs(c.With, func(id lockfile.ID) string { return id.Package().String() }),
+			With:      spellIDs(c.With, func(id lockfile.ID) string { return id.WithCommit().String() }),
 			Victims:   victimsOf(c),
 		})
 	}
 	for _, id := range result.Cleared {
 		all = append(all, store.Proof{
 			Name:      id.Name,
-			Version:   id.Version,
+			Version:   id.WithCommit().Version,
 			Result:    store.Refuted,
 			Signature: result.Failure.Signature,
 		})
@@ -84,7 +84,7 @@ func victimsOf(c search.Culprit) []string {
 		if p.Name == c.Package.Name || c.Failure.Stage != search.Compiling {
 			return nil
 		}
-		victims = append(victims, p.Name)
+		victims = append(victims, p.String())
 	}
 	return victims
 }

@@ -71,6 +71,11 @@ func (id ID) IsZero() bool { return id == ID{} }
 // Package returns the name and version.
 func (id ID) Package() crate.Package { return crate.Package{Name: id.Name, Version: id.Version} }
 
+// WithCommit is Package as the database has it, where a git dependency's commit is part of its version.
+func (id ID) WithCommit() crate.Package {
+	return crate.Package{Name: id.Name, Version: crate.JoinCommit(id.Version, id.Source.Commit())}
+}
+
 // At returns another release from the same source.
 func (id ID) At(version string) ID { return ID{Name: id.Name, Version: version, Source: id.Source} }
 

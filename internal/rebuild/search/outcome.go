@@ -67,7 +67,7 @@ func (f Failure) signatures() []string { return append([]string{f.Signature}, f.
 // names reports whether the log points at a package.
 func (f Failure) names(id lockfile.ID) bool {
 	return slices.ContainsFunc(f.Named, func(p crate.Package) bool {
-		return crate.SameName(p.Name, id.Name) && (p.Version == "" || p.Version == id.Version)
+		return crate.SameName(p.Name, id.Name) && (p.Version == "" || crate.PlainVersion(p.Version) == id.Version)
 	})
 }
 
