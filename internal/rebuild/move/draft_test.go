@@ -69,7 +69,8 @@ func TestADraftKeepsEveryRequirementAndEveryGrantedWish(t *testing.T) {
 			}
 			isUndone := func(id lockfile.ID) bool { return after.In(id.Slot()) != nil && !after.Has(id) }
 			resolved := w.Lock(func(c *madeup.Crate) int { return c.In(after) })
-			if resolved == nil || resolved.Fingerprint() != after.Fingerprint() || slices.ContainsFunc(wished, isUndone) {
+			isValid := resolved != nil && resolved.Fingerprint() == after.Fingerprint()
+			if !isValid || slices.ContainsFunc(wished, isUndone) {
 				t.Fatalf("seed %d: after %v it has\n%s", seed, wished, after.Bytes())
 			}
 		}

@@ -20,7 +20,8 @@ func (s *search) findDespiteGood(ctx context.Context, failing *lockfile.File) (c
 	}
 	forced, added := s.departuresFromGood()
 	if len(forced)+len(added)+len(lockfile.Changes(s.Bad, s.good)) == 0 {
-		s.note("The good lockfile has the same versions as the project's own, so it was set aside. Give an earlier one.")
+		s.note("The good lockfile has the same versions as the project's own, so it was set aside. " +
+			"Give an earlier one.")
 		return s.findWithoutGood(ctx, failing)
 	}
 	found, ok, err := s.findFromSuspects(ctx, failing)
@@ -150,12 +151,12 @@ func (s *search) suspectTried(id lockfile.ID) bool {
 		return s.failsWithout(s.target, id)
 	}
 	return slices.ContainsFunc(s.trialsWith(s.target), func(past *pastTrial) bool {
-		return past.lockfile.Has(works) && !past.lockfile.Has(id)
+		return past.Lockfile.Has(works) && !past.Lockfile.Has(id)
 	})
 }
 
 func (s *search) failsWithout(failure Failure, id lockfile.ID) bool {
-	return slices.ContainsFunc(s.trialsWith(failure), func(past *pastTrial) bool { return !past.lockfile.Has(id) })
+	return slices.ContainsFunc(s.trialsWith(failure), func(past *pastTrial) bool { return !past.Lockfile.Has(id) })
 }
 
 func (s *search) notAllTried(ids []lockfile.ID) Stop {

@@ -65,8 +65,9 @@ var heldShapes = map[string]func(m *model) *madeup.Crate{
 }
 
 func TestACrateThatCouldNotBeMovedIsNotCleared(t *testing.T) {
+	situations := []string{"no good lockfile", "a suspect", "new since the good lockfile", "the same lockfile"}
 	for name, shape := range heldShapes {
-		for _, situation := range []string{"no good lockfile", "a suspect", "new since the good lockfile", "the same lockfile"} {
+		for _, situation := range situations {
 			m := newModel(1, 10)
 			var options search.Options
 			if situation == "new since the good lockfile" {
@@ -82,7 +83,8 @@ func TestACrateThatCouldNotBeMovedIsNotCleared(t *testing.T) {
 			}
 			m.plant(testFails("steady"), always)
 			result := mustRun(t, m, options)
-			if result.Verdict != search.Inconclusive || len(result.Cleared) > 0 || !strings.Contains(result.Reason, "held") {
+			isNamed := strings.Contains(result.Reason, "held")
+			if result.Verdict != search.Inconclusive || len(result.Cleared) > 0 || !isNamed {
 				t.Errorf("%s, %s: %+v", name, situation, result)
 			}
 		}
@@ -154,7 +156,9 @@ func TestTheHalfOfAPairThatCouldNotBeMovedIsNotCleared(t *testing.T) {
 	m.Use(held)
 	good := m.GoodLock()
 	m.Needs[len(m.Needs)-1].Requirement = "=" + held.Version(held.Bad)
-	m.plant(testFails("steady"), func(f *lockfile.File) bool { return held.In(f) == held.Bad && free.In(f) == free.Bad })
+	m.plant(testFails("steady"), func(f *lockfile.File) bool {
+		return held.In(f) == held.Bad && free.In(f) == free.Bad
+	})
 	hints := func(search.Failure) []search.Hint { return []search.Hint{{Crate: held.Name}} }
 	result := mustRun(t, m, search.Options{Bad: m.BadLock(), Good: good, Hints: hints})
 	if result.Verdict != search.Proven || len(result.Cleared) > 0 {

@@ -45,7 +45,7 @@ var (
 // repeatUntil runs a trial until its lockfile has given the same outcome some number of times.
 // It ends the search if an outcome differs.
 func (s *search) repeatUntil(ctx context.Context, trial Trial, runs int) error {
-	past := s.trials[trial.Lockfile.Fingerprint()]
+	past := s.past(trial.Lockfile)
 	leftAfter := trial.Left
 	trial.Purpose += ", again"
 	for untestable := 0; past.runs < runs; {
@@ -100,7 +100,7 @@ func (s *search) confirmFailure(ctx context.Context, failing *lockfile.File) err
 
 // runsToConfirm returns about how many runs confirmCause will add to a round.
 func (s *search) runsToConfirm() int {
-	if s.target.Steady || s.result.Failure.Signature == "" {
+	if s.target.Steady || len(s.trials) == 0 { // before the first build, no failure is known
 		return 0
 	}
 	return failuresToProve + passesToProve - runsBeforeSearch
@@ -120,24 +120,25 @@ func (s *search) confirmCause(ctx context.Context, found cause, failing, repaire
 		}
 	}
 	s.progress = fmt.Sprintf("The trials point at %s, but chance has not been ruled out.", list(found.ids()))
-	failures := max(1+failuresToProve, s.trials[with.Lockfile.Fingerprint()].runs+1)
-	passes := passesToProve
-	if s.trials[without.Lockfile.Fingerprint()].purpose != repairPurpose {
-		passes++ // the search chose this lockfile for its first pass, so that one was not predicted
+	// The search chose each lockfile for its first outcome, so that one does not count, unless it was predicted.
+	failures := 1 + failuresToProve
+	passes := 1 + passesToProve
+	if s.past(without.Lockfile).predicted {
+		passes--
 	}
-	// A failure must come between the passes. Otherwise an outage that has ended, or a timeout that was spent on
-	// compiling, would look like a repair.
+	// A failure must come between the passes, however many runs --repeat has made. Otherwise an outage that has
+	// ended, or a timeout that was spent on compiling, would look like a repair.
 	const passesFirst = passesToProve / 2
 	without.Left = 1 + passes - passesFirst
 	if err := s.repeatUntil(ctx, without, passesFirst); err != nil {
 		return err
 	}
 	with.Left = passes - passesFirst
-	if err := s.repeatUntil(ctx, with, failures); err != nil {
+	if err := s.repeatUntil(ctx, with, max(failures, s.past(with.Lockfile).runs+1)); err != nil {
 		return err
 	}
 	without.Left = 0
-	return s.repeatUntil(ctx, without, max(passes, s.trials[without.Lockfile.Fingerprint()].runs+1))
+	return s.repeatUntil(ctx, without, max(passes, s.past(without.Lockfile).runs+1))
 }
 
 // isolatedTrials returns two lockfiles that differ only in a cause, of which one has the failure and one has not.
@@ -176,6 +177,6 @@ func (s *search) confirmClearing(ctx context.Context, trial Trial) (int, error) 
 		return failures, nil
 	}
 	s.progress = "The failure came under other versions too, but a flaky test has not been ruled out."
-	runs := s.trials[trial.Lockfile.Fingerprint()].runs + failuresToClear - failures
+	runs := s.past(trial.Lockfile).runs + failuresToClear - failures
 	return failuresToClear, s.repeatUntil(ctx, trial, runs)
 }

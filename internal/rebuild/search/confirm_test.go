@@ -13,6 +13,7 @@ import (
 )
 
 // A user bisects a test that has failed, so the first run fails here whatever the rate.
+// At the worst rates, about 25 of the searches are expected to end wrongly, give or take 5.
 func TestAtMostOneFlakyTestInAHundredGetsAVerdictOnVersions(t *testing.T) {
 	const searches = 3000
 	for _, rate := range []float64{0.1, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8} {

@@ -63,7 +63,7 @@ func (s *search) findWithoutGood(ctx context.Context, failing *lockfile.File) (c
 		cleared: s.suspects.named,
 	}
 	last := alike[len(alike)-1]
-	return cause{}, s.clearDependencies(ctx, end, Trial{Lockfile: last.lockfile, Purpose: last.purpose})
+	return cause{}, s.clearDependencies(ctx, end, Trial{Lockfile: last.Lockfile, Purpose: last.Purpose})
 }
 
 func (s *search) nothingHelps() Stop {
@@ -184,7 +184,8 @@ func (s *search) tryStride(
 	draft := s.planner.Draft(base)
 	if by > 0 {
 		// Requirements are mostly lower bounds, so parents limit how far a package can go back, and children how far
-		// forward. Those that set the limit move first. Then a move that is too far fails at once, not deep in the graph.
+		// forward. Those that set the limit move first. Then a move that goes too far fails at once, and not
+		// deep in the graph.
 		ids = slices.Clone(ids)
 		slices.Reverse(ids)
 		draft.NeverDowngrade = true

@@ -57,7 +57,7 @@ func (s *search) repair(ctx context.Context, failing *lockfile.File, found cause
 		if f == nil || len(lockfile.Changes(failing, f)) == 0 {
 			continue
 		}
-		seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: repairPurpose})
+		seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: repairPurpose, predicted: true})
 		if err != nil || seen == absent {
 			return f, err
 		}

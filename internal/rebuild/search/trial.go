@@ -15,6 +15,8 @@ type Trial struct {
 	Lockfile *lockfile.File
 	Purpose  string // what is being tried, for a person who is watching
 	Left     int    // about how many more there will be
+
+	predicted bool // the search expects it to pass, and has not chosen it for having passed
 }
 
 // The purposes of the trials that are asked for in several places.
@@ -25,10 +27,9 @@ const (
 
 // pastTrial is a lockfile that has been built.
 type pastTrial struct {
-	lockfile *lockfile.File
-	purpose  string  // of its first run
-	outcome  Outcome // of its first run
-	runs     int     // that gave this outcome
+	Trial           // as it was first asked for
+	outcome Outcome // of its first run
+	runs    int     // that gave this outcome
 }
 
 // What each part of a search usually costs, for the estimate of the builds that are left.
@@ -78,15 +79,18 @@ func (s *search) reach(ctx context.Context, base *lockfile.File, change lockfile
 	return settled, nil
 }
 
+// past returns what is known of a lockfile, or nil if it has not been built.
+func (s *search) past(f *lockfile.File) *pastTrial { return s.trials[f.Fingerprint()] }
+
 // outcomeOf returns the outcome of a lockfile, which is zero if it has not been built.
 func (s *search) outcomeOf(f *lockfile.File) Outcome {
-	if past := s.trials[f.Fingerprint()]; past != nil {
+	if past := s.past(f); past != nil {
 		return past.outcome
 	}
 	return Outcome{}
 }
 
-func (s *search) built(f *lockfile.File) bool { return s.trials[f.Fingerprint()] != nil }
+func (s *search) built(f *lockfile.File) bool { return s.past(f) != nil }
 
 // trialsWith returns the trials that showed a failure.
 func (s *search) trialsWith(failure Failure) []*pastTrial {
@@ -99,7 +103,7 @@ func (s *search) trialsWith(failure Failure) []*pastTrial {
 func (s *search) anyFreeLockfile() *lockfile.File {
 	for _, past := range slices.Backward(s.inOrder) {
 		if s.read(past.outcome).free() {
-			return past.lockfile
+			return past.Lockfile
 		}
 	}
 	return nil
@@ -120,7 +124,7 @@ func (s *search) build(ctx context.Context, trial Trial) (Outcome, error) {
 	if err != nil {
 		return outcome, err
 	}
-	past := &pastTrial{lockfile: trial.Lockfile, purpose: trial.Purpose, outcome: outcome, runs: 1}
+	past := &pastTrial{Trial: trial, outcome: outcome, runs: 1}
 	s.trials[trial.Lockfile.Fingerprint()] = past
 	s.inOrder = append(s.inOrder, past)
 	if outcome.Status == Untestable {
