@@ -142,6 +142,8 @@ linters:
             - depgraph/internal/run$
             - depgraph/internal/rungraph$
             - depgraph/internal/secret$
+            - depgraph/internal/source$
+            - depgraph/internal/triage$
           deny:
             - {pkg: depgraph/, desc: not below this package}
         dataset:

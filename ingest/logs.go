@@ -43,6 +43,7 @@ func (s *session) storeLog(ctx context.Context, p *parsedLog) error {
 			return err
 		}
 	}
+	p.Ruling = s.rules.RulingOf(&p.Failure)
 	id, err := s.add(ctx, &p.Run)
 	if err != nil {
 		return err

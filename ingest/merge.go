@@ -52,7 +52,7 @@ func (m *merger) copyRuns(ctx context.Context) error {
 	if m.KeepLogs == KeepNone {
 		detail = store.WithPackages
 	}
-	return m.from.Records(ctx, store.Filter{}, detail, func(r *run.Run) error {
+	return m.from.Sightings(ctx, detail, func(r *run.Run) error {
 		if !m.inShard(r, source.CraterPath{}) {
 			return nil
 		}

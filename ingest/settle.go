@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"depgraph/internal/buildlog"
-	"depgraph/internal/buildlog/provenance"
 	"depgraph/internal/plural"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 )
 
 // reparse diagnoses every kept log again, with this build's rules and the user's.
+// A file of rules replaces what earlier ones said. Without one, that stays.
 func (s *session) reparse(ctx context.Context) error {
 	if !s.Reparse {
 		return nil
@@ -24,14 +24,16 @@ func (s *session) reparse(ctx context.Context) error {
 		if content, err = store.LogText(r, content); err != nil {
 			return err
 		}
-		reading, recognised := parser.Parse(content)
+		reading, recognised := store.ReadKept(parser, content)
 		if !recognised {
 			return nil
 		}
 		before := *r
-		reading.Provenance = provenance.Read(content)
-		r.Rediagnose(reading)
-		r.TakeRepositoryAsSubject()
+		if s.Rules != "" {
+			r.Ruling = run.Ruling{}
+		}
+		reading.Ruling = s.rules.RulingOf(&reading.Failure)
+		r.Reread(reading)
 		s.summary.Reparsed++
 		s.progress()
 		return s.writer.Replace(ctx, &before, r)

@@ -60,8 +60,8 @@ func (t *triager) runsToMark(experiments []sorted, id triage.IssueID) []run.ID {
 	return slices.Compact(runs)
 }
 
-// recoverMarkedRuns serves the marks of format 2, which hold no runs. Where one's culprit has since
-// been cleared, its id still tells the crate, since it is a hash of that.
+// recoverMarkedRuns serves the marks that format 2 made of a culprit's issue, which hold no runs. Where
+// the culprit has since been cleared, the id still tells the crate, since it is a hash of that.
 func (t *triager) recoverMarkedRuns(ctx context.Context, experiments []triage.Filing) error {
 	lost := maps.Clone(t.marks)
 	maps.DeleteFunc(lost, func(_ string, mark store.Mark) bool { return len(mark.Runs) > 0 })

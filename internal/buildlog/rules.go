@@ -85,33 +85,62 @@ func (rules *Rules) match(cause run.Cause, kind run.Kind, groups ...lines) (*rul
 // applyOwn lets the first of the user's rules that matches a line of the log overrule the diagnosis.
 func (rules *Rules) applyOwn(log string, f *run.Failure) {
 	for _, r := range rules.own {
-		if !r.appliesTo(f.Kind) || !r.expression.mayMatch(log) {
+		if !r.appliesTo(f.Kind) {
 			continue
 		}
-		for from := unwrap.NewReader(log); from.Next(); {
-			if r.expression.matches(from.Text) {
-				r.overrule(f, line{text: strings.TrimSpace(from.Text), number: from.Number})
-				return
-			}
+		if at, found := r.firstMatch(log); found {
+			r.overrule(f, at)
+			return
 		}
 	}
 }
 
+// firstMatch returns the first line of a whole log that the rule matches.
+func (r *rule) firstMatch(log string) (line, bool) {
+	if !r.expression.mayMatch(log) {
+		return line{}, false
+	}
+	for from := unwrap.NewReader(log); from.Next(); {
+		if r.expression.matches(from.Text) {
+			return line{text: strings.TrimSpace(from.Text), number: from.Number}, true
+		}
+	}
+	return line{}, false
+}
+
 func (r *rule) overrule(f *run.Failure, at line) {
-	f.Label = r.Label
+	f.Overrule(r.ruling())
 	if f.Line == 0 {
 		f.Line = at.number
 		f.Evidence = r.excerpt(at.text)
 		f.Message = f.Evidence
 		f.Signature = excerpt(mask(f.Evidence), longestSignature)
 	}
-	if r.Cause != "" {
-		f.Cause = r.Cause
-		for i := range f.Implicated {
-			f.Implicated[i].Cause = r.Cause
+}
+
+func (r *rule) ruling() run.Ruling {
+	return run.Ruling{Label: r.Label, Cause: r.Cause, Blameless: r.Blameless}
+}
+
+// RulingOf returns what the user's rule that labelled a failure said, and zero if none did.
+func (rules *Rules) RulingOf(f *run.Failure) run.Ruling {
+	for _, r := range rules.own {
+		if r.Label == f.Label && (r.Cause == "" || r.Cause == f.Cause) {
+			return r.ruling()
 		}
 	}
-	if r.Blameless || r.Cause == run.InInfrastructure || r.Cause == run.InSubject || r.Cause == run.InCompiler {
-		f.Implicated = nil
-	}
+	return run.Ruling{}
+}
+
+// CouldGive reports whether a built-in rule could have given a failure its label and its cause.
+// The rule must also match a line of the log, unless that is empty.
+func (rules *Rules) CouldGive(f *run.Failure, log []byte) bool {
+	set := rules.builtin[f.Cause]
+	return set != nil && slices.ContainsFunc(set.rules, func(r *rule) bool {
+		if r.Label != f.Label {
+			return false
+		}
+		_, found := r.firstMatch(unwrap.Text(view(log)))
+		return found || len(log) == 0
+	})
 }

@@ -12,12 +12,17 @@ import (
 func (r *Run) Join(other *Run) {
 	reported := r.BetterResult(other)
 	sameText := other.HasLog() && other.Log.Digest == r.Log.Digest
+	before := *r
 	switch {
 	case other.HasBetterLogThan(r):
 		r.takeLog(other)
+	case sameText && !other.Outdated:
+		r.takeDiagnosis(other)
 	case sameText:
 		r.fillFromSameText(other)
 	}
+	r.keepRuling(other)
+	r.keepRuling(&before)
 	if other.HasBetterSourceThan(r) {
 		r.Log.Origin, r.Log.Member = other.Log.Origin, other.Log.Member
 	}
@@ -70,6 +75,47 @@ func (r *Run) takeLog(other *Run) {
 	r.Rediagnose(*other)
 }
 
+// takeDiagnosis takes today's reading of the run's own text, in place of one that may be an earlier release's.
+func (r *Run) takeDiagnosis(other *Run) {
+	if other.Subject.Name != r.Subject.Name || r.Outdated && other.Subject.Version != "" {
+		r.setSubject(other.Subject)
+	}
+	if r.Outdated {
+		r.Provenance = other.Or(r.Provenance)
+	}
+	if other.Log.Kept != nil {
+		r.Log.Kept = other.Log.Kept
+	}
+	r.Rediagnose(*other)
+	r.TakeRepositoryAsSubject()
+}
+
+// Reread takes a new reading of the run's kept log. It keeps what the user said: the subject, and a ruling.
+func (r *Run) Reread(reading Run) {
+	before := *r
+	reading.Repository = cmp.Or(r.Repository, reading.Repository) // the source's name for it is the newer
+	r.Provenance = reading.Or(r.Provenance)
+	reading.Provenance = r.Provenance
+	reading.TakeRepositoryAsSubject()
+	if reading.Subject != r.Subject {
+		if given, known := before.Given(); known && given.Subject == "" {
+			r.setSubject(reading.Subject)
+		}
+	}
+	r.Rediagnose(reading)
+	r.keepRuling(&before)
+}
+
+// setSubject also drops the lockfile, which was matched by the old subject.
+func (r *Run) setSubject(subject crate.Package) {
+	if subject == r.Subject {
+		return
+	}
+	r.Subject = subject
+	r.Lockfile, r.FittingLockfiles = 0, 0
+	r.Packages[PhaseLocked] = nil
+}
+
 // fillFromSameText takes what an earlier format did not read or keep.
 func (r *Run) fillFromSameText(other *Run) {
 	if r.Subject.Name == "" {
@@ -118,6 +164,8 @@ func (r *Run) Rediagnose(reading Run) {
 	r.Progress = reading.Progress
 	r.Outcome = reading.Outcome
 	r.Failure = reading.Failure
+	r.Ruling = reading.Ruling
+	r.Outdated = reading.Outdated
 	r.FailedTests = reading.FailedTests
 	r.Updates = reading.Updates
 	copy(r.Packages[:PhaseLocked], reading.Packages[:PhaseLocked])

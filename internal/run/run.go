@@ -21,6 +21,10 @@ type Run struct {
 	Reported    Result   // Crater's own
 	FailedTests []string // in the order printed
 
+	// These say where the diagnosis came from. The store reads them only for a run that it may rewrite.
+	Ruling   Ruling // zero unless one of the user's rules matched
+	Outdated bool   // an earlier release made it, and there is no log to read again
+
 	// Packages holds the dependencies of each phase, in the order first printed.
 	Packages [PhaseCount][]*Dependency
 	Updates  []Update

@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"reflect"
 
 	"depgraph/internal/run"
 )
@@ -50,6 +49,9 @@ func (w *Writer) Add(ctx context.Context, r *run.Run) (Arrival, error) {
 }
 
 func (w *Writer) noteAdded(ctx context.Context, r *run.Run) error {
+	if err := w.writeDiagnosisOrigin(ctx, w.nextSeq, r); err != nil {
+		return err
+	}
 	w.own.Set(uint(w.nextSeq))
 	w.added.count(r, +1)
 	w.nextSeq++
@@ -65,12 +67,12 @@ type glance struct {
 func (w *Writer) glanceAt(ctx context.Context, id run.ID) (*glance, error) {
 	g := &glance{Run: run.Run{ID: id}}
 	err := w.one(ctx, `SELECT r.seq, r.subject, s.side, o.prefix, r.member, r.digest, r.size, r.filed,
-			r.reported, r.outcome, r.cause, r.label
+			r.reported, r.outcome, r.cause, r.label, r.signature, r.outdated IS NOT NULL
 		FROM run r CROSS JOIN setting s ON s.id = r.setting CROSS JOIN origin o ON o.id = r.origin
 		WHERE r.id = ?`, []any{id},
 		&g.seq, orEmpty(&g.Subject.Name), orEmpty(&g.Side), &g.Log.Origin, &g.Log.Member, &g.Log.Digest, &g.Log.Size,
 		orEmpty(&g.Log.Filed), orEmpty(&g.Reported), orEmpty(&g.Outcome), orEmpty(&g.Failure.Cause),
-		orEmpty(&g.Failure.Label))
+		orEmpty(&g.Failure.Label), orEmpty(&g.Failure.Signature), &g.Outdated)
 	return g, err
 }
 
@@ -94,15 +96,12 @@ func (w *Writer) join(ctx context.Context, old *glance, r *run.Run) (Arrival, er
 	if bringsOnlyResult(old, r) {
 		return arrival, w.joinResult(ctx, old, r)
 	}
-	stored, err := w.Record(ctx, old.ID, WithPackages|WithLog)
+	stored, err := w.sighting(ctx, old.ID)
 	if err != nil {
 		return Arrival{}, err
 	}
 	before := *stored
 	stored.Join(r)
-	if reflect.DeepEqual(&before, stored) {
-		return arrival, nil
-	}
 	return arrival, w.replace(ctx, old.seq, &before, stored)
 }
 
@@ -116,9 +115,18 @@ func bringsOnlyResult(old *glance, r *run.Run) bool {
 		return false
 	case r.Side != old.Side && r.Side != "":
 		return false
+	case r.HasLog() && old.differsFrom(r):
+		return false
 	}
 	extras := len(r.FailedTests) + len(r.Updates) + len(r.Packages[run.PhaseInferred])
 	return extras == 0 && r.Provenance == run.Provenance{} && r.Log.JobKey == 0
+}
+
+// differsFrom reports whether another sighting may have another diagnosis.
+func (g *glance) differsFrom(r *run.Run) bool {
+	stored, other := &g.Failure, &r.Failure
+	return g.Outdated || r.Ruling != run.Ruling{} || g.Outcome != r.Outcome || g.Subject.Name != r.Subject.Name ||
+		stored.Cause != other.Cause || stored.Label != other.Label || stored.Signature != other.Signature
 }
 
 func (w *Writer) joinResult(ctx context.Context, old *glance, r *run.Run) error {
@@ -174,7 +182,7 @@ func (w *Writer) addKnownJob(ctx context.Context, r *run.Run) (Arrival, error) {
 
 // absorb joins one stored run into another, and deletes it.
 func (w *Writer) absorb(ctx context.Context, into, id run.ID) error {
-	twin, err := w.Record(ctx, id, WithPackages|WithLog)
+	twin, err := w.sighting(ctx, id)
 	if err != nil {
 		return err
 	}

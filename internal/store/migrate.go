@@ -8,6 +8,8 @@ import (
 )
 
 // Format is the version of the database that this build writes: the number of migrations.
+// Every upgrade masks and diagnoses the kept logs again. So a release that reads or masks logs
+// differently raises it too, even if its folder of migrations changes no table.
 const Format = 3
 
 //go:embed migrations
@@ -29,10 +31,6 @@ func (w *Writer) migrate(ctx context.Context) error {
 	if format == Format {
 		return w.do(ctx, "COMMIT")
 	}
-	// What an upgrade masks must not linger in the file's free space.
-	if err := w.do(ctx, "PRAGMA secure_delete = ON"); err != nil {
-		return err
-	}
 	for next := format + 1; next <= Format; next++ {
 		if err := w.runScripts(ctx, next); err != nil {
 			return err
@@ -47,10 +45,17 @@ func (w *Writer) migrate(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := w.Commit(ctx); err != nil {
-		return err
+	if format == 2 {
+		if err := w.giveMarksTheirRuns(ctx); err != nil {
+			return err
+		}
 	}
-	return w.do(ctx, "PRAGMA secure_delete = OFF")
+	if format > 0 {
+		if err := w.refresh(ctx, format); err != nil {
+			return err
+		}
+	}
+	return w.Commit(ctx)
 }
 
 // runScripts runs the files of one format's folder, in order of name.
@@ -60,15 +65,20 @@ func (db *DB) runScripts(ctx context.Context, format int) error {
 		return err
 	}
 	for _, name := range names {
-		script, err := migrations.ReadFile(name)
-		if err != nil {
-			return err
-		}
-		if _, err := db.conn.ExecContext(ctx, string(script)); err != nil {
+		if err := db.runScript(ctx, name); err != nil {
 			return err
 		}
 	}
 	stamp := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, format)
 	_, err = db.conn.ExecContext(ctx, stamp)
+	return err
+}
+
+func (db *DB) runScript(ctx context.Context, name string) error {
+	script, err := migrations.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	_, err = db.conn.ExecContext(ctx, string(script))
 	return err
 }

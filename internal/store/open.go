@@ -87,9 +87,20 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	if format < Format {
-		err = upgrade(ctx, path)
+	if format == Format {
+		db, err := openReader(ctx, path, nil)
+		if err != nil {
+			return nil, err
+		}
+		due, err := db.vacuumDue(ctx) // an upgrade was killed near its end
+		if err == nil && !due {
+			return db, nil
+		}
+		if err := errors.Join(db.Explain(err), db.Close()); err != nil {
+			return nil, err
+		}
 	}
+	err = upgrade(ctx, path)
 	if cannotWrite(err) {
 		return openUpgradedCopy(ctx, path)
 	}

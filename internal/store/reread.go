@@ -3,10 +3,6 @@ package store
 import (
 	"bytes"
 	"context"
-	"reflect"
-	"slices"
-	"strings"
-	"unicode"
 
 	"depgraph/internal/buildlog"
 	"depgraph/internal/buildlog/provenance"
@@ -14,66 +10,71 @@ import (
 	"depgraph/internal/secret"
 )
 
-// rereadFormat1Runs masks the secrets that format 1 stored, and reads from each kept log
-// what it had no columns for. The diagnosis stays as it was, until `ingest --reparse`.
-func (w *Writer) rereadFormat1Runs(ctx context.Context) error {
+// ReadKept parses a kept log as ingest would. It reports false for text that is no build log.
+func ReadKept(parser *buildlog.Parser, text []byte) (run.Run, bool) {
+	reading, recognised := parser.Parse(text)
+	// Format 1 stored several jobs as one run, which has no one time or name.
+	if bytes.Count(text, []byte("Current runner version:")) <= 1 {
+		reading.Provenance = provenance.Read(text)
+	}
+	return reading, recognised
+}
+
+// rereader gives the stored runs today's diagnosis during an upgrade.
+type rereader struct {
+	*Writer
+	from   int // the format that the database had
+	rules  *buildlog.Rules
+	parser *buildlog.Parser
+	text   []byte // reused from one log to the next
+}
+
+// rereadKeptLogs masks each kept log and diagnoses it again.
+func (w *Writer) rereadKeptLogs(ctx context.Context, from int) error {
 	rules, err := buildlog.LoadRules(nil)
 	if err != nil {
 		return err
 	}
-	parser := buildlog.NewParser(rules)
-	const hasText = "(r.outcome <> 'pass' OR EXISTS (SELECT 1 FROM log WHERE seq = r.seq))"
-	return w.reviseRange(ctx, 0, w.nextSeq, hasText, WithPackages|WithLog, func(r *run.Run) error {
-		before := *r
-		maskFailure(&r.Failure)
-		if content, err := LogText(r, nil); err == nil && len(content) > 0 { // a damaged one says so when it is read
-			rereadLog(r, content, parser)
+	progress := Upgrade{Path: w.Path, Stage: Rereading}
+	if err := w.one(ctx, "SELECT count(*) FROM log", nil, &progress.Logs); err != nil {
+		return err
+	}
+	re := &rereader{Writer: w, from: from, rules: rules, parser: buildlog.NewParser(rules)}
+	const hasTextOrLabel = "(r.label IS NOT NULL OR EXISTS (SELECT 1 FROM log WHERE seq = r.seq))"
+	return w.reviseRange(ctx, 0, w.nextSeq, hasTextOrLabel, WithPackages|WithLog, func(r *run.Run) error {
+		if r.Log.Kept != nil {
+			progress.Done++
+			tellUpgrade(ctx, progress)
 		}
-		if reflect.DeepEqual(&before, r) {
-			return nil
-		}
-		return w.Replace(ctx, &before, r)
+		return re.reread(ctx, r)
 	})
 }
 
-func rereadLog(r *run.Run, content []byte, parser *buildlog.Parser) {
-	if secret.Mask(content) {
-		r.Log.Kept = Compress(nil, content)
+func (re *rereader) reread(ctx context.Context, r *run.Run) error {
+	before := *r
+	re.text, _ = LogText(r, re.text) // a damaged log gives no text here, and says so when it is next read
+	if re.from <= 2 && r.Failure.Label != "" && r.HasLog() && !re.rules.CouldGive(&r.Failure, re.text) {
+		r.Ruling = recoverRuling(&r.Failure)
 	}
-	// Several jobs have no one time or name. Ingesting their file again puts them in this run's place.
-	if bytes.Count(content, []byte("Current runner version:")) > 1 {
-		return
+	if split, err := re.splitJoined(ctx, r); split || err != nil {
+		return err
 	}
-	reading, _ := parser.Parse(content)
-	reading.Provenance = provenance.Read(content)
-	reading.TakeRepositoryAsSubject()
-	reading.Log = r.Log
-	r.Join(&reading)
+	if secret.Mask(re.text) {
+		r.Log.Kept = Compress(nil, re.text)
+	}
+	if reading, recognised := ReadKept(re.parser, re.text); recognised {
+		r.Reread(reading)
+	} else {
+		r.Outdated = r.HasLog()
+	}
+	return re.Replace(ctx, &before, r)
 }
 
-func maskFailure(f *run.Failure) {
-	f.Signature, f.Message = maskError(f.Signature, f.Message)
-	f.Evidence = secret.MaskString(f.Evidence)
-	f.Place = secret.MaskString(f.Place)
-	f.Implicated = slices.Clone(f.Implicated)
-	for i := range f.Implicated {
-		one := &f.Implicated[i]
-		one.Signature, one.Message = maskError(one.Signature, one.Message)
+// recoverRuling makes a ruling of a diagnosis that the user's rules gave. Formats 1 and 2 did not
+// record whether the rule or the parser gave the cause, so that is kept as the user has seen it.
+func recoverRuling(f *run.Failure) run.Ruling {
+	if f.Cause == run.Unexplained {
+		return run.Ruling{Label: f.Label}
 	}
-}
-
-// maskError masks a message, and the same words in its signature. That has
-// lost the rest of the URL, and with it the sign that they are secret.
-func maskError(signature, message string) (maskedSignature, maskedMessage string) {
-	maskedMessage = secret.MaskString(message)
-	if maskedMessage == message {
-		return signature, message
-	}
-	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	for word := range strings.FieldsFuncSeq(message, separates) {
-		if !strings.Contains(maskedMessage, word) {
-			signature = strings.ReplaceAll(signature, word, strings.Repeat("*", len(word)))
-		}
-	}
-	return signature, maskedMessage
+	return run.Ruling{Label: f.Label, Cause: f.Cause, Blameless: len(f.Implicated) == 0}
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"depgraph/internal/run"
@@ -20,6 +21,9 @@ func (w *Writer) Replace(ctx context.Context, before, after *run.Run) error {
 }
 
 func (w *Writer) replace(ctx context.Context, seq int64, before, after *run.Run) error {
+	if sameRun(*before, *after) {
+		return nil
+	}
 	if err := w.deleteRows(ctx, seq); err != nil {
 		return err
 	}
@@ -28,14 +32,42 @@ func (w *Writer) replace(ctx context.Context, seq int64, before, after *run.Run)
 		w.added.count(after, +1)
 	}
 	for phase := range run.PhaseCount {
-		if !slices.Equal(before.PackagesIn(phase), after.PackagesIn(phase)) {
+		if !samePackages(before.Packages[phase], after.Packages[phase]) {
 			w.stale[seq/chunkSize] = true
 		}
 	}
 	if _, err := w.insert(ctx, seq, after); err != nil {
 		return err
 	}
+	if err := w.writeDiagnosisOrigin(ctx, seq, after); err != nil {
+		return err
+	}
+	if before.Subject != after.Subject {
+		if err := w.unsettleSubject(ctx, before.Subject.Name); err != nil {
+			return err
+		}
+	}
 	return w.unsettle(ctx, seq)
+}
+
+// sameRun reports whether two runs would be stored alike.
+func sameRun(a, b run.Run) bool {
+	sameLists := slices.EqualFunc(a.Packages[:], b.Packages[:], samePackages) &&
+		slices.Equal(a.Steps, b.Steps) && slices.Equal(a.Updates, b.Updates) &&
+		slices.Equal(a.FailedTests, b.FailedTests) && slices.Equal(a.Failure.Implicated, b.Failure.Implicated)
+	// DeepEqual would tell an empty list from none, and a package that has its id from one that has not.
+	b.Packages, b.Steps, b.Updates = a.Packages, a.Steps, a.Updates
+	b.FailedTests, b.Failure.Implicated = a.FailedTests, a.Failure.Implicated
+	return sameLists && reflect.DeepEqual(&a, &b)
+}
+
+func samePackages(a, b []*run.Dependency) bool {
+	return slices.EqualFunc(a, b, func(x, y *run.Dependency) bool { return x.Package == y.Package })
+}
+
+// unsettleSubject is for a subject that has lost a run, whose partner may now be another's.
+func (w *Writer) unsettleSubject(ctx context.Context, name string) error {
+	return w.do(ctx, "INSERT OR IGNORE INTO unsettled SELECT seq FROM run WHERE subject = ?", name)
 }
 
 func (w *Writer) deleteRows(ctx context.Context, seq int64) error {
@@ -61,8 +93,7 @@ func (w *Writer) remove(ctx context.Context, r *run.Run) error {
 	}
 	w.changed = true
 	w.stale[seq/chunkSize] = true
-	// Its partner may now be another's.
-	if err := w.do(ctx, "INSERT OR IGNORE INTO unsettled SELECT seq FROM run WHERE subject = ?", r.Subject.Name); err != nil {
+	if err := w.unsettleSubject(ctx, r.Subject.Name); err != nil {
 		return err
 	}
 	// The last seq is used again, by a run that is neither settled nor released.
@@ -146,7 +177,11 @@ func (w *Writer) reviseRange(
 			page = append(page, r)
 			return nil
 		}
-		err := w.records(ctx, "r.seq >= ? AND r.seq < ? AND "+where, []any{first, first + pageSize}, detail, collect)
+		read := w.records
+		if detail&WithLog != 0 { // only such a run can be written back
+			read = w.sightings
+		}
+		err := read(ctx, "r.seq >= ? AND r.seq < ? AND "+where, []any{first, min(first+pageSize, end)}, detail, collect)
 		if err != nil {
 			return err
 		}

@@ -49,29 +49,46 @@ func upgradeCopy(ctx context.Context, path, copied string) (*DB, error) {
 	if err := errors.Join(err, original.Close()); err != nil {
 		return nil, err
 	}
-	if err := upgrade(ctx, copied); err != nil {
+	asTheOriginal := OnUpgrade(ctx, func(progress Upgrade) {
+		progress.Path = "a temporary copy of " + path
+		tellUpgrade(ctx, progress)
+	})
+	if err := upgrade(asTheOriginal, copied); err != nil {
 		return nil, err
 	}
 	return openReader(ctx, copied, nil)
 }
 
-// finishFormat1 does the part of the upgrade from format 1 that SQL cannot.
-func (w *Writer) finishFormat1(ctx context.Context) error {
-	for _, step := range []func(context.Context) error{w.moveFormat1Lockfiles, w.keyPairs, w.rereadFormat1Runs} {
-		if err := step(ctx); err != nil {
-			return err
-		}
-	}
-	// Format 1 gave runs lockfiles that were not their own, and put a run in several pairs.
-	settlement, err := w.Settle(ctx)
-	if err != nil {
+// refresh does to the stored runs what this release would have done, had it read their logs itself.
+func (w *Writer) refresh(ctx context.Context, from int) error {
+	if err := w.runScript(ctx, "migrations/before_reread.sql"); err != nil {
 		return err
 	}
-	return w.MarkSettled(ctx, settlement)
+	if err := w.rereadKeptLogs(ctx, from); err != nil {
+		return err
+	}
+	tellUpgrade(ctx, Upgrade{Path: w.Path, Stage: Masking})
+	if err := w.runScript(ctx, "migrations/after_reread.sql"); err != nil {
+		return err
+	}
+	// The script may have deleted some of these rows.
+	clear(w.settings)
+	clear(w.origins)
+	// The runs stay unsettled, since only the next ingest can infer their packages from the index again.
+	_, err := w.Settle(ctx)
+	return err
+}
+
+// finishFormat1 does the part of the upgrade from format 1 that SQL cannot.
+func (w *Writer) finishFormat1(ctx context.Context) error {
+	if err := w.moveFormat1Lockfiles(ctx); err != nil {
+		return err
+	}
+	return w.keyPairs(ctx)
 }
 
 func (w *Writer) moveFormat1Lockfiles(ctx context.Context) error {
-	var l Lockfile
+	l := Lockfile{lacksCommits: true}
 	var subject string
 	var graph []byte
 	move := func() error {

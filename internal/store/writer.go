@@ -56,7 +56,7 @@ func Create(ctx context.Context, path string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := connect(ctx, path, "mode=rwc", nil)
+	db, err := connect(ctx, path, "mode=rwc", registerMasks)
 	if err != nil {
 		return nil, explain(path, err)
 	}
@@ -87,9 +87,15 @@ func (w *Writer) prepare(ctx context.Context) error {
 			return err
 		}
 	}
+	defer tellUpgrade(ctx, Upgrade{Path: w.Path, Stage: Ended})
 	if err := w.migrate(ctx); err != nil {
 		return err
 	}
+	if err := w.vacuum(ctx); err != nil {
+		return err
+	}
+	w.own.ClearAll() // the runs that an upgrade adds are not this writer's
+	w.added = Tally{}
 	if w.isNew {
 		return w.beginFirstBatch(ctx)
 	}

@@ -1,2 +1,2 @@
 -- An issue's id changes with its culprit, so a mark also holds the runs that the issue had: see triage/lineage.go.
-ALTER TABLE mark ADD COLUMN runs TEXT; -- a JSON array of ids; NULL for a mark of format 2
+ALTER TABLE mark ADD COLUMN runs TEXT; -- a JSON array of ids; NULL where they are not known
