@@ -16,7 +16,6 @@ type trial struct {
 	facts    store.Experiment
 	asked    bool // false for an earlier one, which only tells what is known already
 	settings map[int64]*run.Setting
-	byStart  bool // the filter passes only its start side, so the start runs choose the pairs
 
 	comparisons map[string]int
 	regressed   []store.Pair
@@ -107,20 +106,11 @@ func (t *trial) addOtherSide(all store.Filter) {
 	if t.has(run.Start) {
 		missing = run.End
 	}
-	t.byStart = missing == run.End
 	for id, setting := range all.Settings {
 		if setting.Experiment == t.name && setting.Side == missing {
 			t.settings[id] = setting
 		}
 	}
-}
-
-// selects reports whether a pair is among those asked about.
-func (t *trial) selects(pair store.Pair) bool {
-	if t.byStart {
-		return pair.StartSelected
-	}
-	return pair.Selected || !t.asked
 }
 
 // readTrials fills in experiments with at most two passes over the runs, however many there are.
@@ -138,7 +128,7 @@ func readTrials(ctx context.Context, db *store.DB, filter store.Filter, trials [
 	}
 	if len(paired) > 0 {
 		err := db.Pairs(ctx, filter, func(pair store.Pair) {
-			if t := paired[pair.Experiment]; t != nil && t.selects(pair) {
+			if t := paired[pair.Experiment]; t != nil && (pair.Selected || !t.asked) {
 				t.addPair(pair)
 			}
 		})

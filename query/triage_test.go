@@ -140,11 +140,15 @@ func TestAFilterThatFitsOneSideChoosesWholePairs(t *testing.T) {
 			options := ingest.Options{Database: scope.Database, Experiment: experiment, Side: r.side, Toolchain: r.toolchain}
 			scope = testkit.Ingest(t, options, testkit.Write(t, t.TempDir(), "a.log", strings.ReplaceAll(r.log, "NAME", r.subject)))
 		}
-		for toolchain, want := range map[string]string{"beta": "apple", "stable": "apple", "nightly": "cherry", "old": "cherry"} {
+		for toolchain, want := range map[string]string{"beta": "apple@0.1.0", "nightly": "cherry@0.1.0", "stable": ""} {
 			scope.Toolchain = toolchain
 			result := triageOf(t, scope)
-			if !result.Paired || len(result.Notes) > 0 || !slices.Equal(result.Issues[0].Subjects, []string{want + "@0.1.0"}) {
-				t.Errorf("experiment %q on %s: %v, %v", experiment, toolchain, result.Issues[0].Subjects, result.Notes)
+			var regressed []string
+			for _, issue := range result.Issues {
+				regressed = append(regressed, issue.Subjects...)
+			}
+			if !result.Paired || len(result.Notes) > 0 || strings.Join(regressed, " ") != want {
+				t.Errorf("experiment %q on %s: %v, %v", experiment, toolchain, regressed, result.Notes)
 			}
 		}
 	}

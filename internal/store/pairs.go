@@ -22,8 +22,6 @@ type Pair struct {
 	DifferentReasons bool
 	// Selected says whether the filter passes the end run, or the start run where that is alone.
 	Selected bool
-	// StartSelected says whether it passes the start run.
-	StartSelected bool
 }
 
 // Pairs calls visit with every pair of every experiment, in no order that means anything.
@@ -175,7 +173,6 @@ func (s *sideScan) alone(r *sideRun) Pair {
 	}
 	if its.Side == run.Start {
 		pair.Start = Seq(r.seq)
-		pair.StartSelected = its.selected
 	} else {
 		pair.End = Seq(r.seq)
 	}
@@ -197,7 +194,6 @@ func (s *sideScan) pair(start, end *sideRun) Pair {
 		Comparison:       cmp.Or(notRun(before, after), compareRuns(before, after)),
 		DifferentReasons: start.signature != 0 && end.signature != 0 && start.signature != end.signature,
 		Selected:         after.selected,
-		StartSelected:    before.selected,
 	}
 }
 
