@@ -15,7 +15,10 @@ import (
 //go:embed rules.toml
 var builtinRules []byte
 
-const cancelledLabel = "cancelled"
+const (
+	cancelledLabel = "cancelled"
+	toolchainLabel = "missing-toolchain" // the one built-in label that comes from package dialect, and from no rule
+)
 
 // Rules give failures a label, and perhaps a cause, by the text that they print.
 type Rules struct {
@@ -135,6 +138,9 @@ func (rules *Rules) RulingOf(f *run.Failure) run.Ruling {
 // CouldGive reports whether a built-in rule could have given a failure its label and its cause.
 // The rule must also match a line of the log, unless that is empty.
 func (rules *Rules) CouldGive(f *run.Failure, log []byte) bool {
+	if f.Label == toolchainLabel && f.Cause == run.InEnvironment {
+		return true
+	}
 	set := rules.builtin[f.Cause]
 	return set != nil && slices.ContainsFunc(set.rules, func(r *rule) bool {
 		if r.Label != f.Label {

@@ -68,3 +68,24 @@ func TestWrongRulesNameTheirLine(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatTheBuiltinRulesCouldGive(t *testing.T) {
+	rules := newParser(t, "").rules
+	for _, c := range []struct {
+		label string
+		cause run.Cause
+		log   string
+		want  bool
+	}{
+		{"network", run.InEnvironment, "warning: spurious network error\n", true},
+		{"network", run.InEnvironment, "", true},
+		{"network", run.InEnvironment, "the mirror is asleep\n", false},
+		{"network", run.InInfrastructure, "warning: spurious network error\n", false},
+		{"missing-toolchain", run.InEnvironment, "cargo is not installed\n", true},
+		{"rounding", run.InCompiler, "", false},
+	} {
+		if got := rules.CouldGive(&run.Failure{Label: c.label, Cause: c.cause}, []byte(c.log)); got != c.want {
+			t.Errorf("%+v", c)
+		}
+	}
+}
