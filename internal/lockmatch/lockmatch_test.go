@@ -168,12 +168,12 @@ func TestOtherNightsPutALockfileInDoubt(t *testing.T) {
 		"it lacks a later dependency": {"a@1.0.0", []string{"a@1.0.0", "b@1.0.0", ""}, "100"},
 		"a commit moves":              {"a@1.0.0#bbbbbbb", []string{"a@1.0.0#aaaaaaa", "", "a@1.0.0#bbbbbbb"}, "001"},
 	} {
-		got := ""
+		var got strings.Builder
 		for _, match := range matchNights(lockfiles(c.lockfile), c.printed) {
-			got += fmt.Sprint(match.Own)
+			fmt.Fprint(&got, match.Own)
 		}
-		if got != c.want {
-			t.Errorf("%s: %s, want %s", name, got, c.want)
+		if got.String() != c.want {
+			t.Errorf("%s: %s, want %s", name, &got, c.want)
 		}
 	}
 }
