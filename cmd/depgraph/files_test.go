@@ -20,7 +20,8 @@ func TestNoOutputReplacesADatabaseOrAnInput(t *testing.T) {
 	folder := t.TempDir()
 	in := func(name string) string { return folder + "/" + name }
 	testkit.Write(t, folder, "other.sqlite", database)
-	for _, name := range []string{"one.log", "logs/deep/a.log", "outside/b.log", "piped.log", "Cargo.lock", "notes.txt"} {
+	for _, name := range []string{"one.log", "logs/deep/a.log", "outside/b.log", "piped.log", "Cargo.lock", "notes.txt",
+		"rules.toml"} {
 		testkit.Write(t, folder, name, "   Compiling app v0.1.0 (/w)\n")
 	}
 	testkit.Write(t, folder, "logs/report.html", "<!DOCTYPE html>\n<p>An earlier report")
@@ -35,6 +36,7 @@ func TestNoOutputReplacesADatabaseOrAnInput(t *testing.T) {
 	stdin, err := os.Open(in("piped.log"))
 	testkit.Must(t, err)
 	defer stdin.Close()
+	t.Setenv(rulesVariable, in("rules.toml"))
 	command := &cobra.Command{}
 	command.SetIn(stdin)
 	command.Flags().StringArray("logs", []string{in("one.log"), in("logs"), "-", "https://example.com/a"}, "")
@@ -44,8 +46,8 @@ func TestNoOutputReplacesADatabaseOrAnInput(t *testing.T) {
 		"other.sqlite": isDatabase, "other.sqlite-wal": isDatabase, "other.sqlite-shm": isDatabase,
 		"other.sqlite-journal": isDatabase, "to-db": isDatabase, "to-wal": isDatabase,
 		"one.log": isInput, "to-log": isInput, "logs/deep/a.log": isInput, "hard.log": isInput, "outside/b.log": isInput,
-		"piped.log": isInput,
-		"new-wal":   isWritten, "to-notes": isWritten, "to-new": isWritten,
+		"piped.log": isInput, "rules.toml": isInput,
+		"new-wal": isWritten, "to-notes": isWritten, "to-new": isWritten,
 		"logs/new.html": isWritten, "logs/report.html": isWritten, "logs/retry.txt": isWritten,
 	} {
 		before, _ := os.ReadFile(in(name))

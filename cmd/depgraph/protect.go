@@ -14,7 +14,7 @@ import (
 )
 
 // checkOutput refuses a path at which writing would destroy a database, or something that the command reads: the
-// sources of its --logs and --index, and otherInputs. An input may be a folder.
+// sources of its --logs and --index, its rules, and otherInputs. An input may be a folder.
 func checkOutput(c *cobra.Command, path string, otherInputs ...string) error {
 	const remedy = "and was left as it is; name another file to write"
 	if isPartOfDatabase(linkTarget(path)) {
@@ -37,11 +37,11 @@ func checkOutput(c *cobra.Command, path string, otherInputs ...string) error {
 	return nil
 }
 
-// inputsOf returns the sources that a reading command was given.
+// inputsOf returns the sources and the rules that a reading command was given.
 func inputsOf(c *cobra.Command) []string {
 	logs, _ := c.Flags().GetStringArray("logs") // a command without these flags has no such inputs
 	index, _ := c.Flags().GetString("index")
-	return append(logs, index)
+	return append(logs, index, os.Getenv(rulesVariable))
 }
 
 // earlierOutput matches a web page, an export's SQL or a list of names. None is read from a folder of logs, so one
