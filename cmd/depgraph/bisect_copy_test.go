@@ -79,10 +79,29 @@ func TestASourceThatABuildScriptWritesIsWrittenAgain(t *testing.T) {
 	l.want(l.bisect(0, "app", "--repeat", "2", "--", "cargo", "check"), "passes")
 }
 
+func TestWhatATestLeavesInOutDirIsGoneForTheNextTrial(t *testing.T) {
+	l := newLab(t, madeup.Sound).publish()
+	l.write("app/build.rs", `fn main() { println!("cargo::rerun-if-changed=build.rs") }`)
+	l.write("app/src/lib.rs", `#[test] fn once() { std::fs::create_dir(concat!(env!("OUT_DIR"), "/left")).unwrap() }`)
+	l.want(l.bisect(0, "app", "--repeat", "2"), "passes")
+}
+
+func TestAPathThatCannotBeAnInputIsNotCopiedForBeingNamed(t *testing.T) {
+	l := newLab(t, madeup.Sound).publish()
+	for _, name := range []string{".keys/key", "named-by-dependency", "data"} {
+		l.write(name, "")
+	}
+	l.write("app/.cargo/config.toml", "[source.unused]\ndirectory = \"vendor\"\n")
+	l.write("app/vendor/dependency/lib.rs", `"../../../named-by-dependency"`)
+	l.script("app/ci.sh", `cat ../data && ! cat ../.keys/key && ! cat "$(dirname "$PWD")/named-by-dependency"`)
+	l.want(l.bisect(0, "app", "--", "./ci.sh"), "passes")
+}
+
 func TestARepeatedTrialCompilesNothing(t *testing.T) {
 	confinedOrNot(t, madeup.Sound, func(l *lab, flag string) {
-		l.publish().commit("app")
-		script := `git status >/dev/null; test -d target/debug || exec cargo check; ! cargo check 2>&1 | grep Checking`
+		l.publish().write("app/build.rs", `fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/a", "").unwrap() }`)
+		l.commit("app")
+		script := `git status >/dev/null; test -d target/debug || exec cargo check; ! cargo check 2>&1 | grep -E "Checking|Compiling"`
 		l.want(l.bisect(0, "app", flag, "--repeat", "2", "--", "sh", "-c", script), "passes")
 	})
 }

@@ -53,14 +53,11 @@ func (b *Bench) BuildWidened(ctx context.Context) (Result, error) {
 
 // run starts from a copy as it was before any trial, and with empty temporary folders.
 func (b *Bench) run(ctx context.Context, lock []byte, level confinement) (Result, error) {
-	l, err := b.layOut(level)
+	l, err := b.layOut(lock, level)
 	if err != nil {
 		return Result{}, err
 	}
 	if err := b.restoreCopy(ctx, l); err != nil {
-		return Result{}, err
-	}
-	if err := b.builder.replace(b.project.LockfilePath(), lock); err != nil {
 		return Result{}, err
 	}
 	scratch := b.scratchFolder()

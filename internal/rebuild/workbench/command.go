@@ -30,13 +30,22 @@ func (b *Bench) findCommand() ([]string, error) {
 	return command, nil
 }
 
-// originalPaths returns a pattern for an absolute path into one of the copied folders, and for what stands before it.
+// ownFolders returns the workspace, its repository and the path dependencies outside it.
+func (p *Project) ownFolders() []string {
+	folders := []string{p.Root}
+	for _, folder := range append([]string{p.repository.top}, p.workspace.Folders...) {
+		if folder != "" && !within(p.Root, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// originalPaths returns a pattern for a path that begins with one of the project's folders, and for what is before it.
 func (p *Project) originalPaths() *regexp.Regexp {
 	var folders []string
-	for _, folder := range append([]string{p.Root, p.repository.top}, p.workspace.Folders...) {
-		if folder != "" && (folder == p.Root || !within(p.Root, folder)) {
-			folders = append(folders, regexp.QuoteMeta(folder))
-		}
+	for _, folder := range p.ownFolders() {
+		folders = append(folders, regexp.QuoteMeta(folder))
 	}
 	const delimiters = `\s"'=:;,()<>&|`
 	pattern := regexp.MustCompile(`(^|[` + delimiters + `])((?:` + strings.Join(folders, "|") + `)[^` + delimiters + `]*)`)
@@ -59,6 +68,6 @@ func (b *Bench) relocate(text string) string {
 
 // isInCopy reports whether the copy has a path, or is the place for one that does not exist yet.
 func (b *Bench) isInCopy(path string) bool {
-	isNew := !exists(path) && (within(b.project.Root, path) || b.sources.has(filepath.Dir(path)))
+	isNew := !exists(path) && isUnderAny(b.project.ownFolders(), path)
 	return b.sources.has(path) || isNew || within(b.project.targetPath(), path)
 }

@@ -31,11 +31,8 @@ func (b *Bench) usualConfinement() confinement {
 // readable returns what a confined build may read beyond its copy: the toolchain, programs and fetched packages.
 func (b *Bench) readable() ([]string, error) {
 	p := b.project
-	paths := slices.Concat(p.config.Folders(catalog.LocalRegistry), b.programs())
+	paths := slices.Concat(p.config.Folders(catalog.LocalRegistry), downloadFolders(), b.programs())
 	paths = append(paths, p.Toolchain.sysroot, rustupHome())
-	for _, name := range downloads {
-		paths = append(paths, filepath.Join(catalog.Home(), name))
-	}
 	if p.repository.objects != "" {
 		paths = append(paths, p.repository.objects)
 	}

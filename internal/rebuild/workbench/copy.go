@@ -6,18 +6,21 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"slices"
+	"strings"
 
 	"depgraph/internal/rebuild/catalog"
 )
 
-// downloads are the folders in Cargo's home that a confined build may read.
-var downloads = []string{"bin", "git", "registry"}
+// downloadFolders returns the folders in Cargo's home that a confined build may read.
+func downloadFolders() []string {
+	home := catalog.Home()
+	return []string{filepath.Join(home, "bin"), filepath.Join(home, "git"), filepath.Join(home, "registry")}
+}
 
-// layOut returns what the copy holds when a trial begins, but for the lockfile.
-func (b *Bench) layOut(level confinement) (layout, error) {
+// layOut returns what the copy holds when a trial of a lockfile begins.
+func (b *Bench) layOut(lock []byte, level confinement) (layout, error) {
 	l := maps.Clone(b.sources)
-	delete(l, b.project.LockfilePath())
+	l.putText(b.project.LockfilePath(), lock)
 	if err := errors.Join(b.putManifests(l), b.putConfigs(l, level)); err != nil {
 		return nil, err
 	}
@@ -25,7 +28,7 @@ func (b *Bench) layOut(level confinement) (layout, error) {
 	case confined:
 		putCargoHome(l)
 	case widened:
-		l.linkTheRest(b.project.LockfilePath(), b.project.targetPath())
+		l.linkTheRest(b.project.targetPath())
 	case unconfined:
 	}
 	return l, nil
@@ -85,14 +88,10 @@ func (b *Bench) buildReadsOriginal(file catalog.File, level confinement) bool {
 // putCargoHome gives a confined build a Cargo home of its own, with the real one's downloads and no credentials.
 func putCargoHome(l layout) {
 	home := catalog.Home()
-	for path := range l { // CI often keeps Cargo's home in the project
-		isDownload := slices.ContainsFunc(downloads, func(name string) bool { return within(filepath.Join(home, name), path) })
-		if isDownload || path == filepath.Join(home, "credentials") || path == filepath.Join(home, "credentials.toml") {
-			delete(l, path)
-		}
-	}
-	for _, name := range downloads {
-		folder := filepath.Join(home, name)
+	// CI often keeps Cargo's home in the project, and then it has been taken as a source.
+	leftOut := append(downloadFolders(), filepath.Join(home, "credentials"), filepath.Join(home, "credentials.toml"))
+	maps.DeleteFunc(l, func(path string, _ entry) bool { return strings.HasPrefix(path, home) && isUnderAny(leftOut, path) })
+	for _, folder := range downloadFolders() {
 		l.putLink(folder, folder)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 )
 
 // cargoLock marks a profile's folder, such as target/debug, where Cargo keeps what it has compiled.
@@ -17,8 +18,11 @@ var cargoNotes = []string{"CACHEDIR.TAG", ".rustc_info.json", ".rustdoc_fingerpr
 // sweepTarget removes from a target folder all but the compiled code. Tests often keep their files there.
 func sweepTarget(root *os.Root, folder string) error {
 	found, err := listForRemoval(root, folder)
-	if err != nil || slices.ContainsFunc(found, func(info fs.FileInfo) bool { return info.Name() == cargoLock }) {
+	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(found, func(info fs.FileInfo) bool { return info.Name() == cargoLock }) {
+		return sweepOutDirs(root, folder)
 	}
 	for _, info := range found {
 		name := path.Join(folder, info.Name())
@@ -34,6 +38,39 @@ func sweepTarget(root *os.Root, folder string) error {
 		}
 	}
 	return nil
+}
+
+// sweepOutDirs removes the work of each build script whose OUT_DIR was written to after the script ended, as by a test.
+// Cargo then runs the script again.
+func sweepOutDirs(root *os.Root, profile string) error {
+	scripts, _ := fs.ReadDir(root.FS(), path.Join(profile, "build")) // there may be none
+	for _, script := range scripts {
+		folder := path.Join(profile, "build", script.Name())
+		ended, err := root.Stat(path.Join(folder, "root-output")) // Cargo writes it when the script has ended
+		if err != nil || !changedAfter(root, path.Join(folder, "out"), ended.ModTime()) {
+			continue
+		}
+		info, err := script.Info()
+		if err == nil {
+			err = remove(root, folder, info)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func changedAfter(root *os.Root, folder string, moment time.Time) bool {
+	changed := false
+	_ = fs.WalkDir(root.FS(), folder, func(_ string, found fs.DirEntry, err error) error { // it returns no error
+		if err == nil {
+			info, err := found.Info()
+			changed = changed || err == nil && info.ModTime().After(moment)
+		}
+		return nil
+	})
+	return changed
 }
 
 // remove is like RemoveAll, but is not stopped by a read-only folder.

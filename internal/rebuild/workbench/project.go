@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"depgraph/internal/rebuild/catalog"
@@ -117,6 +118,10 @@ func (p *Project) lockfileAt(ctx context.Context, revision string) ([]byte, erro
 			revision)
 	}
 	return []byte(text), nil
+}
+
+func isUnderAny(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return within(folder, path) })
 }
 
 // within reports whether a path is a folder or lies under it.

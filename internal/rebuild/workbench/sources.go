@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/sandbox"
@@ -136,7 +137,7 @@ func (s *survey) isTooWide(path string) bool {
 
 // addNamed takes what a path names. If that is not there it takes the folder for it, since it may be an output.
 func (s *survey) addNamed(ctx context.Context, path string) error {
-	if s.isTooWide(path) || within(s.project.Root, path) {
+	if within(s.project.Root, path) || s.isTooWide(path) || !s.isNeighbour(path) {
 		return nil
 	}
 	if exists(path) {
@@ -147,6 +148,23 @@ func (s *survey) addNamed(ctx context.Context, path string) error {
 		s.found.putFolder(folder)
 	}
 	return nil
+}
+
+// isNeighbour reports whether a named path can be an input of the project. A test of path traversal names such
+// paths as ../../../etc/shadow and ../.ssh/id_rsa, which must not come into the sandbox.
+func (s *survey) isNeighbour(path string) bool {
+	if isUnderAny(s.project.ownFolders(), path) {
+		return true
+	}
+	for _, folder := range catalog.Ancestors(path) {
+		if within(folder, s.project.Root) {
+			return filepath.Dir(folder) != folder // they share more than the top of the file system
+		}
+		if strings.HasPrefix(filepath.Base(folder), ".") {
+			return false
+		}
+	}
+	return false
 }
 
 // upwardPath matches a relative path that leaves its folder, as in include_str!("../../README.md").
@@ -170,8 +188,10 @@ func (s *survey) namedPaths() []string {
 			}
 		}
 	}
+	vendored := s.project.config.Folders(catalog.Vendor) // a dependency has no say in what the sandbox gets
 	for path, e := range s.found {
-		if e.kind == copyEntry && e.stamp.size <= largestScanned && slices.Contains(scannedExtensions, filepath.Ext(path)) {
+		isText := e.kind == copyEntry && e.stamp.size <= largestScanned && slices.Contains(scannedExtensions, filepath.Ext(path))
+		if isText && !isUnderAny(vendored, path) {
 			text, _ := os.ReadFile(path) // copying it reports what is wrong
 			// The compiler starts from the file, and a test or a build script from its package.
 			collect(text, filepath.Dir(path), s.packageOf(path))

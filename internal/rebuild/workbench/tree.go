@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -107,7 +106,7 @@ func (r *restoration) sweep(folder string, kept map[string]bool) error {
 }
 
 func (r *restoration) noteChange(name string) {
-	if !slices.ContainsFunc(r.scratch, func(scratch string) bool { return within(scratch, name) }) {
+	if !isUnderAny(r.scratch, name) {
 		r.disturbed = true
 	}
 }
