@@ -120,6 +120,8 @@ type ShowResult struct {
 	Installing    *string  `json:"installing"`     // the tool on which `cargo install` failed
 
 	File *ShownFile `json:"file,omitempty"` // only from [ShowFile]
+
+	builder buildlog.Builder
 }
 
 // NeedsNewerCargo reports whether the run failed on a manifest of an edition that its cargo does not know.
@@ -195,8 +197,9 @@ func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int) (*
 		Advice:      list(explanation.Advice),
 		Commands:    list(suggestions(r, explanation)),
 
+		builder:       explanation.Builder,
 		ConflictsWith: list(names(explanation.ConflictsWith)),
-		Installing:    nullable(explanation.Installing.Name),
+		Installing:    nullable(r.Failure.Tool.Name),
 	}
 	for _, i := range r.Failure.Implicated {
 		shown := Implicated{Package: i.Package.String(), Role: string(i.Role), Line: i.Line}

@@ -59,6 +59,26 @@ func TestShowSuggestsFirst(t *testing.T) {
 	}
 }
 
+func TestShowSuggestsCargoOnlyWhereItHasAProject(t *testing.T) {
+	const broken = "error[E0412]: cannot find type `Knot` in this scope\n --> "
+	const inBazel = broken + "external/crates__twine-0.8.3/src/lib.rs:1:1\n"
+	const inRegistry = broken + "/root/.cargo/registry/src/index/twine-0.8.3/src/lib.rs:1:1\n"
+	for log, want := range map[string][]string{
+		inBazel: {"CARGO_BAZEL_REPIN=twine@0.8.3 bazel build //..."},
+		"ERROR: /w/BUILD:1:1: Compiling Rust bin app (1 files) failed: (Exit 1)\n" + broken + "src/main.rs:1:1\n": nil,
+		"   Compiling wheel v0.1.0 (/tmp/pip-install-k2/wheel)\n" + inRegistry:                                    {"rustup update"},
+		inRegistry: {"cargo update -p twine@0.8.3", "cargo tree --invert twine@0.8.3"},
+	} {
+		var got []string
+		for _, s := range explainAlone(t, log).Commands {
+			got = append(got, s.Command)
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s\n%s", log, diff)
+		}
+	}
+}
+
 func TestShowTellsAdviceFromRemarks(t *testing.T) {
 	shown := explainAlone(t, `error[E0277]: the trait bound is not satisfied
  --> src/lib.rs:1:1

@@ -153,8 +153,8 @@ func (r *ShowResult) addKnown(ctx context.Context, scope Scope, shown *run.Run) 
 		}
 		known.Packages = append(known.Packages, p)
 		if p.Clean != nil && p.SameError && shown.Failure.Cause == run.InDependency {
-			pin := pinSuggestion("To take a version that worked elsewhere", i.Package, *p.Clean)
-			r.Commands = slices.Insert(r.Commands, 0, pin)
+			pin := suggestMove(shown, r.builder, "To take a version that worked elsewhere", i.Package, *p.Clean)
+			r.Commands = slices.Concat(pin, r.Commands)
 		}
 	}
 }

@@ -40,12 +40,16 @@ func suggestions(r *run.Run, explanation buildlog.Explanation) []Suggestion {
 	switch {
 	case !r.Outcome.Failed():
 		return nil
+	case explanation.Builder == buildlog.Bazel:
+		return bazelSuggestions(r)
 	case f.Cause == run.InCompiler:
 		return []Suggestion{suggest("To rule out a damaged cache", "cargo", "clean"), newerRust}
-	case f.Cause == run.InInfrastructure, f.Cause == run.InEnvironment && explanation.Installing.Name != "":
+	case f.Cause == run.InInfrastructure, f.Cause == run.InEnvironment && !hasProject(r, explanation.Builder):
 		return suggestionsByLabel[f.Label]
-	case explanation.Installing.Name != "":
-		return []Suggestion{lockedInstall(explanation.Installing), newerRust}
+	case f.Tool.Name != "":
+		return []Suggestion{lockedInstall(f.Tool), newerRust}
+	case explanation.Builder == buildlog.Python:
+		return []Suggestion{newerRust}
 	}
 	all := slices.Clone(suggestionsByLabel[f.Label])
 	if f.Cause == run.InDependency {
@@ -58,8 +62,36 @@ func suggestions(r *run.Run, explanation buildlog.Explanation) []Suggestion {
 	return all
 }
 
+// hasProject reports whether a failure was in a folder and a lockfile that the user can change.
+func hasProject(r *run.Run, builder buildlog.Builder) bool {
+	return r.Failure.Tool.Name == "" && builder != buildlog.Python
+}
+
+// bazelSuggestions leaves out cargo and rustup, since Bazel's build heeds neither.
+func bazelSuggestions(r *run.Run) []Suggestion {
+	failed := withRole(&r.Failure, run.Failed)
+	if r.Failure.Cause != run.InDependency || len(failed) == 0 {
+		return nil
+	}
+	return suggestMove(r, buildlog.Bazel, "To try a later release", failed[0], "")
+}
+
+// suggestMove takes a package to a version, or with none to the latest that fits, if the user has the means to.
+func suggestMove(r *run.Run, builder buildlog.Builder, purpose string, p crate.Package, version string) []Suggestion {
+	switch {
+	case !hasProject(r, builder):
+		return nil
+	case builder == buildlog.Bazel:
+		repin := suggest(purpose+", by repinning", "bazel", "build", "//...")
+		wanted := strings.TrimSuffix(p.String()+"="+version, "=")
+		repin.Command = "CARGO_BAZEL_REPIN=" + move.ShellLine([]string{wanted}) + " " + repin.Command
+		return []Suggestion{repin}
+	}
+	return []Suggestion{pinSuggestion(purpose, p, version)}
+}
+
 // lockedInstall installs a tool from where the log took it, since a crate of that name may be someone else's.
-func lockedInstall(tool buildlog.Tool) Suggestion {
+func lockedInstall(tool run.Tool) Suggestion {
 	words := []string{"cargo", "install", "--locked"}
 	if tool.Origin != "" {
 		address, _, _ := strings.Cut(tool.Origin, "#")

@@ -155,11 +155,12 @@ func (r *blockReader) begin(e dialect.Event, l line, indent int) openBlock {
 	const usualLines = 6
 	b := &block{lines: append(make(lines, 0, usualLines), l), event: e, kind: e.Kind()}
 	isCrash := e.Type == dialect.Panic && e.InCompiler()
-	b.headless = e.Type != dialect.Error && !isCrash
+	scriptFailed := e.Message == dialect.ProcessFailed && dialect.ScriptAt(l.text) >= 0
+	b.headless = e.Type != dialect.Error && !isCrash || scriptFailed
 	switch {
 	case isCrash:
 		b.kind = run.ICE
-	case b.headless && (e.Message == nil || strings.Contains(l.text, "build-script-")):
+	case b.headless && (e.Message == nil || dialect.ScriptAt(l.text) >= 0):
 		b.kind = run.BuildScript
 	}
 	isVerdict := b.kind == run.CompileError || b.kind == run.BuildScript

@@ -42,7 +42,7 @@ func TestAnotherToolFailsAfterTheBuild(t *testing.T) {
 		"bash: line 1: 71 Segmentation fault ./app":                                      true,
 		"zsh: killed     ./app":                                                          true,
 		"dyld[71]: Symbol not found: _loom_init":                                         true,
-		"fatal: not a git repository":                                                    true,
+		"ERROR: failed to solve: process did not complete successfully":                  true,
 		"FAILED: libapp.a":                                                               true,
 		"FAILURE: Build failed with an exception.":                                       true,
 		"** BUILD FAILED **":                                                             true,
@@ -67,6 +67,38 @@ func TestAnotherToolFailsAfterTheBuild(t *testing.T) {
 		got := parse(p, builtApp+last+"\n")
 		if got.Outcome.Failed() != fails {
 			t.Errorf("%q is %s", last, verdict(got))
+		}
+	}
+}
+
+func TestAComplaintAfterCargoSucceeded(t *testing.T) {
+	const (
+		noTag   = "fatal: No names found, cannot describe anything.\n"
+		retried = "ERROR: cache miss, retrying\n"
+		goesOn  = "all done\n"
+	)
+	p := newParser(t, "")
+	for log, want := range map[string]run.Outcome{
+		builtApp + noTag + goesOn:                                          run.Pass,
+		startedApp + retried + retried + goesOn:                            run.Pass,
+		startedApp + "ERROR: Connection refused (os error 111)\n" + goesOn: run.Pass,
+
+		builtApp + noTag:                              run.Unknown,
+		builtApp + noTag + "hint: make a tag\n":       run.Unknown,
+		startedApp + retried + goesOn + retried:       run.Unknown,
+		startedApp + "error: cache miss\n" + goesOn:   run.Unknown,
+		startedApp + "Error: cache miss\n" + goesOn:   run.Unknown,
+		builtApp + "error: no such remote\n" + goesOn: run.Unknown,
+
+		startedApp + "Error: no table\n\nCaused by:\n    no file\n":          run.TestFail,
+		startedApp + "ERROR: Connection refused (os error 111)\n":            run.TestFail,
+		builtApp + noTag + goesOn + "make: *** [Makefile:4: dist] Error 1\n": run.BuildFail,
+		builtApp + "make: *** [Makefile:4: dist] Error 1\n" + noTag + goesOn: run.BuildFail,
+		"   Compiling app v0.1.0 (/w)\n" + noTag + goesOn:                    run.BuildFail,
+	} {
+		got := parse(p, log)
+		if got.Outcome != want {
+			t.Errorf("got %s, want %s for:\n%s", verdict(got), want, log)
 		}
 	}
 }

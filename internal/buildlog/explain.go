@@ -1,6 +1,7 @@
 package buildlog
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,15 +20,19 @@ type Explanation struct {
 	ConflictsWith []crate.Package
 	// Advice is what rustc, cargo or a build script suggested. A suggestion of rustc's keeps its lines of code.
 	Advice []string
-	// Installing is the tool on which `cargo install` failed, which has no project to run commands in.
-	Installing Tool
+	// Builder is what ran the compiler, which decides what commands can mend the build.
+	Builder Builder
 }
 
-// Tool is what `cargo install` was asked for.
-type Tool struct {
-	Name   string
-	Origin string // its repository as cargo prints that, or empty for a registry
-}
+// Builder is a program that builds Rust code.
+type Builder uint8
+
+// The builders.
+const (
+	Cargo  Builder = iota // in a project's folder
+	Bazel                 // which pins the versions in a lockfile of its own, and runs no cargo
+	Python                // pip or uv, in a temporary copy of a package that it downloaded
+)
 
 // Explain reads the error that a failure's evidence belongs to, in the decoded log that it came from.
 func Explain(log []byte, failed run.Failure) Explanation {
@@ -36,7 +41,7 @@ func Explain(log []byte, failed run.Failure) Explanation {
 		return explanation
 	}
 	start := unwrap.NewReader(unwrap.Text(view(log)))
-	explanation.Installing = failedInstall(start, failed.Line)
+	explanation.Builder = builderOf(view(log))
 	said := errorAt(start, failed)
 	for _, diagnostic := range Diagnostics(log) {
 		if diagnostic.Line == failed.Line && failed.Kind == run.CompileError {
@@ -53,38 +58,21 @@ func Explain(log []byte, failed run.Failure) Explanation {
 	return explanation
 }
 
-// failedInstall finds the tool by the last line of its install, or by the first where the log stops short of that.
-func failedInstall(from unwrap.Reader, evidence int) Tool {
-	var begun Tool
-	for from.Next() {
-		e := dialect.Recognise(match.TrimIndent(from.Text))
-		_, isOwn := mentionedMember(match.Head(from.Text, longestLine))
-		switch {
-		case e.Message == dialect.InstallFailed && !isOwn:
-			return newTool(e.Name, match.Between(e.Detail, " v"+e.Version+" (", ")"))
-		case e.Type == dialect.Finished && from.Number > evidence:
-			return begun
-		case from.Number > evidence:
-		case e.Type == dialect.Installing && !dialect.IsFolder(e.Detail):
-			begun = newTool(e.Name, e.Detail)
-		case e.Type == dialect.Finished, e.Type == dialect.Announce && isProjects(e.Detail):
-			begun = Tool{}
+// builderOf knows the builders by their own errors, and by the folders in which they work.
+func builderOf(log string) Builder {
+	switch {
+	case match.Any(log, "Compiling Rust ", "Running Cargo build script", "bazel-out/", "/_bazel_"), bazelPath.MatchString(log):
+		if !match.Any(log, "could not compile `", "failed to run custom build command") { // Bazel may itself run cargo
+			return Bazel
 		}
+	case match.Any(log, "/pip-install-", `\pip-install-`, "/sdists-v", `\sdists-v`):
+		return Python
 	}
-	return begun
+	return Cargo
 }
 
-func newTool(name, origin string) Tool {
-	if !strings.Contains(origin, "://") {
-		origin = ""
-	}
-	return Tool{Name: strings.Clone(name), Origin: excerpt(origin, longestEvidence)}
-}
-
-// isProjects tells a project's folder from the checkout of a tool.
-func isProjects(origin string) bool {
-	return dialect.IsFolder(origin) && !strings.Contains(origin, "checkouts")
-}
+// bazelPath matches the folder of a crate that rules_rust has fetched.
+var bazelPath = regexp.MustCompile(`external/[\w~+.-]+__[\w-]+-\d+\.\d+\.\d+`)
 
 // errorAt returns the lines of the error that holds a failure's evidence.
 func errorAt(from unwrap.Reader, failed run.Failure) []string {

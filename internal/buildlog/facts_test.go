@@ -1,6 +1,7 @@
 package buildlog
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -48,10 +49,16 @@ func TestPackagesOfAnInstalledTool(t *testing.T) {
 		log  string
 		want []string
 	}{
-		"before the project": {install + finished + project + finished, []string{"compiled shared@1.0.0"}},
-		"after the project":  {project + finished + install + finished, []string{"compiled shared@1.0.0"}},
-		"alone":              {install + finished, tools},
-		"failed":             {install + failure, tools},
+		"before the project":       {install + finished + project + finished, []string{"compiled shared@1.0.0"}},
+		"after the project":        {project + finished + install + finished, []string{"compiled shared@1.0.0"}},
+		"alone":                    {install + finished, tools},
+		"failed":                   {install + failure, tools},
+		"failed in a CI job":       {"##[group]Run cargo install tool\n" + install + failure, nil},
+		"failed after the project": {project + finished + install + failure, []string{"compiled shared@1.0.0"}},
+		"failed before the project": {
+			install + failure + "error: failed to compile `tool v2.0.0`\n" + project + finished,
+			[]string{"compiled shared@1.0.0"},
+		},
 	} {
 		if diff := cmp.Diff(c.want, packages(parse(p, c.log))); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
@@ -118,5 +125,38 @@ func TestDiagnostics(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAnExcerptFromABuildScriptsCommand(t *testing.T) {
+	const output = "` (exit status: 1)\n  --- stderr\n  the loom is not threaded\n   Compiling loom-sys v1.0.0\n"
+	p := newParser(t, "")
+	for _, script := range []string{
+		"/w/target/debug/build/loom-sys-0123456789abcdef/build-script-build",
+		"/w/target/debug/build/loom-sys/0123456789abcdef/out/build_script_build",
+		"/w/target/debug/build/loom-sys/0123456789abcdef/out/build_script_main",
+		`C:\w\target\debug\build\loom-sys\0123456789abcdef\out\build_script_build.exe`,
+	} {
+		for _, start := range []string{"Caused by:\n  ", "  ", "error: "} {
+			got := parse(p, start+"process didn't exit successfully: `"+script+output)
+			isScripts := got.Outcome == run.BuildFail && got.Failure.Kind == run.BuildScript
+			if !isScripts || !strings.HasPrefix(got.Failure.Signature, "loom-sys: build script") {
+				t.Errorf("%q and %s: %s", start, script, verdict(got))
+			}
+		}
+	}
+}
+
+func TestAHelpersPanicInABuildScriptImplicatesNoHelper(t *testing.T) {
+	const panics = "thread 'main' panicked at /root/.cargo/registry/src/index/helper-1.0.0/src/lib.rs:3:5:\nno loom\n"
+	p := newParser(t, "")
+	for _, log := range []string{
+		panics + "stack backtrace:\n   0: helper::run\n   1: build_script_build::main\n",
+		"     Running `/w/target/debug/build/loom-sys/0123456789abcdef/out/build_script_build`\n" + panics,
+	} {
+		got := parse(p, log)
+		if got.Outcome != run.BuildFail || got.Failure.Kind != run.BuildScript || len(got.Failure.Implicated) > 0 {
+			t.Errorf("got %s for:\n%s", verdict(got), log)
+		}
 	}
 }

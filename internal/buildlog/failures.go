@@ -7,6 +7,7 @@ import (
 	"depgraph/internal/buildlog/dialect"
 	"depgraph/internal/buildlog/match"
 	"depgraph/internal/buildlog/unwrap"
+	"depgraph/internal/crate"
 	"depgraph/internal/run"
 )
 
@@ -18,8 +19,12 @@ type failure struct {
 	firstLine int // of the first sign of it
 	lastLine  int // 0 while the command's output goes on
 
+	tool       crate.Package // that `cargo install` was building
+	toolOrigin string
+	complaint  complaint // where it is nothing more
+	wentOn     bool      // other output followed that complaint
+
 	amidBuild bool     // it began before any build had finished, or in one that had not
-	tool      string   // that `cargo install` was building
 	jobStep   string   // the title of the CI step that it was in
 	endedJob  bool     // CI said that the step failed
 	members   int      // how many workspace crates had been announced by its last error
@@ -93,19 +98,22 @@ func (s *scanner) errorLine(e dialect.Event) {
 	switch {
 	case s.command.program && !sure && strings.HasPrefix(s.lines.Peek(), "--> "):
 		// The program is some compiler, and this is its work.
-	case s.command.program && !sure: // its own complaint, even in words that cargo also uses
+	case s.command.program && !sure && e.Message != nil: // its own error, in words that cargo also uses
 		s.fail(run.Test, unlisted)
+	case s.command.program && !sure:
+		s.complain(rustsComplaint)
 	case s.command.fixing && e.Message == nil:
 		s.fail(s.buildStep(), unlisted)
 	case sure || s.recognised && e.Message != nil:
 		s.recognised = true
 		if e.Message == dialect.InstallFailed {
 			s.installFailed(e)
+		} else {
+			s.fail(s.stepOf(e), certain)
 		}
-		s.fail(s.stepOf(e), certain)
 		s.command.checking = false // the next command may be of another kind
 	case s.recognised && !s.job.cleaningUp:
-		s.fail(s.currentStep(), unlisted)
+		s.complain(rustsComplaint)
 	}
 }
 
@@ -139,7 +147,7 @@ func (s *scanner) stepOf(e dialect.Event) run.Step {
 	switch {
 	case e.Kind() == run.TestFailure:
 		return run.Test
-	case e.Message == dialect.ProcessFailed && !match.Any(e.Detail, "rustc", "rustdoc", "clippy", "build-script-"):
+	case e.Message == dialect.ProcessFailed && !ranForBuild(e.Detail):
 		return run.Test // a test binary, or the program of `cargo run`
 	case e.Message != nil && e.Message.Prepares && !s.crater.inStep():
 		return run.Prepare // but to Crater, whatever stops its build step is a build failure
@@ -147,12 +155,17 @@ func (s *scanner) stepOf(e dialect.Event) run.Step {
 	return s.buildStep()
 }
 
+// ranForBuild reports whether a command is one of those by which cargo builds a crate.
+func ranForBuild(command string) bool {
+	return match.Any(command, "rustc", "rustdoc", "clippy") || dialect.ScriptAt(command) >= 0
+}
+
 func (s *scanner) panicLine(e dialect.Event) {
 	switch {
 	case !e.Sure && !s.recognised:
 	case e.InCompiler():
 		s.fail(s.buildStep(), certain)
-	case s.command.script || match.Is(e.Detail, "*build.rs:", "*/build/main.rs:"):
+	case s.command.script || match.Is(e.Detail, "*build.rs:", "*/build/main.rs:"), !s.recognised && s.scriptsBacktraceFollows():
 		s.fragment(s.buildStep())
 	case s.command.building && s.crater.step != "":
 		s.failFurther(s.buildStep(), unlisted)
@@ -163,6 +176,18 @@ func (s *scanner) panicLine(e dialect.Event) {
 	default:
 		s.failFurther(run.Test, perhapsExpected)
 	}
+}
+
+// scriptsBacktraceFollows reports whether the panic at which a log begins unwound through a build script's main.
+func (s *scanner) scriptsBacktraceFollows() bool {
+	const longestBacktrace = 100
+	ahead := s.lines
+	for i := 0; i < longestBacktrace && ahead.Next() && !strings.Contains(ahead.Text, "panicked at "); i++ {
+		if match.Is(match.Head(ahead.Text, longestLine), "* build_script_*::main") {
+			return true
+		}
+	}
+	return false
 }
 
 var rustPath = match.WordWith("_:")
@@ -214,8 +239,10 @@ func (s *scanner) failFurther(step run.Step, sure certainty) {
 		f.firstLine = s.lines.Number
 	}
 	if s.install.running {
-		f.tool = s.install.tool.Name
+		f.tool = s.install.tool
+		f.toolOrigin = s.install.origin
 	}
+	f.complaint = noComplaint
 	f.members = len(s.workspace.members)
 }
 
@@ -241,6 +268,7 @@ func (s *scanner) dropFailure(atMost certainty) {
 func (s *scanner) endJobStep() {
 	s.failures = slices.DeleteFunc(s.failures, func(f *failure) bool { return f.certainty == unlisted && !f.endedJob })
 	s.closeFailure(s.lines.Number - 1)
+	s.endInstall()
 	s.command.program = false
 	s.command.script = false
 	s.tests.binary = ""

@@ -1,22 +1,32 @@
 package buildlog
 
 import (
+	"slices"
+	"strings"
+
 	"depgraph/internal/buildlog/dialect"
+	"depgraph/internal/buildlog/match"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
 )
 
 // install follows `cargo install`. The packages of a tool say nothing about the project whose job
-// installs it, so they are set aside, unless the install fails or is all that the log holds.
+// installs it, so they are set aside, unless the log shows no project and is about the tool.
 type install struct {
 	tool    crate.Package // the last one begun
+	origin  string        // as cargo printed it
 	running bool
 	subject crate.Package // the tool, where the run is about it
 
 	packagesBefore [printedPhases]int
 	updatesBefore  int
 
-	packages byPhase // set aside
+	worked, failed setAside
+}
+
+// setAside is what the builds of some tools printed.
+type setAside struct {
+	packages byPhase
 	updates  []run.Update
 }
 
@@ -28,19 +38,18 @@ func (s *scanner) beginInstall(e dialect.Event) {
 		s.workspace.members = append(s.workspace.members, member{Package: e.Package, folder: e.Detail, isRoot: true})
 		return
 	}
-	if s.install.running && s.install.tool.Name == e.Name { // it failed, and is tried again
-		return
-	}
-	s.markInstall(e.Package)
+	s.markInstall(e.Package, e.Detail)
 	// The tool itself is downloaded first.
 	downloaded := s.packages.seen[run.PhaseDownloaded]
-	if len(downloaded) > 0 && downloaded[len(downloaded)-1].Package == e.Package {
+	if len(downloaded) > 0 && downloaded[len(downloaded)-1].Name == e.Name {
 		s.install.packagesBefore[run.PhaseDownloaded]--
 	}
 }
 
-func (s *scanner) markInstall(tool crate.Package) {
+func (s *scanner) markInstall(tool crate.Package, origin string) {
+	s.endInstall()
 	s.install.tool = tool
+	s.install.origin = origin
 	s.install.running = true
 	s.install.updatesBefore = len(s.result.Updates)
 	for phase, seen := range s.packages.seen {
@@ -48,63 +57,75 @@ func (s *scanner) markInstall(tool crate.Package) {
 	}
 }
 
-// installFailed learns the tool from the last line of its install, in a log that lacks the first.
+// installFailed takes in the last line of a failed install, which names the tool in a log that lacks the first.
 func (s *scanner) installFailed(e dialect.Event) {
 	_, isOwn := mentionedMember(s.lines.Text)
-	if !isOwn && s.install.tool.Name != e.Name {
-		s.markInstall(e.Package)
+	isKnown := s.install.running && s.install.tool.Name == e.Name
+	if !isOwn && !isKnown {
+		s.markInstall(e.Package, match.Between(e.Detail, " v"+e.Version+" (", ")"))
 	}
+	s.fail(s.stepOf(e), certain)
+	s.endInstall()
 }
 
-// endInstall sets aside what the tool's build printed.
+// endInstall sets aside what the build of a tool printed, if one is running.
 func (s *scanner) endInstall() {
-	s.install.running = false
-	if s.failedToInstall() {
+	if !s.install.running {
 		return
+	}
+	s.install.running = false
+	aside := &s.install.worked
+	if slices.ContainsFunc(s.failures, func(f *failure) bool { return f.tool.Name == s.install.tool.Name }) {
+		aside = &s.install.failed
 	}
 	for phase := range printedPhases {
 		taken := s.packages.takeFrom(phase, s.install.packagesBefore[phase])
-		s.install.packages[phase] = append(s.install.packages[phase], taken...)
+		aside.packages[phase] = append(aside.packages[phase], taken...)
 	}
-	s.install.updates = append(s.install.updates, s.result.Updates[s.install.updatesBefore:]...)
+	aside.updates = append(aside.updates, s.result.Updates[s.install.updatesBefore:]...)
 	s.result.Updates = s.result.Updates[:s.install.updatesBefore]
 }
 
-func (s *scanner) failedToInstall() bool {
-	for _, f := range s.failures {
-		if f.tool != "" && f.tool == s.install.tool.Name {
-			return true
+// takeBack makes what was set aside the run's own.
+func (s *scanner) takeBack(aside *setAside) {
+	s.result.Updates = append(s.result.Updates, aside.updates...)
+	for phase, dependencies := range aside.packages {
+		for _, dependency := range dependencies {
+			s.packages.add(s.packages.intern(dependency.Package), run.Phase(phase))
 		}
 	}
-	return false
+	*aside = setAside{}
 }
 
-// settleInstall decides, at the end of the log, whether the run was about the tool.
-func (s *scanner) settleInstall() {
-	if s.install.tool.Name == "" {
-		return
-	}
+// settleInstall decides, at the end of the log, whether the run was about the tool. The failure may be nil.
+func (s *scanner) settleInstall(f *failure) {
 	finished := !s.install.running
-	if !finished {
-		s.endInstall()
-	}
-	if s.failedToInstall() {
+	s.endInstall()
+	switch {
+	case s.install.tool.Name == "":
+	case f != nil && f.tool.Name != "":
+		// A CI job is about its project, even when it gets no further than its tools.
+		if f.jobStep == "" && rootOf(s.workspace.members).Name == "" {
+			s.install.subject = f.tool
+			s.takeBack(&s.install.failed)
+		}
+	case !s.holdsMoreThanTools():
 		s.install.subject = s.install.tool
-		return
-	}
-	if s.holdsMoreThanTools() {
-		return
-	}
-	s.install.subject = s.install.tool
-	s.result.Updates = s.install.updates
-	for phase := range printedPhases {
-		for _, dependency := range s.install.packages[phase] {
-			s.packages.add(s.packages.intern(dependency.Package), phase)
+		s.takeBack(&s.install.failed) // a first try, which was made good
+		s.takeBack(&s.install.worked)
+		if finished {
+			s.result.Progress = run.Linked
 		}
 	}
-	if finished {
-		s.result.Progress = run.Linked
+}
+
+// failedTool returns the tool whose install a failure ended, if it ended one.
+func (f *failure) failedTool() run.Tool {
+	tool := run.Tool{Name: strings.Clone(f.tool.Name)}
+	if strings.Contains(f.toolOrigin, "://") {
+		tool.Origin = excerpt(f.toolOrigin, longestEvidence)
 	}
+	return tool
 }
 
 func (s *scanner) holdsMoreThanTools() bool {

@@ -87,7 +87,7 @@ func (s *scanner) isRetryOf(f *failure, profile string) bool {
 		tool = s.install.tool.Name
 	}
 	needsTestsToPass := f.step == run.Test && f.certainty != unlisted
-	if tool != f.tool || needsTestsToPass || s.isAnotherStep(f) {
+	if tool != f.tool.Name || needsTestsToPass || s.isAnotherStep(f) {
 		return false
 	}
 	r := s.remedyFor(f)

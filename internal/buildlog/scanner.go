@@ -133,6 +133,7 @@ func (s *scanner) event(e dialect.Event) {
 		if s.command.program && dialect.IsDeath(s.lines.Text) {
 			s.fail(run.Test, unlisted)
 		}
+		s.noteOtherOutput()
 	case dialect.Announce:
 		s.announced(e)
 	case dialect.Update:
@@ -144,7 +145,7 @@ func (s *scanner) event(e dialect.Event) {
 	case dialect.JSON:
 		s.jsonRecord(dialect.ReadJSON(s.lines.Text))
 	case dialect.Program:
-		s.command.program = !s.command.building
+		s.programStarted()
 	case dialect.Warning:
 		s.command.fixing = s.command.fixing || strings.HasPrefix(e.Detail, "failed to automatically apply fixes")
 	case dialect.Error, dialect.Cause, dialect.Aftermath, dialect.Panic, dialect.LinkerError,
@@ -159,6 +160,13 @@ func (s *scanner) event(e dialect.Event) {
 	}
 	// A path alone may be quoted anywhere, and is no log without an error.
 	s.recognised = s.recognised || e.Sure && e.Type != dialect.Span
+}
+
+// programStarted takes in cargo's `Running` line for a program. With -v it prints one for each build script too.
+func (s *scanner) programStarted() {
+	isScript := dialect.ScriptAt(s.lines.Text) >= 0
+	s.command.program = !s.command.building && !isScript
+	s.command.script = s.command.script || !s.command.building && isScript
 }
 
 // markStart notes the first line of a command that a diagnosis would have to read.
@@ -266,6 +274,10 @@ func (s *scanner) jobEvent(e dialect.Event) {
 		s.job.interrupted = true
 	case e.Type == dialect.StepFailed:
 		s.failJobStep()
+	case e.Complaint && strings.HasPrefix(match.TrimIndent(s.lines.Text), "Error: "):
+		s.complain(rustsComplaint)
+	case e.Complaint:
+		s.complain(otherComplaint)
 	default:
 		s.fail(s.currentStep(), unlisted)
 	}
@@ -311,15 +323,21 @@ func (s *scanner) currentStep() run.Step {
 
 // conclude returns the run, whose strings may still be parts of the log.
 func (s *scanner) conclude() run.Run {
-	s.settleInstall()
+	s.dropHarmlessComplaints()
+	failure := s.decidingFailure()
+	s.settleInstall(failure)
 	result := s.result
 	s.packages.copyTo(&result)
-	failure := s.decidingFailure()
 	result.Subject = s.subject(failure)
 	switch {
 	case failure != nil:
+		s.takeBack(&s.install.failed) // the diagnosis looks up versions among all that was printed
 		d := diagnosis{scanner: s, failure: failure, subject: result.Subject}
 		result.Outcome, result.Failure = d.conclude()
+		result.Failure.Tool = failure.failedTool()
+		if result.Failure.Cause == run.Unexplained && s.hasOnlyDoubtfulComplaints() {
+			result.Outcome, result.Failure = run.Unknown, run.Failure{Cause: run.Unexplained}
+		}
 		result.Subject = d.subject
 		result.FailedTests = s.failedTests()
 	case s.complete():

@@ -62,15 +62,14 @@ func (d *diagnosis) ownerOfScript(b *block) owner {
 	return owner{}
 }
 
-// crateOfScript reads target/debug/build/NAME-HASH/build-script-build.
+// crateOfScript reads the folder under target/debug/build in which a script lies.
 func crateOfScript(all lines) string {
-	at := all.find("build-script-")
+	at := slices.IndexFunc(all, func(l line) bool { return dialect.ScriptAt(l.text) >= 0 })
 	if at < 0 {
 		return ""
 	}
-	path, _, _ := strings.Cut(all[at].text, "build-script-")
-	folders := splitPath(nil, match.Head(path, longestLine))
-	for i := len(folders) - 2; i > 0; i-- {
+	folders := splitPath(nil, all[at].text[:dialect.ScriptAt(all[at].text)])
+	for i := len(folders) - 1; i > 0; i-- {
 		if folders[i-1] == "build" && crate.IsName(folders[i]) {
 			return crateOfBuildFolder(folders[i])
 		}

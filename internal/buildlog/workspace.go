@@ -33,7 +33,7 @@ func (s *scanner) addMember(p crate.Package, folder string) {
 		s.noteBuilt(p)
 	}
 	ofTool := s.install.running && strings.Contains(folder, "checkouts")
-	if s.install.running && !ofTool { // the install's end is missing
+	if !ofTool { // the end of an install may be missing
 		s.endInstall()
 	}
 	s.workspace.members = append(s.workspace.members, member{Package: p, folder: folder, ofTool: ofTool})
@@ -63,10 +63,6 @@ func (s *scanner) subject(f *failure) crate.Package {
 	failing := rootOf(s.workspace.members[:f.members])
 	if failing.Name != "" && !isWithin(failing.folder, root.folder) {
 		root = failing
-	}
-	// A CI job is about its project, even when it gets no further than its tools.
-	if f.jobStep != "" {
-		return root.Package
 	}
 	return cmp.Or(root.Package, s.install.subject)
 }

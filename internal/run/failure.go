@@ -14,6 +14,13 @@ type Failure struct {
 	Line       int    // that line's number
 	Place      string // file and line, where that is in the subject's own source
 	Implicated []Implicated
+	Tool       Tool // set where the failure is of `cargo install`, and so of no project's own build
+}
+
+// Tool is a program that `cargo install` was asked for.
+type Tool struct {
+	Name   string
+	Origin string // its repository as cargo prints that, or empty for a registry
 }
 
 // Implicated is a dependency that a failure points at. Several can fail in one

@@ -19,6 +19,7 @@ type Provenance struct {
 
 	PullRequest bool   // it built a proposed change, and so is not a branch's history
 	Workflow    string // the workflow's file name; two workflows often both have a job "test"
+	Command     string // the job's cargo steps up to its first build, by which jobs of one name differ
 	Author      string // of the commit
 	Cache       Cache
 }
@@ -47,6 +48,7 @@ func (p Provenance) Or(other Provenance) Provenance {
 
 		PullRequest: p.PullRequest || other.PullRequest,
 		Workflow:    cmp.Or(p.Workflow, other.Workflow),
+		Command:     cmp.Or(p.Command, other.Command),
 		Author:      cmp.Or(p.Author, other.Author),
 		Cache:       cmp.Or(p.Cache, other.Cache),
 	}

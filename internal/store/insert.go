@@ -13,7 +13,7 @@ const (
 	commonColumns = `seq, id, setting, subject, subject_version, pair_key, outcome, progress,
 		origin, member, digest, size, steps, filed, downloaded, compiled`
 	failureColumns = `, reported, spurious, failed_step, kind, cause, label, signature, message,
-		evidence, evidence_line, place, failed_tests`
+		evidence, evidence_line, place, tool, tool_origin, failed_tests`
 	rareColumns = `, cached, locked, inferred, lockfile, fitting_lockfiles, updates`
 )
 
@@ -92,7 +92,7 @@ func (w *Writer) addFailureColumns(r *run.Run) (err error) {
 	w.args = append(w.args,
 		textOrNull(r.Reported), boolArg(r.Spurious()), textOrNull(f.Step), textOrNull(f.Kind), textOrNull(f.Cause),
 		textOrNull(f.Label), textOrNull(f.Signature), textOrNull(f.Message), textOrNull(f.Evidence),
-		intOrNull(f.Line), textOrNull(f.Place))
+		intOrNull(f.Line), textOrNull(f.Place), textOrNull(f.Tool.Name), textOrNull(f.Tool.Origin))
 	w.args, err = appendArguments(w.args, jsonList[string](r.FailedTests))
 	return err
 }

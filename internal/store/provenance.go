@@ -8,7 +8,7 @@ import (
 )
 
 const provenanceColumns = `job_key, started_at, job, attempt, repository, commit_id, branch, url, rustc, runner,
-	pull_request, workflow, author, cache`
+	pull_request, workflow, author, cache, command`
 
 var insertProvenance = insertInto("provenance", "seq, "+provenanceColumns)
 
@@ -23,7 +23,8 @@ func (w *Writer) insertProvenance(ctx context.Context, seq int64, r *run.Run) er
 	}
 	return w.do(ctx, insertProvenance, seq, orNull(r.Log.JobKey), orNull(startedAt), orNull(p.Job),
 		orNull(int64(p.Attempt)), orNull(p.Repository), orNull(p.Commit), orNull(p.Branch), orNull(p.URL),
-		orNull(p.Rustc), orNull(p.Runner), p.PullRequest, orNull(p.Workflow), orNull(p.Author), orNull(p.Cache))
+		orNull(p.Rustc), orNull(p.Runner), p.PullRequest, orNull(p.Workflow), orNull(p.Author), orNull(p.Cache),
+		orNull(p.Command))
 }
 
 // readProvenance fills in a run that has a row in the table.
@@ -33,7 +34,7 @@ func (db *DB) readProvenance(ctx context.Context, seq int64, r *run.Run) error {
 	err := db.one(ctx, "SELECT "+provenanceColumns+" FROM provenance WHERE seq = ?", []any{seq},
 		orZero(&r.Log.JobKey), orEmpty(&startedAt), orEmpty(&p.Job), orZero(&p.Attempt), orEmpty(&p.Repository),
 		orEmpty(&p.Commit), orEmpty(&p.Branch), orEmpty(&p.URL), orEmpty(&p.Rustc), orEmpty(&p.Runner),
-		&p.PullRequest, orEmpty(&p.Workflow), orEmpty(&p.Author), orEmpty(&p.Cache))
+		&p.PullRequest, orEmpty(&p.Workflow), orEmpty(&p.Author), orEmpty(&p.Cache), orEmpty(&p.Command))
 	if err == nil && startedAt != "" {
 		p.StartedAt, err = time.Parse(time.RFC3339, startedAt)
 	}

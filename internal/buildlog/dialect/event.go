@@ -89,6 +89,8 @@ type Event struct {
 	Failed bool
 	Retry  bool // the line is about one of several tries
 	Verb   Verb // of an Announce
+	// Complaint marks a CommandFailed that only reports an error, after which its program may have gone on.
+	Complaint bool
 
 	crate.Package
 	Detail  string

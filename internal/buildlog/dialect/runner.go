@@ -9,6 +9,7 @@ import (
 var (
 	stepFailed    = Event{Type: StepFailed}
 	commandFailed = Event{Type: CommandFailed}
+	complaint     = Event{Type: CommandFailed, Complaint: true}
 	interrupted   = Event{Type: Interrupted}
 )
 
@@ -59,8 +60,8 @@ var runnerShapes = []shape{
 	{start: "exit status: ", read: status(commandFailed)},
 	{start: "exit code: ", read: status(commandFailed)},
 	{start: "Exit code: ", read: status(commandFailed)},
-	{start: "Error: ", read: always(commandFailed)}, // a program's main returned an error
-	{start: "fatal: ", read: always(commandFailed)},
+	{start: "Error: ", read: always(complaint)}, // a program's main returned an error
+	{start: "fatal: ", read: always(complaint)},
 	{start: "Process finished with exit code ", read: status(commandFailed)},                           // JetBrains
 	{start: "*  The terminal process ", read: when(commandFailed, "* with exit code", "* (exit code")}, // VS Code
 	{start: "SUMMARY: ", read: when(commandFailed, "*Sanitizer: ")},
@@ -87,6 +88,11 @@ var (
 	}
 	// harmlessErrors follow `ERROR: ` where pip or the loader goes on all the same.
 	harmlessErrors = []string{"pip's dependency resolver", "ld.so: object * ignored"}
+	// finalErrors follow `ERROR: ` where Docker, Bazel or pip gives up.
+	finalErrors = []string{
+		"failed to solve", "failed to build", "process * did not complete", "Build did NOT complete", "*BUILD:{n}:",
+		"*BUILD.bazel:{n}:", "Failed building", "Failed to build", "Could not build", "Command errored out",
+	}
 	// failedCommandErrors follow `error: ` in the logs of Nix, just, pip and rpmbuild.
 	failedCommandErrors = []string{
 		"builder for '", "Cannot build '/", "Recipe `", "recipe `", "metadata-generation-failed",
@@ -96,10 +102,13 @@ var (
 
 // loudError reads the `ERROR: ` of Docker, pip, Bazel and any script.
 func loudError(rest string) Event {
-	if match.Is(rest, harmlessErrors...) {
+	switch {
+	case match.Is(rest, harmlessErrors...):
 		return Event{}
+	case match.Is(rest, finalErrors...):
+		return commandFailed
 	}
-	return commandFailed
+	return complaint
 }
 
 // status is the reader of a shape that goes on with an exit status, of which 0 is no event.

@@ -28,6 +28,7 @@ type githubReader struct {
 	checkouts    []checkout
 	inImage      bool // within the group of lines that describes the machine's image
 	commitIsNext bool
+	steps        cargoSteps
 }
 
 func (g *githubReader) read(text []byte, found *run.Provenance) {
@@ -88,6 +89,7 @@ func (g *githubReader) readCheckout(text []byte, c *checkout) {
 
 // finish takes the checkout of the workflow's own repository, or else the first.
 func (g *githubReader) finish(found *run.Provenance) {
+	found.Command = g.steps.command()
 	if len(g.checkouts) == 0 {
 		return
 	}

@@ -52,6 +52,7 @@ func Read(text []byte) run.Provenance {
 		if r.system != plain && r.found.StartedAt.IsZero() {
 			r.found.StartedAt = line.time()
 		}
+		r.github.steps.read(line.text)
 		if r.isPastSetUp(line.text) {
 			break
 		}

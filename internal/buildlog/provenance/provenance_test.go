@@ -203,3 +203,22 @@ func BenchmarkRead(b *testing.B) {
 		})
 	}
 }
+
+func TestCommandIsTheCargoStepsUpToTheFirstBuild(t *testing.T) {
+	const (
+		tool   = "##[group]Run ./setup.sh\n  Installing tool v2.0.0\n   Compiling tool v2.0.0\n"
+		update = "##[group]Run cargo update\n    Updating loom v1.0.0 -> v1.0.1\n"
+		test   = "##[group]Run cargo test\n   Compiling loom v1.0.1\n"
+		doc    = "##[group]Run cargo doc\n    Checking loom v1.0.1\n"
+	)
+	for log, want := range map[string]string{
+		test + doc:           "cargo test",
+		tool + update + test: "cargo update; cargo test",
+		update + tool:        "",
+	} {
+		got := provenance.Read([]byte(log)).Command
+		if got != want {
+			t.Errorf("got %q, want %q for:\n%s", got, want, log)
+		}
+	}
+}

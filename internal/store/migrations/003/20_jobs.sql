@@ -1,0 +1,6 @@
+-- The tool on which `cargo install` failed, and the repository that it came from.
+ALTER TABLE run ADD COLUMN tool TEXT;
+ALTER TABLE run ADD COLUMN tool_origin TEXT;
+
+-- A job's cargo steps, by which history tells jobs of one name apart.
+ALTER TABLE provenance ADD COLUMN command TEXT;
