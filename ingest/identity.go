@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"depgraph/internal/run"
+	"depgraph/internal/secret"
 	"depgraph/internal/source"
 	"depgraph/internal/store"
 )
@@ -35,11 +36,15 @@ func (w *worker) identify(parsed *parsedLog, log *source.Log) {
 		r.Subject = given
 	}
 	w.learnProvenance(parsed, log)
+	r.Command = secret.MaskString(r.Command)
 	r.ID = w.plainID(log.Digest)
 	if occasion := w.occasion(r.Provenance); occasion != nil && parsed.known == nil {
 		// The same text without them was this run too, only less well known.
 		parsed.replaces = store.Identity{ID: r.ID, Digest: log.Digest}
 		r.ID = w.plainID(log.Digest, occasion...)
+		if log.Whole != 0 { // format 2 stored the plain logs of several projects as one run, under that occasion
+			w.emit(retirement{ID: w.plainID(log.Whole, occasion...), Digest: log.Whole})
+		}
 	}
 	if parsed.known == nil {
 		r.Provenance = r.Or(w.provenance())
@@ -72,7 +77,7 @@ func (s *settings) occasion(own run.Provenance) []string {
 	return []string{s.StartedAt.UTC().Format(time.RFC3339), s.Job, strconv.Itoa(s.Attempt), s.Commit}
 }
 
-// joinedIdentity is the one run that format 1 made of a file of several logs:
+// joinedIdentity is the one run that an earlier format made of a file of several logs:
 // that of the last Crater header in it, or else a plain log.
 func (w *worker) joinedIdentity(logs []source.Log) store.Identity {
 	whole := logs[0].Whole

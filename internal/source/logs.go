@@ -13,7 +13,7 @@ type Log struct {
 	Place
 	Text   []byte
 	Digest run.Digest // which names a plain log's run
-	// Whole is the digest of the file, when that holds other logs too. Format 1 stored such a file as one run.
+	// Whole is the digest of the file, when that holds other logs too. A release may have stored it as one run.
 	Whole run.Digest
 
 	Crater     CraterPath
@@ -33,6 +33,9 @@ func Logs(logs []Log, at Place, path CraterPath, content []byte) []Log {
 	parts := splitJobs(content)
 	if parts == nil {
 		parts = splitCraterLogs(content)
+	}
+	if parts == nil && !bytes.HasPrefix(content, []byte(CraterPrefix)) {
+		parts = splitProjects(content)
 	}
 	switch len(parts) {
 	case 0:

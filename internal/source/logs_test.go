@@ -139,3 +139,37 @@ func TestCraterPaths(t *testing.T) {
 		}
 	}
 }
+
+func TestPlainLogsOfSeveralProjects(t *testing.T) {
+	const (
+		resolves = "    Updating crates.io index\n   Compiling loom v1.0.0\n"
+		finished = "    Finished `dev` profile [unoptimized + debuginfo] target(s) in 1.00s\n"
+		failed   = "error: could not compile `app` (lib) due to 1 previous error\n"
+		program  = "     Running `target/debug/app`\n"
+		tests    = "running 1 test\n"
+		passed   = "test result: ok. 1 passed\n"
+	)
+	in := func(folder string) string { return "   Compiling app v0.1.0 (" + folder + ")\n" }
+	for name, want := range map[string][]string{
+		"a pass and a failure": {in("/w/a") + finished + tests + passed, resolves + in("/srv/b") + failed},
+		"two failures":         {in("/home/me/a") + failed, in("/home/me/b") + failed},
+		"neighbours":           {in("/src/a") + failed, resolves + in("/src/b") + finished},
+		"on Windows":           {in(`C:\a`) + finished, in(`C:\b`) + finished},
+		"two commands of each": {in("/a") + finished + in("/a") + finished, in("/b") + finished + in("/b") + failed},
+
+		"a path dependency":          {in("/lib") + in("/app") + finished},
+		"members in turn":            {in("/w/a") + finished + in("/w/b") + failed},
+		"members under crates":       {in("/w/crates/a") + finished + resolves + in("/w/crates/b") + failed},
+		"members and then the root":  {in("/w/a") + finished + resolves + in("/w/b") + finished + in("/w") + failed},
+		"the root and then a member": {in("/w") + finished + resolves + in("/w/b") + failed},
+		"a build that keeps going":   {in("/w/a") + failed + resolves + in("/w/b") + failed},
+		"a program that runs cargo":  {in("/w/xtask") + finished + program + resolves + in("/w/b") + failed},
+		"a test that runs cargo":     {in("/w") + finished + tests + in("/tmp/b") + failed + passed},
+		"a CI job":                   {"Running with gitlab-runner\n" + in("/a") + finished + in("/b") + failed},
+	} {
+		got := texts(logsOf("all.log", strings.Join(want, "")))
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: %q", name, got)
+		}
+	}
+}
