@@ -56,6 +56,7 @@ func newBreak(project string, b *history.Break) Break {
 		Jobs:        b.Jobs,
 		Tests:       list(b.Tests),
 		Failing:     nullable(b.Failing.String()),
+		Installing:  nullable(b.Tool.Name),
 		Signature:   b.Signature,
 		Message:     b.Message,
 		FirstBad:    startOf(b.FirstBad()),
@@ -68,6 +69,9 @@ func newBreak(project string, b *history.Break) Break {
 		Reason:      b.Reason,
 		Suspects:    []Suspect{},
 		Unseen:      b.Unseen,
+	}
+	if b.Tool.Name != "" && b.Ended == nil && b.LastBad().Failure.Cause != run.InEnvironment {
+		result.Install = new(lockedInstall(b.Tool).Command)
 	}
 	if b.LastGood != nil {
 		result.Good = newDatedRun(b.LastGood)

@@ -12,12 +12,13 @@ type HistoryResult struct {
 
 // Break is one fault in one project, from the first run that showed it.
 type Break struct {
-	Subject   string   `json:"subject"`   // the repository, or the crate when the logs name none
-	Jobs      []string `json:"jobs"`      // those that showed it
-	Tests     []string `json:"tests"`     // those that it failed; empty when the build failed
-	Failing   *string  `json:"failing"`   // the dependency that did not build, as name@version
-	Signature string   `json:"signature"` // the error, without what varies between runs
-	Message   string   `json:"message"`   // the error as one run printed it
+	Subject    string   `json:"subject"`    // the repository, or the crate when the logs name none
+	Jobs       []string `json:"jobs"`       // those that showed it
+	Tests      []string `json:"tests"`      // those that it failed; empty when the build failed
+	Failing    *string  `json:"failing"`    // the dependency that did not build, as name@version
+	Installing *string  `json:"installing"` // the tool on which `cargo install` failed
+	Signature  string   `json:"signature"`  // the error, without what varies between runs
+	Message    string   `json:"message"`    // the error as one run printed it
 
 	LastGood *time.Time `json:"last_good"` // the last run that was free of it; null if it is older than the logs
 	FirstBad time.Time  `json:"first_bad"` // the first run that showed it
@@ -36,6 +37,7 @@ type Break struct {
 	Suspects    []Suspect `json:"suspects"`     // best first; empty when no dependency is to blame
 	Unseen      int       `json:"unseen"`       // packages whose version before the break no log shows
 	Bisect      *string   `json:"bisect"`       // the command that settles an open break by rebuilding
+	Install     *string   `json:"install"`      // the command to install the tool with instead, while the break is open
 }
 
 // DatedRun is a run on one side of a break.

@@ -22,6 +22,10 @@ func (q *inquiry) whatChanged() verdict {
 		return verdict{changed: Unknown, reason: "No earlier run got past this point, so none can be compared."}
 	}
 	all := q.changes()
+	if q.trail.kind == failedTool && !q.isOfMachine() {
+		const reason = "The tool and its dependencies are not the project's, and may change with each install."
+		return verdict{changed: Unknown, also: all, reason: reason}
+	}
 	if len(all) == 0 {
 		return verdict{changed: Unknown, reason: strings.TrimSpace("No change is seen. " + q.unstated())}
 	}

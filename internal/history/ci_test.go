@@ -129,6 +129,11 @@ func conclude(r *run.Run, lock map[string]string, words []string) {
 			r.Failure.Implicated = append(r.Failure.Implicated, run.Implicated{Package: p, Role: role, Signature: "E0308"})
 			role = run.Trigger
 		}
+	case "installs": // a tool, with another version of a package than the project has
+		p := crate.Package{Name: "low", Version: "1.5.0"}
+		r.Packages[run.PhaseCompiled] = run.Dependencies([]crate.Package{p})
+		r.Failure.Cause, r.Failure.Tool.Name = run.InDependency, details[0]
+		r.Failure.Implicated = []run.Implicated{{Package: p, Role: run.Failed}}
 	case "lacks":
 		r.Failure.Cause = run.InEnvironment
 	case "crashes":

@@ -19,6 +19,7 @@ func (s *spell) last() *build  { return s.failures[len(s.failures)-1] }
 type episode struct {
 	trail    *trail
 	spells   []*spell // by their first round
+	latest   map[*job]*spell
 	failures []*build // oldest first
 	last     *round   // of those with a failure
 	ended    *build   // the first run after that round in which an affected job was free of it, or nil
@@ -88,49 +89,52 @@ func (t *trail) episodes() []*episode {
 	var current *episode
 	for _, s := range t.spells() {
 		if current == nil || !current.lastsInto(s.first().round) {
-			current = &episode{trail: t, last: s.last().round}
+			current = &episode{trail: t, last: s.last().round, latest: map[*job]*spell{}}
 			episodes = append(episodes, current)
 		}
 		current.add(s)
 	}
 	for _, e := range episodes {
 		slices.SortFunc(e.failures, compareBuilds)
+		e.ended = e.findEnd()
 	}
 	return episodes
 }
 
 // lastsInto reports whether no affected job had got past the symptom before a round.
 func (e *episode) lastsInto(r *round) bool {
-	return e.ended == nil || e.ended.round.number >= r.number
+	if r.number <= e.last.number {
+		return true // this spares the search for every job of a round but the first
+	}
+	ended := e.findEnd()
+	return ended == nil || ended.round.number >= r.number
 }
 
 func (e *episode) add(added *spell) {
 	e.spells = append(e.spells, added)
+	e.latest[added.first().job] = added
 	e.failures = append(e.failures, added.failures...)
 	if added.last().round.number > e.last.number {
 		e.last = added.last().round
 	}
-	e.ended = nil
-	for _, s := range e.latestSpells() {
-		builds := s.first().job.builds
-		later, _ := slices.BinarySearchFunc(builds, e.last.number+1, func(b *build, number int) int {
+}
+
+// findEnd returns the first run after the last failure in which an affected job was free of the symptom, or nil.
+func (e *episode) findEnd() (ended *build) {
+	for j, s := range e.latest {
+		later, _ := slices.BinarySearchFunc(j.builds, e.last.number+1, func(b *build, number int) int {
 			return b.round.number - number
 		})
-		free := e.trail.firstFree(builds[later:], s.last())
-		if free != nil && (e.ended == nil || compareBuilds(free, e.ended) < 0) {
-			e.ended = free
+		free := e.trail.firstFree(j.builds[later:], s.last())
+		if free != nil && (ended == nil || compareBuilds(free, ended) < 0) {
+			ended = free
 		}
 	}
+	return ended
 }
 
 // latestSpells returns the latest spell of each affected job.
-func (e *episode) latestSpells() map[*job]*spell {
-	latest := map[*job]*spell{}
-	for _, s := range e.spells {
-		latest[s.first().job] = s
-	}
-	return latest
-}
+func (e *episode) latestSpells() map[*job]*spell { return e.latest }
 
 // opening returns the spells that began in the episode's first round.
 func (e *episode) opening() []*spell {

@@ -3,7 +3,7 @@
 // One project gives no statistics, but it has controls of another kind: the same
 // job the night before, and its sibling jobs the same night. The method is:
 //
-//  1. Group the runs of one branch by job, and jobs that ran together into rounds (project.go).
+//  1. Group the runs of one branch by job, and jobs that ran together into rounds (job.go, project.go).
 //  2. Work out every run's package versions, though a warm cache hides most of them (versions.go).
 //  3. Describe each failure by its symptoms: a test, a missing library, or a crate that does not build (symptom.go).
 //  4. Follow each symptom from its first run until its jobs get past it. That is an episode (episode.go).
@@ -93,6 +93,7 @@ type Break struct {
 	Jobs      []string
 	Tests     []string
 	Failing   crate.Package // the dependency that did not build, if one did not
+	Tool      run.Tool      // the tool that `cargo install` did not build, if it did not
 	Signature string
 	Message   string // the error as printed
 
@@ -138,7 +139,7 @@ func Analyse(runs []*run.Run, options Options) []*Project {
 	projects := groupProjects(runs, options.Branch)
 	var inquiries []*inquiry
 	for _, p := range projects {
-		p.workOutVersions(packages)
+		p.workOutVersionsInCohorts(packages)
 		episodes, flaky := separateFlaky(p.episodes())
 		p.result.Flaky = flaky
 		for _, together := range groupEpisodes(episodes) {

@@ -2,7 +2,6 @@ package history
 
 import (
 	"slices"
-	"time"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
@@ -37,8 +36,10 @@ func newInquiry(p *project, episodes []*episode, options Options) *inquiry {
 	slices.SortFunc(failures, compareBuilds)
 	q.describe(slices.Compact(failures))
 	q.chooseComparison()
-	q.findBumps()
-	q.weighBumps()
+	if !q.failures[0].failedInTool() { // a tool is built with versions of its own, whatever the project's are
+		q.findBumps()
+		q.weighBumps()
+	}
 	return q
 }
 
@@ -52,13 +53,15 @@ func (q *inquiry) describe(failures []*build) {
 	} else {
 		b.Dormant = q.jobsHaveStopped()
 	}
+	if q.trail.kind == failedTool {
+		b.Tool = b.LastBad().Failure.Tool
+	}
 	if len(q.failing) > 0 {
 		b.Failing = failedPackage(q.failures[0].Run, q.failing[0]).Package
 	}
 }
 
 func (q *inquiry) jobsHaveStopped() bool {
-	const longestGap = 15 * 24 * time.Hour // a weekly job may miss a turn
 	latest := q.project.rounds[len(q.project.rounds)-1].builds[0].StartedAt
 	for j := range q.latestSpells() {
 		if latest.Sub(j.builds[len(j.builds)-1].StartedAt) <= longestGap {

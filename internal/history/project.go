@@ -15,8 +15,9 @@ import (
 // it is that a release came between them.
 const roundLength = 30 * time.Minute
 
-// unnamedJob is the job of a run whose log names none.
-const unnamedJob = "build"
+// cohortSize bounds how many jobs are compared with each other for their versions, which takes time by the square
+// of their number. They are neighbours in order of name, as those are likeliest to build the same packages.
+const cohortSize = 16
 
 type project struct {
 	result *Project
@@ -29,6 +30,7 @@ type project struct {
 
 type job struct {
 	name   string
+	cohort int      // the jobs whose logs speak for each other share one
 	builds []*build // oldest first
 	ledger ledger
 }
@@ -130,15 +132,17 @@ func mainBranch(runs []*run.Run) string {
 
 // arrange puts each run, oldest first, in its job and its round.
 func (p *project) arrange(runs []*run.Run) {
-	nameOf := jobNamer(runs)
-	jobs := map[string]*job{}
+	jobOf := map[*run.Run]*job{}
+	for _, found := range findJobs(runs) {
+		j := &job{name: found.name, cohort: len(p.jobs) / cohortSize}
+		p.jobs = append(p.jobs, j)
+		for _, r := range found.runs {
+			jobOf[r] = j
+		}
+	}
 	latest := map[string]*round{} // by commit
 	for _, r := range runs {
-		name := nameOf(r)
-		if jobs[name] == nil {
-			jobs[name] = &job{name: name}
-		}
-		j := jobs[name]
+		j := jobOf[r]
 		if !latest[r.Commit].admits(j, r) {
 			latest[r.Commit] = &round{number: len(p.rounds)}
 			p.rounds = append(p.rounds, latest[r.Commit])
@@ -147,10 +151,26 @@ func (p *project) arrange(runs []*run.Run) {
 		j.builds = append(j.builds, b)
 		b.round.builds = append(b.round.builds, b)
 	}
-	for _, name := range slices.Sorted(maps.Keys(jobs)) {
-		p.jobs = append(p.jobs, jobs[name])
-		p.result.Jobs = append(p.result.Jobs, jobs[name].result())
+	for _, j := range p.jobs {
+		p.result.Jobs = append(p.result.Jobs, j.result())
 	}
+}
+
+// workOutVersionsInCohorts gives every build its versions, with only the jobs of its cohort as its siblings.
+func (p *project) workOutVersionsInCohorts(packages *catalog) {
+	divided := &project{jobs: p.jobs}
+	for _, r := range p.rounds {
+		cohorts := map[int]*round{}
+		for _, b := range r.builds {
+			if cohorts[b.job.cohort] == nil {
+				cohorts[b.job.cohort] = &round{number: r.number}
+				divided.rounds = append(divided.rounds, cohorts[b.job.cohort])
+			}
+			cohorts[b.job.cohort].builds = append(cohorts[b.job.cohort].builds, b)
+		}
+	}
+	divided.workOutVersions(packages)
+	p.slots = divided.slots
 }
 
 func (j *job) result() Job {
@@ -167,26 +187,6 @@ func (r *round) admits(j *job, candidate *run.Run) bool {
 	}
 	// A job's rounds must be in the order of its runs, even when the rounds of two commits overlap.
 	return len(j.builds) == 0 || j.builds[len(j.builds)-1].round.number < r.number
-}
-
-// jobNamer returns the function that names a run's job. The workflow is part
-// of the name only where two workflows have jobs of the same name.
-func jobNamer(runs []*run.Run) func(*run.Run) string {
-	workflows := map[string]string{}
-	ambiguous := map[string]bool{}
-	for _, r := range runs {
-		workflows[r.Job] = cmp.Or(workflows[r.Job], r.Workflow)
-		if r.Workflow != "" && r.Workflow != workflows[r.Job] {
-			ambiguous[r.Job] = true
-		}
-	}
-	return func(r *run.Run) string {
-		name := cmp.Or(r.Job, r.Toolchain, unnamedJob)
-		if ambiguous[r.Job] && r.Workflow != "" {
-			return r.Workflow + ": " + name
-		}
-		return name
-	}
 }
 
 func runsOf(builds []*build) []*run.Run {

@@ -34,6 +34,9 @@ func (s *sheet) read(b *build, numbers *slots) {
 	// From the least sure to the most, since the later wins: a job may download
 	// one version, then run `cargo update`, and compile another.
 	s.addPhase(numbers, run.PhaseLocked, listed)
+	if b.failedInTool() {
+		return
+	}
 	s.addPhase(numbers, run.PhaseDownloaded, downloaded)
 	s.addUpdates(numbers)
 	for _, implicated := range b.Failure.Implicated {
@@ -85,7 +88,7 @@ func (s *sheet) addUpdates(numbers *slots) {
 
 // builtDependencies reports whether the run got through the building of its dependencies.
 func (b *build) builtDependencies() bool {
-	return b.Outcome == run.Pass || b.Progress >= run.Compiled
+	return b.Outcome == run.Pass || b.Progress >= run.Compiled && !b.failedInTool()
 }
 
 // printedEverything reports whether the log names every package that the job uses.
@@ -97,6 +100,8 @@ func (b *build) printedEverything() bool {
 // conclusive returns the ways in which the run would have shown any package that was not in its cache.
 func (b *build) conclusive() shown {
 	switch {
+	case b.failedInTool():
+		return 0
 	case b.builtDependencies():
 		return downloaded | compiled
 	case len(b.Packages[run.PhaseCompiled]) > 0: // cargo downloads everything before it compiles anything

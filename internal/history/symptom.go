@@ -20,6 +20,7 @@ type symptomKind int
 const (
 	failedTest     symptomKind = iota // named after the test
 	failedCrate                       // a dependency that does not build, named after it
+	failedTool                        // that `cargo install` does not build, named after it
 	missingLibrary                    // named after the library
 	mishap                            // of the machine or the network, named after the signature
 	otherError                        // named after the signature
@@ -36,6 +37,9 @@ func symptomsOf(r *run.Run) []symptom {
 	}
 	if r.Spurious() {
 		return []symptom{{kind: mishap, name: r.Failure.Signature}}
+	}
+	if r.Failure.Tool.Name != "" {
+		return []symptom{{kind: failedTool, name: r.Failure.Tool.Name}}
 	}
 	var found []symptom
 	if r.Outcome == run.TestFail {
@@ -71,6 +75,9 @@ func buildSymptoms(failure run.Failure) []symptom {
 func compareSymptoms(a, b symptom) int {
 	return cmp.Or(cmp.Compare(a.kind, b.kind), strings.Compare(a.name, b.name))
 }
+
+// failedInTool reports whether the run failed in `cargo install`, which builds packages that are not the project's.
+func (b *build) failedInTool() bool { return b.Failure.Tool.Name != "" }
 
 func (b *build) shows(s symptom) bool {
 	_, found := slices.BinarySearchFunc(b.symptoms, s, compareSymptoms)
@@ -117,7 +124,9 @@ func (b *build) isFreeOf(t *trail, failed *build) bool {
 		return failed.Outcome != run.TestFail || b.Progress >= run.TestsStarted
 	case t.kind == failedTest && b.Outcome == run.TestFail:
 		return inOneBinary(b.Failure, failed.Failure) || slices.ContainsFunc(b.symptoms, t.hasCompanion)
-	case failed.Outcome == run.PrepareFail:
+	case b.failedInTool(): // whatever it compiled may have been the tool's
+		return b.Progress > failed.Progress
+	case failed.Outcome == run.PrepareFail && !failed.failedInTool():
 		return b.Outcome != run.PrepareFail && len(b.Packages[run.PhaseCompiled]) > 0
 	}
 	return b.Progress > failed.Progress

@@ -32,6 +32,9 @@ func breakPage(p Page, b query.Break) {
 	body.Paragraph("", whatChanged(b)...)
 	suspectList(body, b)
 	pinList(body, b)
+	if b.Install != nil {
+		body.Commands("To build it with the versions in its own lockfile:", *b.Install)
+	}
 }
 
 func whatFails(b query.Break) []Span {
@@ -40,6 +43,8 @@ func whatFails(b query.Break) []Span {
 		return []Span{Words("the test "), Literal(b.Tests[0])}
 	case len(b.Tests) > 1:
 		return append([]Span{Words("the tests ")}, someNames(b.Tests, 2)...)
+	case b.Installing != nil:
+		return []Span{Words("the install of the tool "), Literal(*b.Installing)}
 	case b.Failing != nil:
 		return []Span{Words("the build of "), Literal(*b.Failing)}
 	}
