@@ -16,6 +16,7 @@ import (
 // newOutput returns the writer of results, which is fitted and coloured only on a terminal.
 func (a *app) newOutput(format render.Format) *render.Output {
 	out := render.New(a.stdout, format)
+	out.Complete = a.complete
 	out.Width = terminalWidth(a.stdout)
 	wantsColour := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	out.Colour = wantsColour && out.Width > 0 && format == render.Table
@@ -36,7 +37,7 @@ func terminalWidth(w io.Writer) int {
 func (a *app) warn(message string) {
 	lines := strings.Split(message, "\n")
 	for i, line := range lines {
-		lines[i] = harmless(line)
+		lines[i] = harmless(a.complete.InProse(line))
 	}
 	_, _ = fmt.Fprintln(a.stderr, "depgraph: "+strings.Join(lines, "\n"))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"depgraph/ingest"
+	"depgraph/internal/render"
 )
 
 // The exit statuses.
@@ -33,6 +34,7 @@ type app struct {
 	logOptions ingest.Options // how to read logs into a throw-away database
 	started    bool           // the arguments were accepted, so that an error is no longer one of usage
 	status     int            // for a command that ends without an error
+	complete   render.Completer
 }
 
 // usageError is a mistake in the arguments that only the command itself can see.
@@ -91,6 +93,7 @@ Exit status: 0 done; 1 failed, or some input was refused; 2 wrong usage; 3 check
 		work := command.RunE
 		command.RunE = func(c *cobra.Command, args []string) error {
 			a.started = true
+			a.complete = completerFor(c)
 			return work(c, args)
 		}
 		root.AddCommand(command)

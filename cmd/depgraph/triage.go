@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -104,8 +103,7 @@ func (a *app) writeTriage(c *cobra.Command, q question, options query.TriageOpti
 		q.out.Lines(result.Retry)
 		return nil
 	}
-	chosenRuns := slices.ContainsFunc([]string{"db", "logs", "toolchain", "label"}, c.Flags().Changed)
-	q.out.Triage(result, render.TriageView{Limit: flags.limit, ChosenRuns: chosenRuns})
+	q.out.Triage(result, flags.limit)
 	a.noteBesideCSV(q, result.Notes)
 	if !toFile {
 		return nil

@@ -42,7 +42,7 @@ func TestTriageFitsGitHubAndSaysWhatItLeftOut(t *testing.T) {
 		for number := range c.issues {
 			r.Issues = append(r.Issues, madeUpIssue(number, c.subjects))
 		}
-		text := answerText(t, Markdown, func(o *Output) { o.Triage(r, TriageView{}) })
+		text := answerText(t, Markdown, func(o *Output) { o.Triage(r, 0) })
 		if len(text) > issueLimit || !strings.Contains(text, c.says) || !strings.Contains(text, "### 1. `error 0`") {
 			t.Errorf("%d issues of %d take %d bytes:\n%.2000s", c.issues, c.subjects, len(text), text)
 		}
@@ -71,7 +71,7 @@ func TestNewIssuesComeFirstAndMarkedOnesFoldToALine(t *testing.T) {
 	filed.NewSubjects = 2
 	known.KnownIn = []string{"beta-1"}
 	r := &query.TriageResult{Paired: true, Issues: []query.Issue{filed, known, fresh}}
-	text := answerText(t, Table, func(o *Output) { o.Triage(r, TriageView{}) })
+	text := answerText(t, Table, func(o *Output) { o.Triage(r, 0) })
 	rest := text
 	const marked = "00000001 filed, 9 subjects (2 new): error 1 https://example.com/7\n"
 	for _, next := range []string{"1. error 3", "2. error 2", marked} {
@@ -90,7 +90,7 @@ func TestRunsOfOneSubjectAreNotCalledSubjects(t *testing.T) {
 	issue.Subjects = []string{"app@1.0.0", "app@1.0.0", "app@1.0.0"}
 	issue.RootDetails = []query.Root{{Crate: "loom", Version: "0.4.2", Subjects: 3}}
 	r := &query.TriageResult{Issues: []query.Issue{issue}}
-	text := answerText(t, Table, func(o *Output) { o.Triage(r, TriageView{}) })
+	text := answerText(t, Table, func(o *Output) { o.Triage(r, 0) })
 	for _, says := range []string{"3 runs of 1 subject.", "loom@0.4.2: 3 runs.", "\n   app@1.0.0\n"} {
 		if !strings.Contains(text, says) {
 			t.Errorf("it should say %q:\n%s", says, text)

@@ -13,7 +13,7 @@ import (
 func (o *Output) JSON(result any) {
 	text, err := json.MarshalIndent(result, "", "  ")
 	o.remember(err)
-	o.line(escapeControls(string(text)))
+	o.line(escapeControls(o.Complete.inJSON(string(text))))
 }
 
 // jsonRows writes an array with an object on each line.

@@ -14,19 +14,32 @@ type room struct {
 // fitForGitHub returns the fullest page that fits. It shortens the lists of subjects to 10, then drops sections
 // down to 50, then shortens the lists to 3, and then drops more sections.
 func fitForGitHub(sections int, describe func(Page, room)) func(Page) {
-	most := room{sections: max(sections, 1), subjects: 1000}
-	page := func(p Page) { describe(p, most) }
-	for len(markdownText(page)) > issueLimit {
-		switch {
-		case most.subjects > 10 || most.subjects > 3 && most.sections < 50:
-			most.subjects = most.subjects * 2 / 3
-		case most.sections > 1:
-			most.sections = min(most.sections, 500) * 4 / 5
-		default:
-			return page
+	return func(p Page) {
+		most := room{sections: max(sections, 1), subjects: 1000}
+		trial := func(measured Page) {
+			measured.complete = p.complete
+			describe(measured, most)
 		}
+		for len(markdownText(trial)) > issueLimit {
+			if !most.shrink() {
+				break
+			}
+		}
+		describe(p, most)
 	}
-	return page
+}
+
+// shrink takes the next step in that order, and reports whether there was one.
+func (r *room) shrink() bool {
+	switch {
+	case r.subjects > 10 || r.subjects > 3 && r.sections < 50:
+		r.subjects = r.subjects * 2 / 3
+	case r.sections > 1:
+		r.sections = min(r.sections, 500) * 4 / 5
+	default:
+		return false
+	}
+	return true
 }
 
 // markdownText returns a page as Markdown.

@@ -32,6 +32,8 @@ type Output struct {
 	Colour bool
 	Width  int // of the terminal; 0 when there is none, and tables are not cut to fit
 
+	Complete Completer
+
 	w   *bufio.Writer
 	err error
 }
@@ -56,9 +58,9 @@ func (o *Output) Answer(answer Answer) {
 	case CSV:
 		answer.Sheet().writeTo(o.Rows())
 	case Markdown:
-		answer.Page(Page{writer: &markdownPage{out: o}})
+		answer.Page(Page{writer: &markdownPage{out: o}, complete: o.Complete})
 	default:
-		answer.Page(Page{writer: &terminalPage{out: o}})
+		answer.Page(Page{writer: &terminalPage{out: o}, complete: o.Complete})
 	}
 }
 

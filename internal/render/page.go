@@ -9,8 +9,9 @@ import (
 // Methods that take a string and then spans write the string as [Words], and the spans after it.
 // A paragraph, item, quote or field with no text writes nothing.
 type Page struct {
-	writer pageWriter
-	depth  int
+	writer   pageWriter
+	depth    int
+	complete Completer
 }
 
 // pageWriter is a format that can show a page. Depth is how far a block is indented.
@@ -46,14 +47,14 @@ func (p Page) Heading(tone Tone, words string, more ...Span) {
 
 // Paragraph writes prose, which a terminal wraps.
 func (p Page) Paragraph(words string, more ...Span) {
-	if text := sentence(words, more); spansText(text) != "" {
+	if text := sentence(p.complete.InProse(words), more); spansText(text) != "" {
 		p.writer.paragraph(p.depth, text)
 	}
 }
 
 // Item writes an item of a list. Items in a row make one list.
 func (p Page) Item(words string, more ...Span) {
-	if text := sentence(words, more); spansText(text) != "" {
+	if text := sentence(p.complete.InProse(words), more); spansText(text) != "" {
 		p.writer.item(p.depth, text)
 	}
 }
@@ -102,7 +103,7 @@ func (p Page) CodeLines(lines ...[]Span) {
 // The caller quotes their arguments for the shell.
 func (p Page) Commands(label string, commands ...string) {
 	if len(commands) > 0 {
-		p.writer.commands(p.depth, label, commands)
+		p.writer.commands(p.depth, label, mapped(commands, p.complete.Command))
 	}
 }
 

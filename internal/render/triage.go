@@ -8,15 +8,9 @@ import (
 	"depgraph/query"
 )
 
-// TriageView says how to show a triage as a table.
-type TriageView struct {
-	Limit      int  // issues; 0 for all
-	ChosenRuns bool // flags named the database or chose its runs, so a command without them would not find the issues
-}
-
-// Triage writes an experiment's issues.
-func (o *Output) Triage(r *query.TriageResult, view TriageView) {
-	page := func(p Page) { triagePage(p, r, view) }
+// Triage writes an experiment's issues. A table has at most limit of them, or all for 0.
+func (o *Output) Triage(r *query.TriageResult, limit int) {
+	page := func(p Page) { triagePage(p, r, limit) }
 	if o.Format == Markdown {
 		page = fitForGitHub(len(r.Issues)+len(r.Spurious)+len(r.Changed)+len(r.Fixed), func(p Page, most room) {
 			triageMarkdown(p, r, most)
@@ -32,14 +26,14 @@ func issueSubjects(issues []query.Issue) (n int) {
 	return n
 }
 
-func triagePage(p Page, r *query.TriageResult, view TriageView) {
+func triagePage(p Page, r *query.TriageResult, limit int) {
 	const mostCrates, mostSubjects = 6, 8
 	p.Title(strings.TrimPrefix(r.Experiment+": "+TriageSummary(r), ": "))
 	p.Paragraph(ComparisonSummary(r))
 	p.Notes(r.Notes)
 
 	open, marked := InReadingOrder(r.Issues)
-	shown, rest := upTo(open, view.Limit)
+	shown, rest := upTo(open, limit)
 	for i, issue := range shown {
 		p.Heading(Bad, fmt.Sprintf("%d. ", i+1), Literal(issue.Title))
 		body := p.Indented()
@@ -63,20 +57,11 @@ func triagePage(p Page, r *query.TriageResult, view TriageView) {
 		}
 	}
 	for _, aside := range Asides(r) {
-		asideLines(p, aside, view.Limit)
+		asideLines(p, aside, limit)
 	}
 	if len(open) > 0 {
 		p.Gap()
-		howToFile(p, open[0], view)
-	}
-}
-
-func howToFile(p Page, issue query.Issue, view TriageView) {
-	flags := "--issue " + issue.ID + " --format markdown"
-	if view.ChosenRuns {
-		p.Commands("To file one, add to this command:", flags)
-	} else {
-		p.Commands("To file one:", "depgraph triage "+flags)
+		p.Commands("To file one:", "depgraph triage --issue "+open[0].ID+" --format markdown")
 	}
 }
 

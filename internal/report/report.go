@@ -77,6 +77,9 @@ func (a *answers) layOut(limits budget) (*Page, error) {
 	return page, err
 }
 
+// Complete gives the commands that the page suggests the flags that name its runs.
+func (p *Page) Complete(complete render.Completer) { p.html = []byte(complete.InHTML(string(p.html))) }
+
 // Summary says in a line what the page holds.
 func (p *Page) Summary() string {
 	text := render.Count(p.runs, "run") + " and " + render.Count(p.findings, "finding") + "."

@@ -1,11 +1,20 @@
 // The view of one run: its error in its log, where it belongs, and its packages.
 
+/**
+ * The command that shows a run in full. The page holds its pattern, with the flags that name the runs.
+ * @type {(id: string) => HTMLElement}
+ */
+function showCommand(id) {
+  const pattern = /** @type {HTMLTemplateElement} */ (document.getElementById("show-command"));
+  return element("code", {}, (pattern.content.textContent ?? "").replace("ID", () => id));
+}
+
 /** @type {(params: Params) => Promise<Child[]>} */
 async function runView(params) {
   const data = await loadData();
   const run = data.runs.find((one) => one.id === params.id);
   if (!run) {
-    const command = element("code", {}, `depgraph show ${params.id ?? "ID"}`);
+    const command = showCommand(params.id ?? "ID");
     return [element("h2", {}, "No such run"), element("p", {}, "It is not in this file. Try ", command, ".")];
   }
   return [
@@ -41,7 +50,7 @@ function runFacts(data, run) {
     ["Part of", joined(sets.map(([id, set]) => link(`#${id}`, set.title)), "; ")],
     ["Other runs", otherRuns(data, run)],
     ["Log", [log, log && " ", element("small", {}, run.source)]],
-    ["In full", [element("code", {}, `depgraph show ${run.id}`)]],
+    ["In full", [showCommand(run.id)]],
   ];
   const known = facts.filter(([, value]) => value.some(Boolean));
   return element("dl", { class: "card facts" },
