@@ -36,7 +36,7 @@ var syntaxes = []syntax{
 	// YAML, JSON, TOML, INI, headers, source code and Debug output: NAME: VALUE, "NAME" = VALUE, NAME => VALUE.
 	{anchored(`(?:` + quote + `\]?)?` + colours + `[ \t]*(?::=|=>|[:=])` + colours + `[ \t]*` + colours), field.hideSpaced},
 	// A record of a name and a value, as in Kubernetes: name: NAME, value: VALUE.
-	{anchored(`(?:` + quote + `)?(?:, ?|,?` + nextLine + `)(?:` + quote + `)?[Vv]alue(?:` + quote + `)? ?[:=] ?`), field.hideSpaced},
+	{anchored(`(?:` + quote + `)?(?:, ?| |,?` + nextLine + `)(?:` + quote + `)?[Vv]alue(?:` + quote + `)? ?[:=] ?`), field.hideSpaced},
 	// A list of arguments, or a pair: "--NAME" "VALUE", ("NAME", "VALUE").
 	{anchored(quote + `(?:, ?| )`), field.hideNextString},
 	// A tuple struct or a call: Name("VALUE").

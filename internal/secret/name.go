@@ -17,7 +17,7 @@ const (
 )
 
 // nameKeywords are what the scan looks for. Every secret name holds one of them.
-var nameKeywords = strings.Fields("pass pwd secret cred token key auth cookie webhook jwt _pat session sig= sign code=")
+var nameKeywords = strings.Fields("pass pwd secret cred token key auth cookie webhook jwt bearer _pw _pat session sig= sign code=")
 
 var (
 	// secretEndings may be joined to another word, as in PGPASSWORD.
@@ -126,6 +126,8 @@ func (n name) secrecy() secrecy {
 	return found
 }
 
+var quotedValue = anchored(`(?:` + quote + `)? ?[:=] ?` + quote)
+
 // secrecyOfLast judges a name by its last word, and by the word that qualifies it.
 func (n name) secrecyOfLast(words []string) secrecy {
 	last := words[len(words)-1]
@@ -145,10 +147,11 @@ func (n name) secrecyOfLast(words []string) secrecy {
 		if slices.Contains(secretKeys, qualifier) {
 			return certain
 		}
-		if isCompound && !slices.Contains(publicKeys, qualifier) {
+		// A key alone is often a cache's, which CI systems print without quotes.
+		if (isCompound || quotedValue.Match(n.after)) && !slices.Contains(publicKeys, qualifier) {
 			return possible
 		}
-	case "pass", "pwd":
+	case "pass", "pwd", "pw":
 		isTestResult := string(n.text) == "PASS" && !bytes.HasPrefix(n.after, []byte("="))
 		if isTestResult || slices.Contains(otherPasses, qualifier) {
 			return notSecret
@@ -157,10 +160,14 @@ func (n name) secrecyOfLast(words []string) secrecy {
 			return certain
 		}
 		return likely
-	case "cookie", "jwt", "webhook", "creds":
+	case "cookie", "jwt", "bearer", "webhook", "creds":
 		return likely
 	case "auth", "pat", "tokens", "secrets", "passwords", "sessionid":
 		return possible
+	case "id":
+		if qualifier == "session" {
+			return possible
+		}
 	}
 	return notSecret
 }

@@ -89,6 +89,8 @@ func TestValuesOfEveryKind(t *testing.T) {
 		"password: «letmein»", "password: «123456»", "password: «p@ss(w0rd)!»", "DB_PASS: «letmein»", "DB_PASS=«a&b<c»",
 		"  passphrase: «correct horse battery»\n", "token: «abcdefghijkl»", `"token": "«abc»"`, `pass: "«abc»"`,
 		`password: "«say \"hi\" twice»", user: "me"`, `Password("«letmein»")`, "Password(\n    \"«letmein»\",\n)",
+		`<add key="password" value="«abc»"/>`, `secret = """«abc»"""`, `{"key": "«made7up9x»"}`, "DB_PW=«abc»",
+		"sent Bearer «made7up9x»", "session_id=«made7up9x»",
 		"API key: «abcdef»", "cannot parse `password: «hunter2»`", "the password is «hunter2».", "invalid token: «made7up9x»", "invalid token `«made7up9x»`",
 		"secret: [«1, 22, 3, 4, 5, 6, 7, 8»]", "token=«" + strings.Repeat("x", 999) + "»&page=2", "aws_secret_access_key = «/Ab3+x/Yz9»",
 		"Cookie: «a=b; sid=c»\n", "Authorization: «cargo-sends-no-scheme»", `{"auth": "«dXNlcjpwYXNz»"}`,
@@ -121,7 +123,7 @@ func TestOrdinaryTextSurvives(t *testing.T) {
 		"GITHUB_TOKEN: NotPresent", "DB_PASSWORD: environment variable not found", "cannot read password: stream closed",
 		`MissingCredentials("set one up")`, `read_password("prompt")`, "password: ${{ secrets.DB }}", "TOKEN=$TOKEN", "token: ***", "secret: [REDACTED]",
 		"unexpected argument '--token' found", "pass --token to log in", "--password <PASSWORD>", "--password --verbose", "--password-stdin a1b2c3d4",
-		"Cache Key: v0-rust-a1b2c3", "shared-key: linux64", `public_key: "a1b2c3d4"`, "TOKEN_FILE=a1b2c3d4", "token_url: https://a.example/oauth2",
+		"Cache Key: v0-rust-a1b2c3", "shared-key: linux64", "  key: Linux-cargo-a1b2c3", `public_key: "a1b2c3d4"`, "TOKEN_FILE=a1b2c3d4", "token_url: https://a.example/oauth2",
 		"persist-credentials: true", "CARGO_FEATURE_SECRET=1", "exit code: 101", `"credential.helper="`, "fn f() -> Option<Secret> { a1b2c3 }",
 		"cargo test -p mysql -psqlite", "curl -u me https://a.example", "mysql -p db", "https://github.com/a/webhooks/commit/a1b2c3d4",
 		"run `cargo login` first", "src/hooks/use_state2.rs",
@@ -219,6 +221,7 @@ func BenchmarkMask(b *testing.B) {
 		"ats":       bytes.Repeat([]byte("a@"), 1<<19),
 		"equals":    bytes.Repeat([]byte("token="), 1<<17),
 		"fields":    bytes.Repeat([]byte("token: eof "), 1<<16),
+		"commands":  bytes.Repeat([]byte("curl "), 1<<14),
 		"one-word":  bytes.Repeat([]byte("sk-"), 1<<18),
 	} {
 		b.Run(name, func(b *testing.B) {

@@ -103,7 +103,7 @@ var cookies = regexp.MustCompile(`^[^\s"'\\;]+(?:; ?[^\s"'\\;]+)*`)
 var (
 	// stringStart matches an opening quote and what may wrap it: Some("x"), String::from("x"), ["x"], b"x".
 	// In pretty Debug output each wrapper ends its line.
-	stringStart = regexp.MustCompile(`^((?:(?:[A-Z]\w*(?:::from|::new)?\(|\[)(?:` + nextLine + ` *)??)*)(?:b|r#*)?(` + quote + "|`)")
+	stringStart = regexp.MustCompile(`^((?:(?:[A-Z]\w*(?:::from|::new)?\(|\[)(?:` + nextLine + ` *)??)*)(?:b|r#*)?("""|'''|` + quote + "|`)")
 	// afterString matches the code that follows a closing quote, as in prompt("Password: ").
 	afterString = regexp.MustCompile(`^(?:\s|$|[,;)\]}]+(?:[\s"'?.\\]|$)|\.\w+\()`)
 	nextString  = regexp.MustCompile(`^(?:, ?|,` + nextLine + ` *)` + quote)
