@@ -90,7 +90,6 @@ func TestADatabaseOfFormat2GetsItsCommits(t *testing.T) {
 	}
 
 	// Only the failing logs were kept, so the good commit is unknown.
-	testkit.Ingest(t, ingest.Options{Database: scope.Database, Reparse: true})
 	merged := testkit.Ingest(t, ingest.Options{}, scope.Database)
 	for _, upgraded := range []query.Scope{scope, merged} {
 		if got := testkit.SQL(t, upgraded, lockfiles); got != "1" {
@@ -114,6 +113,9 @@ func TestADatabaseOfFormat2GetsItsCommits(t *testing.T) {
 	testkit.Ingest(t, ingest.Options{Database: scope.Database}, gitSample+"/logs")
 	if got := testkit.SQL(t, scope, lockfiles); got != "1" {
 		t.Errorf("with the sources read again, the runs have %q lockfiles", got)
+	}
+	if got := suspectsOf(t, scope); got != gitMove {
+		t.Errorf("with the sources read again, the suspects are %q", got)
 	}
 }
 
