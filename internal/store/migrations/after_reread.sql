@@ -4,6 +4,7 @@
 -- The other diagnoses were just made from masked logs.
 UPDATE run
 SET signature = mask_signature(signature, message), message = mask(message), evidence = mask(evidence), place = mask(place),
+    tool_origin = mask(tool_origin),
     failed_tests = (SELECT nullif(json_group_array(mask(value)), '[]') FROM json_each(failed_tests))
 WHERE outcome <> 'pass' AND (outdated OR ruling IS NOT NULL OR size = 0);
 
@@ -18,7 +19,8 @@ WHERE (seq, subject) IN (SELECT seq, repository FROM provenance);
 
 UPDATE provenance
 SET job = mask(job), repository = mask(repository), commit_id = mask(commit_id), branch = mask(branch), url = mask(url),
-    rustc = mask(rustc), runner = mask(runner), workflow = mask(workflow), author = mask(author);
+    rustc = mask(rustc), runner = mask(runner), workflow = mask(workflow), author = mask(author),
+    command = mask(command);
 
 UPDATE OR REPLACE experiment_note SET value = mask(value);
 UPDATE lockfile SET source = mask(source) WHERE source <> mask(source);
