@@ -138,7 +138,7 @@ func (s *search) clearDependencies(ctx context.Context, end conclusion, repeat T
 		return err
 	}
 	if !s.target.Steady {
-		end.reason += fmt.Sprintf(" All %d runs failed alike, so it is unlikely to be flaky.", failures)
+		end.reason += fmt.Sprintf(" It failed so in %d runs and never passed, so it is unlikely to be flaky.", failures)
 	}
 	return end
 }

@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -17,50 +18,47 @@ func (m *model) require(c *madeup.Crate, requirement string) {
 	m.Needs[len(m.Needs)-1].Requirement = requirement
 }
 
-// Each shape keeps the crate "held" from the releases that would work, and returns it.
-var heldShapes = map[string]func(m *model) *madeup.Crate{
-	"an exact requirement": func(m *model) *madeup.Crate {
+// Each shape keeps the crate "held" from the releases that would work.
+var heldShapes = map[string]func(m *model){
+	"an exact requirement": func(m *model) {
 		c := m.Add("held", 5, 2, 2)
 		m.require(c, "=1.2.0")
-		return c
 	},
-	"a lower bound at the locked release": func(m *model) *madeup.Crate {
+	"a lower bound at the locked release": func(m *model) {
 		c := m.Add("held", 5, 2, 2)
 		m.require(c, "1.2.0")
-		return c
 	},
-	"a lower bound beneath the locked release": func(m *model) *madeup.Crate {
+	"a lower bound beneath the locked release": func(m *model) {
 		c := m.Add("held", 5, 3, 3)
 		m.require(c, "1.2.0")
-		return c
 	},
-	"an upper bound": func(m *model) *madeup.Crate {
+	"an upper bound": func(m *model) {
 		c := m.Add("held", 5, 2, 2)
 		m.require(c, ">=1, <1.4")
-		return c
 	},
-	"its parent's requirement": func(m *model) *madeup.Crate {
+	"its parent's requirement": func(m *model) {
 		c, parent := m.Add("held", 5, 2, 2), m.Add("parent", 3, 1, 1)
 		parent.Need(c, 2, 0)
 		m.Use(parent)
-		return c
 	},
-	"a new release line": func(m *model) *madeup.Crate {
+	"a new release line": func(m *model) {
 		m.AddLine("held", "1.%d.0", 2, -1, -1)
 		c := m.AddLine("held", "2.%d.0", 2, 0, 0)
 		m.Use(c)
-		return c
 	},
-	"a requirement of the last pre-release": func(m *model) *madeup.Crate {
+	"only a later release line": func(m *model) {
+		m.AddLine("held", "2.%d.0", 1, -1, -1)
+		c := m.Add("held", 1, 0, 0)
+		m.Use(c)
+	},
+	"a requirement of the last pre-release": func(m *model) {
 		c := m.AddLine("held", "1.0.0-beta.%d", 3, 2, 2)
 		m.require(c, c.Version(2))
-		return c
 	},
-	"yanks": func(m *model) *madeup.Crate {
+	"yanks": func(m *model) {
 		c := m.Add("held", 2, 1, 1)
 		c.Releases[0].Yanked = true
 		m.Use(c)
-		return c
 	},
 }
 
@@ -209,17 +207,53 @@ func TestALineThatTheManifestForcesIsNotTheProjectsFault(t *testing.T) {
 }
 
 // The good lockfile has a fault of its own, in another crate, that fails in the same way.
-func TestAPassingTrialRulesOutNotTheDependencies(t *testing.T) {
-	for seed := range uint64(100) {
+func TestAPassingTrialTakesThePlaceOfAGoodLockfileThatFails(t *testing.T) {
+	for seed := range uint64(20) {
 		m := newModel(seed, 6)
 		silent(m)
 		old := m.used()
 		m.plant(testFails("steady"), func(f *lockfile.File) bool { return old.In(f) <= old.Good })
 		m.hints = []search.Hint{{Crate: old.Name}}
-		result := mustSearch(t, m)
-		if result.Verdict == search.NotDependencies && strings.Contains(m.story(), ": pass") {
-			t.Fatalf("seed %d:\n%s", seed, m.story())
+		if wrong := m.faultsOf(mustSearch(t, m)); len(wrong) > 0 {
+			t.Fatalf("seed %d: %v\n%s", seed, wrong, m.story())
 		}
+	}
+}
+
+// Six crates build only at the same release, so none can be singled out. Their oldest and newest releases fail.
+func TestAPassingTrialRulesOutNotTheDependencies(t *testing.T) {
+	m := &model{noGood: true}
+	for i := range 6 {
+		m.Use(m.Add(fmt.Sprintf("c%d", i), 12, 10, 10))
+	}
+	first := m.Crates[0]
+	m.plant(search.Outcome{Status: search.Untestable}, func(f *lockfile.File) bool {
+		return slices.ContainsFunc(m.Crates, func(c *madeup.Crate) bool { return c.In(f) != first.In(f) })
+	})
+	m.plant(testFails("steady"), func(f *lockfile.File) bool { return first.In(f) == 0 || first.In(f) >= 10 })
+	if result := mustSearch(t, m); result.Verdict != search.Inconclusive {
+		t.Errorf("%+v\n%s", result, m.story())
+	}
+}
+
+func TestAVendorFoldersReleasesClearNothing(t *testing.T) {
+	m := newModel(1, 10)
+	m.plant(testFails("steady"), always)
+	result := mustRun(t, m, search.Options{Bad: m.BadLock(), OnlyVendored: true})
+	if result.Verdict != search.Inconclusive {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestADependencyFromAnotherSourceIsNotTheProjectsFault(t *testing.T) {
+	m := newModel(1, 10)
+	c := m.Add("held", 1, 0, 0)
+	fork := lockfile.ID{Name: c.Name, Version: c.Version(0), Source: "git+https://example.invalid/held#8092f84"}
+	good := lockfile.New(lockfile.Format3, append(m.GoodLock().Packages, &lockfile.Package{ID: fork}))
+	m.Use(c)
+	m.plant(testFails("steady"), always)
+	if result := mustRun(t, m, search.Options{Bad: m.BadLock(), Good: good}); result.Verdict != search.Inconclusive {
+		t.Errorf("%+v", result)
 	}
 }
 

@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -460,5 +461,26 @@ func TestANewerChildDoesNotTakeItsParentBack(t *testing.T) {
 	m.truths[parent] = truth{lastGood: -1, firstBad: -1, fixedIn: 3}
 	if wrong := m.faultsOf(mustSearch(t, m)); len(wrong) > 0 {
 		t.Errorf("%v\n%s", wrong, m.story())
+	}
+}
+
+// A mixture that left out what its changes force would grow when it is planned, and so be no half.
+func TestAChainOfForcedChangesIsHalved(t *testing.T) {
+	const links, halvings = 32, 5
+	for guilty := range links {
+		m := &model{}
+		for i := range links {
+			c := m.Add(fmt.Sprintf("c%d", i), 2+i%2, 0, 1+i%2)
+			m.Use(c)
+			if i > 0 {
+				c.Need(m.Crates[i-1], m.Crates[i-1].Bad, c.Bad)
+			}
+		}
+		c := m.Crates[guilty]
+		m.plant(testFails("steady"), func(f *lockfile.File) bool { return c.In(f) == c.Bad })
+		mustSearch(t, m)
+		if mixtures := strings.Count(m.story(), " changes:"); mixtures > halvings+1 {
+			t.Fatalf("%d mixtures:\n%s", mixtures, m.story())
+		}
 	}
 }
