@@ -61,6 +61,24 @@ func TestJobsOfOneNameAreToldApart(t *testing.T) {
 	}
 }
 
+func TestJobsOnTwoSchedulesAreToldApartByWhatTheyBuild(t *testing.T) {
+	for name, differ := range map[string]func(*ci){
+		"their lockfiles": func(c *ci) { c.locked, c.own["test-old"] = true, map[string]string{"low": "0.9.0", "mid": "1.0.1"} },
+		"their rustc":     func(c *ci) { c.rustc["test-old"] = "1.80.0" },
+	} {
+		c := newCI("acme/app")
+		differ(c)
+		for range 3 {
+			c.night("test", "test-old")
+		}
+		c.edit("test-old", func(r *run.Run) { r.Job, r.StartedAt = "test", r.StartedAt.Add(9*time.Hour) })
+		names := jobNames(history.Analyse(c.runs, history.Options{})[0])
+		if !slices.Equal(names, []string{"test", "test [03:00]"}) {
+			t.Errorf("%s: the jobs are %q", name, names)
+		}
+	}
+}
+
 func TestARunThatDoesNotSayItsWorkflowJoinsItsLike(t *testing.T) {
 	c := lockedAndLatest()
 	c.edit("test", func(r *run.Run) { r.Workflow = "ci.yml" })
