@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-
-	"modernc.org/libc"
-	sqlite3 "modernc.org/sqlite/lib"
+	"slices"
 )
 
-// bulkQuery is a query over all the runs. It is read from SQLite itself, since the driver and database/sql
-// allocate for every value. At a million runs that saves triage 3 CPU-seconds.
+// bulkQuery is a query over all the runs, whose rows are fetched on one core and visited on others.
 type bulkQuery struct {
 	sql            string
 	numbers, texts int // how many columns there are of each; the numbers come first
@@ -22,7 +19,10 @@ type bulkRow struct {
 	texts   [][]byte
 }
 
-const batchesUnderWay = 16
+const (
+	batchSize       = 1024
+	batchesUnderWay = 16
+)
 
 // rowBatch is some rows on their way from the goroutine that fetches to those that visit.
 type rowBatch struct {
@@ -46,22 +46,23 @@ func (db *DB) fetchAndVisit(ctx context.Context, query bulkQuery, visitors []fun
 	for _, visit := range visitors {
 		visited = passOn(visited, func(batch *rowBatch) { batch.each(query, visit) })
 	}
-	err := db.conn.Raw(func(conn any) error {
-		n, err := newNative(conn)
-		if err != nil {
-			return err
+	var filling rowBatch
+	handOver := func() {
+		batch := <-visited
+		*batch, filling = filling, rowBatch{numbers: batch.numbers[:0], sizes: batch.sizes[:0], text: batch.text[:0]}
+		fetched <- batch
+	}
+	into := slices.Concat(
+		slices.Repeat([]any{numberCell{&filling}}, query.numbers),
+		slices.Repeat([]any{textCell{&filling}}, query.texts))
+	err := db.each(ctx, query.sql, nil, into, func() error {
+		filling.rows++
+		if filling.rows == batchSize {
+			handOver()
 		}
-		defer n.close()
-		c := cursor{bulkQuery: query, native: n}
-		c.statement, err = n.prepare(query.sql)
-		for more := true; more && err == nil; {
-			batch := <-visited
-			more, err = c.fill(batch)
-			fetched <- batch
-			err = cmp.Or(err, ctx.Err())
-		}
-		return err
+		return nil
 	})
+	handOver()
 	close(fetched)
 	for range visited {
 		continue // it closes when the last visitor has finished
@@ -112,36 +113,21 @@ func (b *rowBatch) each(query bulkQuery, visit func(bulkRow)) {
 	}
 }
 
-// cursor is a bulkQuery that SQLite has prepared.
-type cursor struct {
-	bulkQuery
-	*native
-	statement uintptr
+// numberCell scans a column onto the end of a batch's numbers.
+type numberCell struct{ batch *rowBatch }
+
+func (c numberCell) Scan(value any) error {
+	number, _ := value.(int64)
+	c.batch.numbers = append(c.batch.numbers, number)
+	return nil
 }
 
-// fill puts the next rows in the place of a batch's, and reports whether there may be more.
-func (c *cursor) fill(b *rowBatch) (more bool, err error) {
-	const batchSize = 1024
-	*b = rowBatch{numbers: b.numbers[:0], sizes: b.sizes[:0], text: b.text[:0]}
-	for ; b.rows < batchSize; b.rows++ {
-		code := sqlite3.Xsqlite3_step(c.tls, c.statement)
-		if code == sqlite3.SQLITE_DONE {
-			return false, nil
-		}
-		if code != sqlite3.SQLITE_ROW {
-			return false, c.lastError(code)
-		}
-		for column := range int32(c.numbers) {
-			b.numbers = append(b.numbers, sqlite3.Xsqlite3_column_int64(c.tls, c.statement, column))
-		}
-		for column := int32(c.numbers); column < int32(c.numbers+c.texts); column++ {
-			var size int32
-			if text := sqlite3.Xsqlite3_column_blob(c.tls, c.statement, column); text != 0 {
-				size = sqlite3.Xsqlite3_column_bytes(c.tls, c.statement, column)
-				b.text = append(b.text, libc.GoBytes(text, int(size))...)
-			}
-			b.sizes = append(b.sizes, size)
-		}
-	}
-	return true, nil
+// textCell scans a column onto the end of a batch's text.
+type textCell struct{ batch *rowBatch }
+
+func (c textCell) Scan(value any) error {
+	text, _ := value.(string)
+	c.batch.text = append(c.batch.text, text...)
+	c.batch.sizes = append(c.batch.sizes, int32(len(text)))
+	return nil
 }
