@@ -42,6 +42,7 @@ func TestAKilledExportLeavesTheOldDatasetOrTheNew(t *testing.T) {
 		return visibleFiles(t, out)
 	}
 	after := exported(second)
+	killed := 0
 	for _, c := range []struct {
 		call  string
 		count int
@@ -49,11 +50,17 @@ func TestAKilledExportLeavesTheOldDatasetOrTheNew(t *testing.T) {
 		before := exported(first)
 		kill := fmt.Sprintf("inject=%s:signal=KILL:when=%d", c.call, c.count)
 		// Each thread has a count of its own, so now and then the export gets through.
-		_ = exec.CommandContext(t.Context(), strace, "-f", "-o", os.DevNull, "-e", "trace="+c.call, "-e", kill,
+		err := exec.CommandContext(t.Context(), strace, "-f", "-o", os.DevNull, "-e", "trace="+c.call, "-e", kill,
 			"depgraph", "export", "--out", out, "--db", second).Run()
+		if exitStatus(err) == -1 { // strace ends by the same signal
+			killed++
+		}
 		if left := visibleFiles(t, out); !slices.Equal(left, before) && !slices.Equal(left, after) {
 			t.Errorf("%s left %v", kill, left)
 		}
+	}
+	if killed == 0 {
+		t.Error("no export was killed")
 	}
 	if got := exported(second); !slices.Equal(got, after) || !slices.Contains(got, "README") {
 		t.Errorf("the next export left %v", got)
