@@ -322,3 +322,11 @@ func TestTheDDLNamesTheSettingThatItsLocationNeeds(t *testing.T) {
 		}
 	}
 }
+
+func TestExportHasTheCommitsOfGitDependencies(t *testing.T) {
+	scope := testkit.Ingest(t, ingest.Options{}, "../testdata/stale/nights", "../testdata/stale/tansy.lock",
+		"../testdata/stale/plain/file-dependency.log")
+	out := t.TempDir()
+	export(t, out, scope, copyOf(t, scope.Database))
+	holdsExactly(t, out, scope)
+}

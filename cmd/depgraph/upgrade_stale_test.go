@@ -34,12 +34,12 @@ func staleDatabases(t *testing.T, test func(t *testing.T, old released, upgraded
 // diagnoses returns all that was read from the logs of the runs that meet a condition.
 func diagnoses(t *testing.T, scope query.Scope, where string) string {
 	chosen := "(SELECT id FROM runs WHERE " + where + ")"
-	all := testkit.SQL(t, scope, "SELECT * FROM runs WHERE "+where+" ORDER BY id")
+	all := []string{testkit.SQL(t, scope, "SELECT * FROM runs WHERE "+where+" ORDER BY id")}
 	for _, view := range []string{"run_packages", "implicated", "failed_tests", "labels"} {
 		rows := strings.Split(testkit.SQL(t, scope, "SELECT * FROM "+view+" WHERE run_id IN "+chosen), "\n")
-		all += "\n" + strings.Join(slices.Sorted(slices.Values(rows)), "\n")
+		all = append(all, slices.Sorted(slices.Values(rows))...)
 	}
-	return all
+	return strings.Join(all, "\n")
 }
 
 func TestAnUpgradeGivesKeptLogsTodaysDiagnosis(t *testing.T) {

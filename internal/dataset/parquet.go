@@ -137,14 +137,15 @@ func (c cell) Scan(value any) error {
 }
 
 // picker returns a function that takes the values of a narrow schema's columns from a row of a wide one.
+// A column that an earlier release's file lacks is NULL.
 func picker(wide, narrow *parquet.Schema) func(parquet.Row) parquet.Row {
-	var places []int
-	for _, field := range narrow.Fields() {
+	picked := make(parquet.Row, len(narrow.Fields()))
+	places := map[int]int{}
+	for i, field := range narrow.Fields() {
 		if leaf, found := wide.Lookup(field.Name()); found {
-			places = append(places, leaf.ColumnIndex)
+			places[i] = leaf.ColumnIndex
 		}
 	}
-	picked := make(parquet.Row, len(places))
 	return func(row parquet.Row) parquet.Row {
 		for i, place := range places {
 			picked[i] = row[place]

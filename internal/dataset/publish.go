@@ -46,7 +46,7 @@ func (s *staging) snapshot(to string) error {
 		case err != nil:
 			return err
 		case !entry.IsDir():
-			return os.Link(s.inDataset(name), filepath.Join(to, name))
+			return os.Link(s.inDataset(name), filepath.Join(to, name)) //nolint:gosec // the folder is locked
 		case name == s.folder:
 			return fs.SkipDir
 		case name != "." && name == entry.Name() && !isTable(name):

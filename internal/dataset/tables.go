@@ -71,22 +71,35 @@ var tables = []table{
 			texts("started_at job"), numbers("attempt"), texts("commit_id branch url rustc runner repository workflow"),
 			numbers("pull_request lockfiles")),
 	},
-	{name: "run_packages", key: byRunID, columns: slices.Concat(numbers("run_id"), texts("name version phase"))},
+	{
+		name: "run_packages", key: byRunID,
+		columns: slices.Concat(numbers("run_id"), texts("name version phase")),
+		added:   texts("git_commit"),
+	},
 	{
 		name: "implicated", key: byRunID,
 		columns: slices.Concat(
 			numbers("run_id"), texts("name version role"), numbers("line"), texts("cause signature")),
+		added: texts("git_commit"),
 	},
 	{name: "labels", key: byRunID, columns: slices.Concat(numbers("run_id"), texts("key value"))},
 	{name: "failed_tests", key: byRunID, columns: slices.Concat(numbers("run_id"), texts("name"))},
-	{name: "updates", key: byRunID, columns: slices.Concat(numbers("run_id"), texts("name from_version to_version"))},
+	{
+		name: "updates", key: byRunID,
+		columns: slices.Concat(numbers("run_id"), texts("name from_version to_version")),
+		added:   texts("from_commit to_commit"),
+	},
 	{
 		name: "pairs", owner: ofPair, key: []string{"start_run", "end_run"},
 		columns: slices.Concat(
 			texts("subject subject_version"), numbers("start_run end_run"),
 			texts("comparison"), numbers("different_reasons")),
 	},
-	{name: "edges", owner: ofNobody, columns: texts("from_name from_version to_name to_version source")},
+	{
+		name: "edges", owner: ofNobody,
+		columns: texts("from_name from_version to_name to_version source"),
+		added:   texts("from_commit to_commit"),
+	},
 	{name: "packages", owner: ofNobody, columns: texts("name version sort_key")},
 	{name: "experiments", owner: ofNobody, columns: slices.Concat(texts("name"), numbers("selected"), texts("url"))},
 	{name: "marks", owner: ofNobody, columns: texts("issue status url note marked_at")},
@@ -95,6 +108,7 @@ var tables = []table{
 		columns: slices.Concat(
 			numbers("rebuild_id"), texts("finished_at subject"), numbers("run_id"), texts("rustc verdict reason"),
 			numbers("builds"), texts("name version proof signature last_good first_bad fixed_in")),
+		added: texts("git_commit"),
 	},
 }
 
