@@ -158,4 +158,8 @@ func TestAReleaseThatOnlyTheSandboxBreaksIsNotProven(t *testing.T) {
 	answer := l.bisect(1, "app", "--good", "good.lock", "--", "cargo", "check")
 	l.want(answer, "inconclusive")
 	contains(t, answer.Reason, "--env NAME")
+
+	stdout, stderr := l.run(1, ".", "depgraph", "bisect", "app", "--max-builds", "1", "--", "cargo", "check")
+	contains(t, stderr, "Something was missing")
+	contains(t, stdout, "It ran in the sandbox")
 }

@@ -44,7 +44,7 @@ func (j *job) noteConfinement(found *search.Result, p *journalled) {
 		j.notes = append(j.notes, "No sandbox works on this machine, so only the versions in the project's lockfile "+
 			"and in the good one were built. --no-sandbox goes further, and runs other releases' code unconfined.")
 	}
-	if j.sandbox == sandbox.None || j.Run != nil || len(p.trials) == 0 || p.doubted {
+	if !p.confined || len(p.trials) == 0 || p.doubted {
 		return
 	}
 	first := p.trials[0]

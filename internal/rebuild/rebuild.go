@@ -217,6 +217,7 @@ func (j *job) search(ctx context.Context) (*Result, error) {
 		j.Progress.Say(fmt.Sprintf("Going on after build %d of an earlier search.", journal.size))
 	}
 	project := &journalled{Bench: bench, journal: journal, progress: j.Progress, maxBuilds: j.MaxBuilds}
+	project.confined = j.sandbox != sandbox.None && j.Run == nil
 	found, err := j.searchAndCheck(ctx, project, question)
 	if err != nil {
 		if ctx.Err() != nil && journal.size > 0 {

@@ -17,6 +17,7 @@ type journalled struct {
 	journal   *journal
 	progress  Progress
 	maxBuilds int
+	confined  bool // in a sandbox that the user could open
 
 	trials  []Trial
 	builds  int
@@ -67,6 +68,9 @@ func (p *journalled) run(ctx context.Context, e experiment) (workbench.Result, e
 	}
 	p.progress.Ended(string(shown.Status), cmp.Or(shown.Reason, shown.Failure.Signature))
 	p.trials = append(p.trials, Trial{Purpose: e.purpose, Outcome: shown, lockfile: e.key, signs: result.Signs})
+	if len(p.trials) == 1 && p.confined && result.Signs != (workbench.Signs{}) { // a search may take hours
+		p.progress.Say("Something was missing or refused. If that is not the failure you mean, " + sandboxRemedy)
+	}
 	if e.key == "" {
 		return result, nil
 	}
