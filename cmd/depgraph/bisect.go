@@ -18,7 +18,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"depgraph/internal/crate"
-	"depgraph/internal/rebuild"
 	"depgraph/internal/render"
 	"depgraph/query"
 )
@@ -27,7 +26,6 @@ func init() { register((*app).bisectCommand) }
 
 func (a *app) bisectCommand() *cobra.Command {
 	var options query.BisectOptions
-	var sandbox rebuild.SandboxFlags
 	var write string
 	format := render.Table
 	c := &cobra.Command{
@@ -42,7 +40,7 @@ After Ctrl-C the same command goes on where it stopped. Only an inconclusive sea
   depgraph bisect --crate roundkit --write fixed.lock -- cargo test --lib invoice
   depgraph bisect --run app@0.1.0:end`,
 		Args: func(c *cobra.Command, args []string) error {
-			return cmp.Or(bisectArguments(c, args, &options), checkSandboxFlags(options, sandbox))
+			return cmp.Or(bisectArguments(c, args, &options), checkSandboxFlags(options))
 		},
 	}
 	flags := c.Flags()
@@ -55,24 +53,21 @@ After Ctrl-C the same command goes on where it stopped. Only an inconclusive sea
 		"build with the toolchain `NAME`, not the project's or the run's")
 	flags.StringVar(&write, "write", "", "save the repaired lockfile as `FILE`")
 	flags.BoolVar(&options.Sandbox, "sandbox", false, "build nothing where no sandbox works; for another's project")
-	flags.BoolVar(&sandbox.NoSandbox, "no-sandbox", false, "build unconfined, releases that the project never had too")
-	flags.StringArrayVar(&sandbox.Env, "env", nil, "let the variable `NAME` into the sandbox (repeatable)")
+	flags.BoolVar(&options.NoSandbox, "no-sandbox", false, "build unconfined, releases that the project never had too")
+	flags.StringArrayVar(&options.Env, "env", nil, "let the variable `NAME` into the sandbox (repeatable)")
 	flags.DurationVar(&options.Timeout, "timeout", time.Hour, "end a run of COMMAND after `DURATION`; 0 for never")
 	addAmount(c, &options.Repeat, "repeat", 1, "run each trial N times, and say flaky if they differ")
 	addAmount(c, &options.MaxBuilds, "max-builds", 0, "stop after N runs of COMMAND; 0 for no limit")
 	addChoice(c, &format, "format", "how to write the answer", rowFormats...)
-	c.RunE = func(c *cobra.Command, _ []string) error {
-		c.SetContext(sandbox.In(c.Context()))
-		return a.bisect(c, options, write, format)
-	}
+	c.RunE = func(c *cobra.Command, _ []string) error { return a.bisect(c, options, write, format) }
 	return c
 }
 
-func checkSandboxFlags(options query.BisectOptions, sandbox rebuild.SandboxFlags) error {
-	if sandbox.NoSandbox && (options.Sandbox || options.Run != "") {
+func checkSandboxFlags(options query.BisectOptions) error {
+	if options.NoSandbox && (options.Sandbox || options.Run != "") {
 		return errors.New("--no-sandbox cannot go with --sandbox or --run, which always build in the sandbox")
 	}
-	for _, text := range sandbox.Env {
+	for _, text := range options.Env {
 		if name, _, hasValue := strings.Cut(text, "="); hasValue {
 			return fmt.Errorf("--env takes a name, and no value; set %[1]s in your shell, and give --env %[1]s", name)
 		}

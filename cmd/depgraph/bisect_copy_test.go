@@ -99,7 +99,9 @@ func TestAPathThatCannotBeAnInputIsNotCopiedForBeingNamed(t *testing.T) {
 
 func TestARepeatedTrialCompilesNothing(t *testing.T) {
 	confinedOrNot(t, madeup.Sound, func(l *lab, flag string) {
-		l.publish().write("app/build.rs", `fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/a", "").unwrap() }`)
+		l.publish().write("app/build.rs", `fn main() {
+			std::fs::write(std::env::var("OUT_DIR").unwrap() + "/a", "").unwrap()
+		}`)
 		l.commit("app")
 		script := `git status >/dev/null; test -d target/debug || exec cargo check; ! cargo check 2>&1 | grep -E "Checking|Compiling"`
 		l.want(l.bisect(0, "app", flag, "--repeat", "2", "--", "sh", "-c", script), "passes")

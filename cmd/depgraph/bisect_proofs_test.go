@@ -58,6 +58,10 @@ func TestARunIsRebuiltAndItsProofsAreKept(t *testing.T) {
 	l.write("victimless.lock", strings.ReplaceAll(l.read("app/Cargo.lock"), "victim", "bystander"))
 	l.run(exitDone, ".", "depgraph", "check", "victimless.lock")
 
+	l.env = append(l.env, "DEPGRAPH_DB=depgraph.db")
+	otherFailure := l.bisect(1, "--run", "subject", "--", "sh", "-c", readsLockfile+"false")
+	contains(t, otherFailure.Reason, "does not fail as the run did")
+
 	_, stderr := l.run(1, ".", "depgraph", "bisect", "--run", "subject", "--db", "absent.db")
 	contains(t, stderr, "rustup-toolchain-install-master abab")
 }

@@ -106,9 +106,6 @@ type job struct {
 // Run searches.
 func Run(ctx context.Context, options Options) (result *Result, err error) {
 	j := &job{Options: options}
-	if flags, ok := ctx.Value(flagsKey{}).(SandboxFlags); ok {
-		j.NoSandbox, j.Env = flags.NoSandbox, flags.Env
-	}
 	if j.Progress == nil {
 		j.Progress = noProgress{}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // seatbeltBase is what any build needs on macOS. All else is denied, the network with it.
@@ -24,21 +25,21 @@ var macSystem = []string{
 
 func seatbeltCommand(box Box, command []string) []string {
 	line := []string{"/usr/bin/sandbox-exec"}
-	profile := seatbeltBase
+	profile := []string{seatbeltBase}
 	allow := func(operations string, paths []string) {
 		for _, path := range paths {
 			// A rule matches only the real path. It goes in as a parameter, which needs no quoting.
 			if resolved, err := filepath.EvalSymlinks(path); err == nil {
 				name := fmt.Sprint("PATH", len(line))
 				line = append(line, "-D", name+"="+resolved)
-				profile += fmt.Sprintf("(allow %s (subpath (param %q)))\n", operations, name)
+				profile = append(profile, fmt.Sprintf("(allow %s (subpath (param %q)))", operations, name))
 			}
 		}
 	}
 	allow("file-read*", slices.Concat(system, macSystem, box.ReadOnly))
 	allow("file-read* file-write*", box.Writable)
 	if box.Wide {
-		profile += "(allow file-read*)\n"
+		profile = append(profile, "(allow file-read*)")
 	}
-	return slices.Concat(line, []string{"-p", profile, "--"}, command)
+	return slices.Concat(line, []string{"-p", strings.Join(profile, "\n"), "--"}, command)
 }

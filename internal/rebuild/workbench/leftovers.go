@@ -1,6 +1,7 @@
 package workbench
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -92,8 +93,11 @@ func remove(root *os.Root, name string, info fs.FileInfo) error {
 // RemoveAll removes a folder in which builds have run, if it is there.
 func RemoveAll(folder string) error {
 	info, err := os.Lstat(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	if err != nil {
-		return nil //nolint:nilerr // there is nothing to remove
+		return err
 	}
 	root, err := os.OpenRoot(filepath.Dir(folder))
 	if err != nil {

@@ -124,7 +124,8 @@ func (s *survey) addLink(ctx context.Context, link, target, rest string) error {
 // isSystem reports whether a path is the system's. A project may lie in /usr/src or /opt, with its own files beside it.
 func (s *survey) isSystem(path string) bool {
 	parent := filepath.Dir(s.project.Root)
-	return sandbox.IsSystem(path) && !(sandbox.IsSystem(parent) && within(parent, path))
+	isBesideProject := sandbox.IsSystem(parent) && within(parent, path)
+	return sandbox.IsSystem(path) && !isBesideProject
 }
 
 // isTooWide reports whether a path that is only pointed at would bring in far more than a project can mean by it.

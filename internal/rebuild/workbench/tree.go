@@ -117,7 +117,8 @@ func (r *restoration) fill(ctx context.Context, l layout, kept map[string]bool) 
 	for _, path := range l.paths() {
 		name, e := nameInTree(path), l[path]
 		isSource := e.kind == copyEntry || e.kind == textEntry
-		if kept[name] && !(isSource && r.disturbed) {
+		needsNewTime := isSource && r.disturbed
+		if kept[name] && !needsNewTime {
 			continue
 		}
 		if ctx.Err() != nil {

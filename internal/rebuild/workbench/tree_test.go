@@ -28,10 +28,10 @@ func contents(t *testing.T, folder string) map[string]string {
 		}
 		var data []byte
 		if info.Mode().IsRegular() {
-			data, err = os.ReadFile(path)
+			data, err = os.ReadFile(path) //nolint:gosec // nothing else changes the folder meanwhile
 		}
 		target, _ := os.Readlink(path)
-		found[path] = fmt.Sprint(info.Mode(), target, data)
+		found[path] = fmt.Sprint(info.Mode(), target, string(data))
 		return err
 	}))
 	return found
