@@ -36,13 +36,14 @@ type Excerpt struct {
 
 // Node is a run or a package.
 type Node struct {
-	ID        string `json:"id"`                  // a run's id, or name@version
-	Kind      string `json:"kind"`                // "run" or "package"
-	Name      string `json:"name"`                // of the crate, or of the run's subject
-	Version   string `json:"version"`             // likewise
-	Toolchain string `json:"toolchain,omitempty"` // of a run
-	Outcome   string `json:"outcome,omitempty"`   // of a run
-	Failed    bool   `json:"failed"`              // a run that failed, or a package that a failure points at
+	ID        string `json:"id"`                   // a run's id, or name@version
+	Kind      string `json:"kind"`                 // "run" or "package"
+	Name      string `json:"name"`                 // of the crate, or of the run's subject
+	Version   string `json:"version"`              // likewise
+	GitCommit string `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
+	Toolchain string `json:"toolchain,omitempty"`  // of a run
+	Outcome   string `json:"outcome,omitempty"`    // of a run
+	Failed    bool   `json:"failed"`               // a run that failed, or a package that a failure points at
 }
 
 // Edge leads from a run or a package to a package that it needs.
@@ -54,7 +55,7 @@ type Edge struct {
 }
 
 func packageNode(p crate.Package) Node {
-	return Node{ID: p.String(), Kind: "package", Name: p.Name, Version: p.Version}
+	return Node{ID: p.String(), Kind: "package", Name: p.Name, Version: p.Plain().Version, GitCommit: p.Commit()}
 }
 
 func runNode(id run.ID, subject crate.Package, toolchain string, outcome run.Outcome) Node {

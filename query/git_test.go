@@ -156,10 +156,11 @@ func TestHistoryFollowsAGitDependency(t *testing.T) {
 		nights []string
 		want   string
 	}{
-		"over a warm night":     {[]string{good, "", bad}, gitMove},
-		"it is only rebuilt":    {[]string{good, "", good}, ""},
-		"beside the registry's": {[]string{good + "\n" + registry, registry, good}, ""},
-		"cached until it moved": {[]string{"  Downloaded linekit v1.0.0", update + "\n" + bad}, gitMove},
+		"over a warm night":        {[]string{good, "", bad}, gitMove},
+		"it is only rebuilt":       {[]string{good, "", good}, ""},
+		"beside the registry's":    {[]string{good + "\n" + registry, registry, good}, ""},
+		"cached until it moved":    {[]string{"  Downloaded linekit v1.0.0", update + "\n" + bad}, gitMove},
+		"moved by an update alone": {[]string{good, update}, gitMove},
 		"to another version": {
 			[]string{"", update + "\n" + strings.Replace(bad, "0.4.0", "0.5.0", 1)},
 			"gitkit 0.4.0#a34a6b3 -> 0.5.0#45cbcea: cargo update -p gitkit@0.5.0 --precise a34a6b3",
@@ -178,6 +179,24 @@ func TestHistoryFollowsAGitDependency(t *testing.T) {
 	want := "0.4.0 0.4.0 " + goodCommit + " " + badCommit
 	if got := testkit.SQL(t, scope, "SELECT from_version, to_version, from_commit, to_commit FROM updates"); got != want {
 		t.Errorf("the update is %q", got)
+	}
+}
+
+func TestShowsCommandsNameAGitDependencyAsCargoDoes(t *testing.T) {
+	shown := explainAlone(t, `    Updating gitkit v0.4.0 (file:///srv/gitkit#a34a6b31) -> #45cbcead
+   Compiling gitkit v0.4.0 (file:///srv/gitkit#45cbcead)
+error[E0308]: mismatched types
+ --> /c/git/checkouts/gitkit-0123456789abcdef/45cbcea/src/lib.rs:1:16
+
+error: could not compile `+"`gitkit`"+` (lib) due to 1 previous error
+`)
+	var commands []string
+	for _, suggestion := range shown.Commands {
+		commands = append(commands, suggestion.Command)
+	}
+	const want = "cargo update -p gitkit@0.4.0 --precise a34a6b3; cargo tree --invert gitkit@0.4.0"
+	if got := strings.Join(commands, "; "); got != want {
+		t.Errorf("got %q", got)
 	}
 }
 

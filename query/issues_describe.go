@@ -83,11 +83,12 @@ func (t *triager) addRoots(described *Issue, issue *triage.Issue) {
 		p, refuted := t.rootOf(member)
 		cleared[refuted] = true
 		roots[p] = Root{
-			Crate:    p.Name,
-			Version:  p.Version,
-			Subjects: roots[p].Subjects + 1,
-			Clean:    cmp.Or(roots[p].Clean, t.blamed.wayOut(p, member.Site.Signature)),
-			Proof:    cmp.Or(roots[p].Proof, t.blamed.proofOf(p, member.Site.Signature)),
+			Crate:     p.Name,
+			Version:   p.Plain().Version,
+			GitCommit: p.Commit(),
+			Subjects:  roots[p].Subjects + 1,
+			Clean:     cmp.Or(roots[p].Clean, t.blamed.wayOut(p, member.Site.Signature)),
+			Proof:     cmp.Or(roots[p].Proof, t.blamed.proofOf(p, member.Site.Signature)),
 		}
 	}
 	delete(roots, crate.Package{})

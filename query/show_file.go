@@ -186,7 +186,7 @@ func (k *Known) readAlike(ctx context.Context, db *store.DB, filter store.Filter
 func knownPackage(blamed *BlameResult, implicated run.Implicated) (KnownPackage, bool) {
 	p := implicated.Package
 	at := slices.IndexFunc(blamed.Versions, func(v Version) bool {
-		return crate.Package{Name: v.Crate, Version: v.Version} == p
+		return crate.Package{Name: v.Crate, Version: v.Version}.AtCommit(v.GitCommit) == p
 	})
 	if at < 0 {
 		return KnownPackage{}, false

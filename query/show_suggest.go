@@ -83,11 +83,11 @@ func suggestMove(r *run.Run, builder buildlog.Builder, purpose string, p crate.P
 		return nil
 	case builder == buildlog.Bazel:
 		repin := suggest(purpose+", by repinning", "bazel", "build", "//...")
-		wanted := strings.TrimSuffix(p.String()+"="+version, "=")
+		wanted := strings.TrimSuffix(p.Plain().String()+"="+preciseOf(version), "=")
 		repin.Command = "CARGO_BAZEL_REPIN=" + move.ShellLine([]string{wanted}) + " " + repin.Command
 		return []Suggestion{repin}
 	}
-	return []Suggestion{pinSuggestion(purpose, p, version)}
+	return suggestPin(purpose, p, version)
 }
 
 // lockedInstall installs a tool from where the log took it, since a crate of that name may be someone else's.
@@ -126,7 +126,7 @@ func movesFor(r *run.Run) []Suggestion {
 		})
 		if moved >= 0 {
 			back := r.Updates[moved].From
-			all = append(all, pinSuggestion("To undo this log's update of "+i.Package.Name, i.Package, back))
+			all = append(all, suggestPin("To undo this log's update of "+i.Package.Name, i.Package, back)...)
 		}
 	}
 	failed := withRole(f, run.Failed)
@@ -142,11 +142,16 @@ func movesFor(r *run.Run) []Suggestion {
 	case f.Kind == run.Resolution && failed[0].Version == "":
 		return append(all, suggest("To resolve again without the lockfile's choices", "cargo", "update"))
 	}
-	return append(all, suggest("To try a later release", "cargo", "update", "-p", failed[0].String()))
+	return append(all, suggest("To try a later release", "cargo", "update", "-p", failed[0].Plain().String()))
 }
 
-func pinSuggestion(purpose string, p crate.Package, version string) Suggestion {
-	return suggest(purpose, "cargo", "update", "-p", p.String(), "--precise", version)
+// suggestPin returns the command that makes a move, if one can.
+func suggestPin(purpose string, p crate.Package, version string) []Suggestion {
+	command := pinCommand(p, version)
+	if command == "" {
+		return nil
+	}
+	return []Suggestion{{Purpose: purpose, Command: command}}
 }
 
 var errorCode = regexp.MustCompile(`^error\[(E\d{4})\]`)
@@ -158,7 +163,7 @@ func inspections(r *run.Run, explanation buildlog.Explanation) []Suggestion {
 	failed := withRole(f, run.Failed)
 	resolves := r.Outcome != run.PrepareFail // else `cargo tree` fails in the same way
 	if len(failed) > 0 && resolves && len(explanation.RequiredBy) == 0 {
-		all = append(all, suggest("To see what requires it", "cargo", "tree", "--invert", failed[0].String()))
+		all = append(all, suggest("To see what requires it", "cargo", "tree", "--invert", failed[0].Plain().String()))
 	}
 	triggers := withRole(f, run.Trigger)
 	isClash := len(triggers) > 1 && triggers[0].Name == triggers[1].Name
@@ -166,7 +171,7 @@ func inspections(r *run.Run, explanation buildlog.Explanation) []Suggestion {
 		all = append(all, suggest("To see what requires each version", "cargo", "tree", "--duplicates"))
 	} else if len(triggers) > 0 {
 		purpose := "To see what requires " + triggers[0].Name
-		all = append(all, suggest(purpose, "cargo", "tree", "--invert", triggers[0].String()))
+		all = append(all, suggest(purpose, "cargo", "tree", "--invert", triggers[0].Plain().String()))
 	}
 	code := errorCode.FindStringSubmatch(f.Message)
 	if code != nil && f.Cause == run.InSubject {

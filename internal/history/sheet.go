@@ -40,7 +40,7 @@ func (s *sheet) read(b *build, numbers *slots) {
 	s.addPhase(numbers, run.PhaseDownloaded, downloaded)
 	s.addUpdates(numbers)
 	for _, implicated := range b.Failure.Implicated {
-		if crate.IsVersion(implicated.Package.Version) {
+		if crate.IsVersion(implicated.Package.Plain().Version) {
 			s.add(numbers, numbers.number(implicated.Package), listed)
 		}
 	}
@@ -80,7 +80,7 @@ func (s *sheet) addUpdates(numbers *slots) {
 		if update.From == "" {
 			way = listed // without a lockfile, cargo says `Adding` of any package that has a newer version
 		}
-		if crate.IsVersion(update.To) {
+		if update.To != "" {
 			s.add(numbers, numbers.number(crate.Package{Name: update.Crate, Version: update.To}), way)
 		}
 	}

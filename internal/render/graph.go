@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"depgraph/graph"
+	"depgraph/internal/crate"
 )
 
 // Graph writes a part of the graph in a format that drawing tools read.
@@ -35,7 +36,7 @@ func isRun(node graph.Node) bool {
 }
 
 func labelLines(node graph.Node) []string {
-	name := Subject(strings.Trim(node.Name+"@"+node.Version, "@"))
+	name := Subject(strings.Trim(node.Name+"@"+crate.JoinCommit(node.Version, node.GitCommit), "@"))
 	name = Printable(strings.Replace(name, "@", " ", 1))
 	if !isRun(node) {
 		return []string{name}

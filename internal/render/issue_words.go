@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"depgraph/internal/crate"
 	"depgraph/internal/plural"
 	"depgraph/internal/run"
 	"depgraph/query"
@@ -116,7 +117,7 @@ func RootsByCrate(issue query.Issue) []CrateRoots {
 
 // Title names the crate and its versions.
 func (c CrateRoots) Title() string {
-	versions := mapped(c.Roots, func(root query.Root) string { return root.Version })
+	versions := mapped(c.Roots, func(root query.Root) string { return crate.JoinCommit(root.Version, root.GitCommit) })
 	if len(versions) == 1 {
 		return Subject(strings.TrimSuffix(c.Crate+"@"+versions[0], "@"))
 	}
@@ -129,7 +130,7 @@ func (c CrateRoots) Describe() string {
 	var ways, proven []string
 	for _, root := range c.Roots {
 		if deref(root.Proof) == query.Proven {
-			proven = append(proven, root.Version)
+			proven = append(proven, crate.JoinCommit(root.Version, root.GitCommit))
 		}
 		if root.Clean != nil && !slices.Contains(ways, *root.Clean) {
 			ways = append(ways, *root.Clean)

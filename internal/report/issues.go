@@ -198,7 +198,8 @@ func (p *prose) addRoots(to *issue, onPackage map[crate.Package]string) {
 	for i, c := range shown {
 		root := rootCrate{CrateRoots: c, Set: fmt.Sprintf("%s-root-%d", to.ID, i+1)}
 		for _, version := range c.Roots {
-			root.Finding = cmp.Or(root.Finding, onPackage[crate.Package{Name: c.Crate, Version: version.Version}])
+			had := crate.Package{Name: c.Crate, Version: version.Version}.AtCommit(version.GitCommit)
+			root.Finding = cmp.Or(root.Finding, onPackage[had])
 		}
 		p.sets[root.Set] = runSet{title: c.Title() + within, anchor: to.ID, runs: byCrate[c.Crate]}
 		to.Roots = append(to.Roots, root)
