@@ -5,6 +5,8 @@ import (
 	"context"
 	"os/exec"
 	"strings"
+
+	"depgraph/internal/secret"
 )
 
 // toolError is a program's own account of why it failed.
@@ -13,7 +15,7 @@ type toolError struct{ printed string }
 // Error returns the error lines alone, as one line.
 func (e toolError) Error() string {
 	const longest = 600
-	printed := e.printed
+	printed := secret.MaskString(e.printed)
 	if start := strings.Index(printed, "error:"); start >= 0 {
 		printed = printed[start+len("error:"):]
 	}
