@@ -66,7 +66,7 @@ func (q *inquiry) findBumps() {
 // onlyCommitIsUnknown reports whether two runs have one version of a git dependency, and one lacks its commit, as
 // runs from a database of format 2 do. A real move between git and a registry takes a change to the project.
 func onlyCommitIsUnknown(before, after string, earlier, later *build) bool {
-	return crate.DifferOnlyInHavingCommit(before, after) && earlier.Commit != "" && earlier.Commit == later.Commit
+	return crate.DifferOnlyInHavingCommit(before, after) && !differs(earlier.Commit, later.Commit)
 }
 
 // formerVersion finds what a package replaced when its own slot was empty in the good run: the version that
