@@ -36,8 +36,8 @@ func diagnoses(t *testing.T, scope query.Scope, where string) string {
 	chosen := "(SELECT id FROM runs WHERE " + where + ")"
 	all := []string{testkit.SQL(t, scope, "SELECT * FROM runs WHERE "+where+" ORDER BY id")}
 	for _, view := range []string{"run_packages", "implicated", "failed_tests", "labels"} {
-		rows := strings.Split(testkit.SQL(t, scope, "SELECT * FROM "+view+" WHERE run_id IN "+chosen), "\n")
-		all = append(all, slices.Sorted(slices.Values(rows))...)
+		rows := strings.SplitSeq(testkit.SQL(t, scope, "SELECT * FROM "+view+" WHERE run_id IN "+chosen), "\n")
+		all = append(all, slices.Sorted(rows)...)
 	}
 	return strings.Join(all, "\n")
 }
