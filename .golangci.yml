@@ -26,7 +26,7 @@ linters:
     depguard:
       rules: # Imports run one way; docs/development.md draws it. Each rule lists all of depgraph that its packages may use.
         leaves:
-          files: ["**/internal/text/**", "**/internal/plural/**", "**/internal/secret/**", "**/internal/sqltext/**", "**/internal/cache/**", "**/internal/filelock/**", "!$test"]
+          files: ["**/internal/text/**", "**/internal/plural/**", "**/internal/secret/**", "**/internal/sqltext/**", "**/internal/cache/**", "**/internal/filelock/**", "**/query/answer/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: depgraph/, desc: not below this package}
@@ -91,9 +91,10 @@ linters:
             - {pkg: database/sql$, desc: no SQL here}
             - {pkg: net/http, desc: no network here}
         models:
-          files: ["**/internal/lockmatch/**", "**/internal/rungraph/**", "**/internal/triage/**", "**/internal/history/**", "!$test"]
+          files: ["**/internal/lockmatch/**", "**/graph/*.go", "**/internal/triage/**", "**/internal/history/**", "!$test"]
           list-mode: lax
           allow:
+            - depgraph/query/answer$
             - depgraph/internal/crate$
             - depgraph/internal/plural$
             - depgraph/internal/run$
@@ -106,9 +107,10 @@ linters:
           list-mode: lax
           allow:
             - depgraph/internal/crate$
-            - depgraph/internal/plural$
+            - depgraph/internal/history$
             - depgraph/internal/run$
-            - depgraph/internal/rungraph$
+            - depgraph/graph$
+            - depgraph/query/answer$
           deny:
             - {pkg: depgraph/, desc: not below this package}
             - {pkg: database/sql$, desc: no SQL here}
@@ -140,7 +142,8 @@ linters:
             - depgraph/internal/fetch$
             - depgraph/internal/lockmatch$
             - depgraph/internal/run$
-            - depgraph/internal/rungraph$
+            - depgraph/graph$
+            - depgraph/query/answer$
             - depgraph/internal/secret$
             - depgraph/internal/source$
             - depgraph/internal/triage$
@@ -165,7 +168,7 @@ linters:
             - depgraph/graph$
             - depgraph/ingest$
             - depgraph/query$
-            - depgraph/internal/blame$
+            - depgraph/query/answer$
             - depgraph/internal/crate$
             - depgraph/internal/plural$
             - depgraph/internal/run$
@@ -178,6 +181,7 @@ linters:
           list-mode: lax
           allow:
             - depgraph/query$
+            - depgraph/query/answer$
             - depgraph/internal/crate$
             - depgraph/internal/render$
             - depgraph/internal/run$
@@ -190,12 +194,11 @@ linters:
           deny:
             - {pkg: depgraph/query, desc: a log goes down; it asks nothing}
             - {pkg: depgraph/graph, desc: a log goes down; it asks nothing}
-            - {pkg: depgraph/internal/rungraph, desc: a log goes down; it asks nothing}
             - {pkg: depgraph/internal/blame, desc: a log goes down; it asks nothing}
             - {pkg: depgraph/internal/render, desc: above this package}
             - {pkg: depgraph/internal/report, desc: above this package}
         questions:
-          files: ["**/graph/*.go", "**/query/*.go", "!$test"]
+          files: ["**/query/*.go", "**/internal/advice/**", "!$test"]
           deny:
             - {pkg: depgraph/ingest, desc: an answer comes up; it ingests nothing}
             - {pkg: depgraph/internal/render, desc: above this package}

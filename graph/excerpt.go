@@ -1,35 +1,24 @@
 package graph
 
 import (
-	"cmp"
-	"context"
 	"slices"
+
+	gonum "gonum.org/v1/gonum/graph"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
-	"depgraph/internal/rungraph"
-	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
-// DefaultMaxNodes is about as many nodes as a drawing can hold and still be read.
-const DefaultMaxNodes = 40
-
-const (
-	noLimit           = 1 << 30 // more nodes than any graph has, with room to add to it
-	subjectNode int32 = 0       // in a run's closure
-)
-
-// ExcerptOptions chooses a part of the graph: one run's, the neighbourhood of some crates, or with neither the whole.
-type ExcerptOptions struct {
-	Scope
-	Run      string
-	Crates   []string
-	MaxNodes int // DefaultMaxNodes when 0; no limit when negative
+// Cause is the package that a run's failure is put down to, with the verdict on it.
+type Cause struct {
+	Package crate.Package
+	Verdict answer.Verdict
 }
 
 // Excerpt is a part of the graph, small enough to draw. Failures are the last to be left out.
 type Excerpt struct {
-	Nodes   []Node `json:"nodes"`   // the most implicated packages first
+	Nodes   []Node `json:"nodes"`   // the packages with the most failures first
 	Edges   []Edge `json:"edges"`   // between those nodes
 	Omitted int    `json:"omitted"` // nodes left out for the limit
 }
@@ -43,7 +32,9 @@ type Node struct {
 	GitCommit string `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
 	Toolchain string `json:"toolchain,omitempty"`  // of a run
 	Outcome   string `json:"outcome,omitempty"`    // of a run
-	Failed    bool   `json:"failed"`               // a run that failed, or a package that a failure points at
+	Failed    bool   `json:"failed"`               // a run that failed, or a package that a failure is put down to
+
+	Verdict answer.Verdict `json:"verdict,omitempty"` // on such a package
 }
 
 // Edge leads from a run or a package to a package that it needs.
@@ -54,8 +45,12 @@ type Edge struct {
 	Source string   `json:"source,omitempty"` // of a known dependency: lockfile, metadata or index
 }
 
-func packageNode(p crate.Package) Node {
-	return Node{ID: p.String(), Kind: "package", Name: p.Name, Version: p.Plain().Version, GitCommit: p.Commit()}
+// packageNode takes the verdict on the package, or "" if no failure is put down to it.
+func packageNode(p crate.Package, verdict answer.Verdict) Node {
+	return Node{
+		ID: p.String(), Kind: "package", Name: p.Name, Version: p.Plain().Version, GitCommit: p.Commit(),
+		Failed: verdict != "", Verdict: verdict,
+	}
 }
 
 func runNode(id run.ID, subject crate.Package, toolchain string, outcome run.Outcome) Node {
@@ -65,93 +60,48 @@ func runNode(id run.ID, subject crate.Package, toolchain string, outcome run.Out
 	}
 }
 
-func nodeOfRun(g *rungraph.Graph, r rungraph.RunIndex) Node {
+// Describe says what a node of the graph stands for.
+func (g *Graph) Describe(n gonum.Node) Node {
+	if r, isRun := g.RunAt(n); isRun {
+		return g.runNode(r)
+	}
+	return packageNode(g.Packages[n.ID()], "")
+}
+
+func (g *Graph) runNode(r RunIndex) Node {
 	return runNode(g.RunID(r), g.Subject(r), g.Setting(r).Toolchain, g.Outcome(r))
 }
 
-// Extract returns a part of the graph.
-func Extract(ctx context.Context, options ExcerptOptions) (*Excerpt, error) {
-	most := cmp.Or(options.MaxNodes, DefaultMaxNodes)
-	if most < 0 {
-		most = noLimit
-	}
-	return store.Reading(ctx, store.Scope(options.Scope), func(db *store.DB, filter store.Filter) (*Excerpt, error) {
-		if options.Run != "" {
-			return extractRun(ctx, db, filter, options, most)
-		}
-		g, err := db.Graph(ctx, filter)
-		if err != nil {
-			return nil, err
-		}
-		selected, err := crate.Select(options.Crates, g.Packages)
-		if err != nil {
-			return nil, err
-		}
-		n := newNeighbourhood(g, packagesInScope(g, filter))
-		if len(selected) == 0 {
-			return n.whole(most), nil
-		}
-		var focus []run.PackageID
-		for _, id := range selected {
-			focus = append(focus, run.PackageID(id))
-		}
-		return n.around(focus, most), nil
-	})
-}
-
-func extractRun(
-	ctx context.Context, db *store.DB, filter store.Filter, options ExcerptOptions, most int,
-) (*Excerpt, error) {
-	r, c, err := findClosure(ctx, db, filter, options.Run)
-	if err != nil {
-		return nil, err
-	}
-	targets, err := crate.Select(options.Crates, c.Packages)
-	if err != nil {
-		return nil, err
-	}
-	rest := leadingTo(c, targets)
-	if len(options.Crates) == 0 {
-		for node := subjectNode + 1; int(node) < len(c.Packages); node++ { // a closure lists the nearest first
+// Excerpt returns up to so many nodes of a run's closure: what leads to some targets, or with none all of it.
+func (c *Closure) Excerpt(r *run.Run, targets []int32, cause Cause, most int) *Excerpt {
+	const pathsFirst = 40
+	rest := c.LeadingTo(targets)
+	if len(targets) == 0 {
+		for node := SubjectNode + 1; int(node) < len(c.Packages); node++ { // a closure lists the nearest first
 			rest = append(rest, node)
-			if pointsAt(r, c.Packages[node]) {
+			if c.Packages[node] == cause.Package {
 				targets = append(targets, node)
 			}
 		}
 	}
 	// The shortest paths come first, so that the targets are joined to the subject however few nodes are kept.
-	paths, _ := c.Paths(targets, min(most, DefaultMaxNodes))
-	order := distinct(slices.Concat([]int32{subjectNode}, slices.Concat(paths...), rest))
-	e := drawClosure(r, c, order[:min(len(order), most)])
+	paths, _ := c.Paths(targets, min(most, pathsFirst))
+	order := distinct(slices.Concat([]int32{SubjectNode}, slices.Concat(paths...), rest))
+	e := c.draw(r, cause, order[:min(len(order), most)])
 	e.Omitted = max(len(order)-most, 0)
-	return e, nil
+	return e
 }
 
-// leadingTo returns the targets and all that depends on them, nearest to them first.
-func leadingTo(c *rungraph.Closure, targets []int32) []int32 {
-	nodes := slices.Clone(targets)
-	seen := map[int32]bool{}
-	for i := 0; i < len(nodes); i++ {
-		if !seen[nodes[i]] {
-			seen[nodes[i]] = true
-			nodes = append(nodes, c.Parents(nodes[i])...)
-		}
-	}
-	return distinct(nodes)
-}
-
-func pointsAt(r *run.Run, p crate.Package) bool {
-	return slices.ContainsFunc(r.Failure.Implicated, func(i run.Implicated) bool { return i.Package == p })
-}
-
-// drawClosure returns some nodes of a run's graph, with the edges among them.
-func drawClosure(r *run.Run, c *rungraph.Closure, nodes []int32) *Excerpt {
+// draw returns some nodes of a run's graph, with the edges among them.
+func (c *Closure) draw(r *run.Run, cause Cause, nodes []int32) *Excerpt {
 	e := &Excerpt{Edges: []Edge{}}
 	ids := map[int32]string{}
 	for _, node := range nodes {
-		n := packageNode(c.Packages[node])
-		n.Failed = pointsAt(r, c.Packages[node])
-		if node == subjectNode {
+		n := packageNode(c.Packages[node], "")
+		if c.Packages[node] == cause.Package {
+			n = packageNode(cause.Package, cause.Verdict)
+		}
+		if node == SubjectNode {
 			n = runNode(r.ID, r.Subject, r.Toolchain, r.Outcome)
 		}
 		ids[node] = n.ID
@@ -166,7 +116,7 @@ func drawClosure(r *run.Run, c *rungraph.Closure, nodes []int32) *Excerpt {
 				continue
 			}
 			edge := Edge{From: ids[from], To: ids[to], Source: string(c.Sources[[2]int32{from, to}])}
-			if from == subjectNode {
+			if from == SubjectNode {
 				edge.Phases = phases[c.Packages[to]].Names()
 			}
 			e.Edges = append(e.Edges, edge)

@@ -1,70 +1,93 @@
-package graph_test
+package graph
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"testing"
 
 	gonum "gonum.org/v1/gonum/graph"
+	"gonum.org/v1/gonum/graph/topo"
 
-	"depgraph/graph"
-	"depgraph/ingest"
-	"depgraph/internal/rebuild/madeup"
-	"depgraph/internal/testkit"
+	"depgraph/internal/crate"
+	"depgraph/internal/run"
 )
 
-func TestTheGraphIsExactlyItsScope(t *testing.T) {
-	scope := testkit.Ingest(t, ingest.Options{}, "../testdata/gpu", "../testdata/experiment")
-	whole, err := graph.Load(t.Context(), scope)
-	testkit.Must(t, err)
-	if whole.Package("cudarc", "0.19.3") == nil || whole.Package("absent", "1.0.0") != nil {
-		t.Error("the whole graph should have cudarc, and no package that was never seen")
-	}
-
-	tickmark := whole.Package("tickmark", "0.3.1")
-	for _, user := range gonum.NodesOf(whole.To(tickmark.ID())) {
-		scope.Toolchain = max(scope.Toolchain, whole.Describe(user).Toolchain)
-	}
-	part, err := graph.Load(t.Context(), scope)
-	testkit.Must(t, err)
-	if part.Package("cudarc", "0.19.3") != nil || part.Package("tickmark", "0.3.1") == nil {
-		t.Errorf("the runs on %s have tickmark, and not cudarc", scope.Toolchain)
-	}
-	for _, g := range []*graph.Graph{whole, part} {
-		for _, node := range gonum.NodesOf(g.Nodes()) {
-			if g.Describe(node).ID == "" {
-				t.Errorf("node %d is blank", node.ID())
-			}
-			for _, next := range gonum.NodesOf(g.From(node.ID())) {
-				if g.Node(next.ID()) == nil {
-					t.Errorf("an edge leads from %s out of the graph", g.Describe(node).ID)
-				}
-			}
+// closure builds a graph from edges such as "app>a a>b".
+func closure(edges string) (*Closure, func(string) int32) {
+	c := newClosure(crate.Package{Name: "app"})
+	node := func(name string) int32 {
+		if i := slices.Index(c.Packages, crate.Package{Name: name}); i >= 0 {
+			return int32(i)
 		}
+		return c.add(crate.Package{Name: name})
+	}
+	for edge := range strings.FieldsSeq(edges) {
+		from, to, _ := strings.Cut(edge, ">")
+		c.link(node(from), node(to), crate.FromLockfile)
+	}
+	return c, node
+}
+
+func TestPathsAndDominatorsThroughACycle(t *testing.T) {
+	c, node := closure("app>b app>a a>b b>a b>gate a>gate gate>app gate>goal stray>goal")
+	paths, more := c.Paths([]int32{node("goal")}, 3)
+	var got []string
+	for _, path := range paths {
+		got = append(got, fmt.Sprint(c.Along(path)))
+	}
+	if want := "[app a gate goal] [app b gate goal] [app a b gate goal]"; strings.Join(got, " ") != want || !more {
+		t.Errorf("got %v, %v", got, more)
+	}
+	if got := fmt.Sprint(c.Dominators(node("goal"))); got != "[gate]" {
+		t.Errorf("the dominators are %s", got)
 	}
 }
 
-func TestARunsExcerptHasEveryWayToACrate(t *testing.T) {
-	const parents = graph.DefaultMaxNodes + 10
-	var world madeup.World
-	leaf := world.Add("leaf", 1, 0, 0)
-	for i := range parents {
-		parent := world.Add(fmt.Sprint("parent", i), 1, 0, 0)
-		parent.Need(leaf, 0, 0)
-		world.Use(parent)
-	}
-	world.Use(world.Add("bystander", 1, 0, 0))
-	folder := t.TempDir()
-	testkit.Write(t, folder, "app.lock", world.BadLock().Bytes())
-	testkit.Write(t, folder, "app.log", "   Compiling leaf v1.0.0\n   Compiling app v0.1.0 (/app)\n")
-	scope := testkit.Ingest(t, ingest.Options{}, folder)
-
-	const all = parents + 2 // with the run and the leaf
-	for most, want := range map[int]int{-1: all, 10: 10} {
-		options := graph.ExcerptOptions{Scope: scope, Run: "app", Crates: []string{"leaf"}, MaxNodes: most}
-		excerpt, err := graph.Extract(t.Context(), options)
-		testkit.Must(t, err)
-		if len(excerpt.Nodes) != want || excerpt.Omitted != all-want {
-			t.Errorf("at most %d: %d nodes, and %d omitted", most, len(excerpt.Nodes), excerpt.Omitted)
+func TestPathsEndInADenseGraph(t *testing.T) {
+	var edges strings.Builder
+	edges.WriteString("app>n0")
+	for i := range 40 {
+		for j := range 40 {
+			fmt.Fprintf(&edges, " n%d>n%d", i, j)
 		}
+	}
+	c, node := closure(edges.String())
+	if paths, _ := c.Paths([]int32{node("n0")}, 10); len(paths) != 1 {
+		t.Errorf("got %v", paths)
+	}
+}
+
+func TestGonumWalksRunsAndPackages(t *testing.T) {
+	builder := NewBuilder([]crate.Package{{}, {Name: "a"}, {Name: "b"}, {Name: "c"}, {Name: "unused"}}, 0)
+	builder.AddEdge(1, 2, crate.FromLockfile)
+	builder.AddEdge(1, 2, crate.FromIndex)
+	builder.AddRun(&run.Run{})
+	builder.AddPackages(&[run.PhaseCount][]run.PackageID{{1, 3}, {1}})
+	g := builder.Graph()
+
+	if !topo.PathExistsIn(g, g.Node(5), g.Node(2)) || topo.PathExistsIn(g, g.Node(2), g.Node(3)) {
+		t.Error("the run should reach b through a, and nothing lead from b")
+	}
+	if g.Node(0) != nil || g.Node(4) != nil || len(gonum.NodesOf(g.Nodes())) != 4 {
+		t.Errorf("the nodes are %v", gonum.NodesOf(g.Nodes()))
+	}
+	got := fmt.Sprint(g.PhasesOf(0, 1).Names(), g.PhasesOf(0, 3).Names(), " ", g.Source(1, 2))
+	if got != "[downloaded compiled] [downloaded] lockfile" {
+		t.Error(got)
+	}
+}
+
+func TestAboveAndBelowCountSteps(t *testing.T) {
+	builder := NewBuilder([]crate.Package{{}, {Name: "a"}, {Name: "b"}, {Name: "c"}, {Name: "d"}}, 0)
+	for id := range run.PackageID(3) {
+		builder.AddEdge(id+1, id+2, crate.FromLockfile)
+	}
+	g := builder.Graph()
+	notD := func(id run.PackageID) bool { return id != 4 }
+	got := fmt.Sprint(maps.Collect(g.Below([]run.PackageID{1}, notD)), maps.Collect(g.Above([]run.PackageID{3})))
+	if got != "map[1:0 2:1 3:2] map[1:2 2:1]" {
+		t.Error(got)
 	}
 }

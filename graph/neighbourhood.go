@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/bits-and-blooms/bitset"
+	gonum "gonum.org/v1/gonum/graph"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
-	"depgraph/internal/rungraph"
+	"depgraph/query/answer"
 )
 
 // Of a drawing that is full, one node in so many goes to each kind of package.
@@ -20,16 +20,19 @@ const (
 
 // neighbourhood chooses what to draw of a graph that is too large to draw.
 type neighbourhood struct {
-	*rungraph.Graph
-	inScope    *bitset.BitSet
-	blamed     []int // by package: the failures that point at it
-	inFailures []int // by package: the failed runs that have it
+	*Graph
+	causes     func(run.ID) Cause
+	verdicts   []answer.Verdict // by package: the strongest with which a failure is put down to it
+	blamed     []int            // by package: those failures
+	inFailures []int            // by package: the failed runs that have it
 }
 
-func newNeighbourhood(g *rungraph.Graph, inScope *bitset.BitSet) neighbourhood {
+// Excerpt returns up to so many nodes: some packages with their runs and their dependents, or with none the whole graph.
+func (g *Graph) Excerpt(focus []run.PackageID, causes func(run.ID) Cause, most int) *Excerpt {
 	n := neighbourhood{
 		Graph:      g,
-		inScope:    inScope,
+		causes:     causes,
+		verdicts:   make([]answer.Verdict, len(g.Packages)),
 		blamed:     make([]int, len(g.Packages)),
 		inFailures: make([]int, len(g.Packages)),
 	}
@@ -37,19 +40,27 @@ func newNeighbourhood(g *rungraph.Graph, inScope *bitset.BitSet) neighbourhood {
 		if !g.Outcome(r).Failed() {
 			continue
 		}
-		for _, implicated := range g.Failure(r).Implicated {
-			n.blamed[g.ID(implicated.Package)]++
+		if id := n.causeOf(r); id != NoPackage {
+			n.blamed[id]++
+			if n.verdicts[id] != answer.Culprit {
+				n.verdicts[id] = causes(g.RunID(r)).Verdict
+			}
 		}
 		for _, use := range g.AllUses(r) {
 			n.inFailures[use.Package()]++
 		}
 	}
-	return n
+	if len(focus) == 0 {
+		return n.whole(most)
+	}
+	return n.around(focus, most)
 }
+
+func (n neighbourhood) causeOf(r RunIndex) run.PackageID { return n.ID(n.causes(n.RunID(r)).Package) }
 
 // byInterest drops the packages that are out of scope, and puts first those that have most to do with failures.
 func (n neighbourhood) byInterest(ids []run.PackageID) []run.PackageID {
-	ids = slices.DeleteFunc(ids, func(id run.PackageID) bool { return !n.inScope.Test(uint(id)) })
+	ids = slices.DeleteFunc(ids, func(id run.PackageID) bool { return !n.inScope().Test(uint(id)) })
 	slices.SortFunc(ids, func(a, b run.PackageID) int {
 		return cmp.Or(n.blamed[b]-n.blamed[a], n.inFailures[b]-n.inFailures[a], n.compare(a, b))
 	})
@@ -60,10 +71,10 @@ func (n neighbourhood) compare(a, b run.PackageID) int {
 	return crate.Compare(n.Packages[a], n.Packages[b])
 }
 
-// whole returns the whole graph, or past the limit its most implicated packages and some of their runs.
+// whole returns the whole graph, or past the limit the packages with the most failures and some of their runs.
 func (n neighbourhood) whole(most int) *Excerpt {
 	var packages []run.PackageID
-	for id := range n.inScope.EachSet() {
+	for id := range n.inScope().EachSet() {
 		packages = append(packages, run.PackageID(id))
 	}
 	centres := min(len(packages), most/nodesPerCentreOfWhole+1)
@@ -74,10 +85,15 @@ func (n neighbourhood) whole(most int) *Excerpt {
 func (n neighbourhood) around(focus []run.PackageID, most int) *Excerpt {
 	focus = n.byInterest(focus)
 	var dependents []run.PackageID
-	var runs []rungraph.RunIndex
+	var runs []RunIndex
 	for _, id := range focus {
-		dependents = append(dependents, n.Dependents(id)...)
-		runs = append(runs, n.Users(id)...)
+		for _, node := range gonum.NodesOf(n.To(int64(id))) {
+			if r, isRun := n.RunAt(node); isRun {
+				runs = append(runs, r)
+			} else {
+				dependents = append(dependents, run.PackageID(node.ID()))
+			}
+		}
 	}
 	packages := distinct(slices.Concat(focus, n.byInterest(dependents)))
 	shares := room{nodes: most, centres: min(len(focus), most/nodesPerFocus+1), others: most / nodesPerDependent}
@@ -91,7 +107,7 @@ type room struct {
 	others  int // packages that are drawn only as they bear on those
 }
 
-func (n neighbourhood) draw(packages []run.PackageID, runs []rungraph.RunIndex, room room) *Excerpt {
+func (n neighbourhood) draw(packages []run.PackageID, runs []RunIndex, room room) *Excerpt {
 	total := len(packages) + len(runs)
 	centres := packages
 	if total > room.nodes {
@@ -105,23 +121,23 @@ func (n neighbourhood) draw(packages []run.PackageID, runs []rungraph.RunIndex, 
 	return e
 }
 
-// takeTurns orders runs so that each package gets some, and mostly those whose failures point at it.
-func (n neighbourhood) takeTurns(runs []rungraph.RunIndex, packages []run.PackageID) {
+// takeTurns orders runs so that each package gets some, and mostly those whose failures are put down to it.
+func (n neighbourhood) takeTurns(runs []RunIndex, packages []run.PackageID) {
 	const blamedPerOther = 4
-	slices.SortFunc(runs, func(a, b rungraph.RunIndex) int {
+	slices.SortFunc(runs, func(a, b RunIndex) int {
 		return cmp.Or(crate.Compare(n.Subject(a), n.Subject(b)), cmp.Compare(n.RunID(a), n.RunID(b)))
 	})
 	interest := make([]int, len(n.Packages))
 	for i, id := range packages {
 		interest[id] = len(packages) - i
 	}
-	turn := map[rungraph.RunIndex]int{}
+	turn := map[RunIndex]int{}
 	waiting := map[queue]int{}
 	for _, r := range runs {
 		q := n.queueOf(r, interest)
 		waiting[q]++
 		switch {
-		case q.of == rungraph.NoPackage:
+		case q.of == NoPackage:
 			turn[r] = blamedPerOther*len(runs) + waiting[q]
 		case q.blamed:
 			turn[r] = waiting[q]
@@ -129,7 +145,7 @@ func (n neighbourhood) takeTurns(runs []rungraph.RunIndex, packages []run.Packag
 			turn[r] = blamedPerOther * waiting[q]
 		}
 	}
-	slices.SortStableFunc(runs, func(a, b rungraph.RunIndex) int { return turn[a] - turn[b] })
+	slices.SortStableFunc(runs, func(a, b RunIndex) int { return turn[a] - turn[b] })
 }
 
 // queue is the runs that show the same of one package.
@@ -138,13 +154,10 @@ type queue struct {
 	failed, blamed bool
 }
 
-func (n neighbourhood) queueOf(r rungraph.RunIndex, interest []int) queue {
+func (n neighbourhood) queueOf(r RunIndex, interest []int) queue {
 	q := queue{failed: n.Outcome(r).Failed()}
-	if q.failed && len(n.Failure(r).Implicated) > 0 {
-		first := n.ID(n.Failure(r).Implicated[0].Package)
-		if interest[first] > 0 {
-			return queue{of: first, failed: true, blamed: true}
-		}
+	if cause := n.causeOf(r); interest[cause] > 0 {
+		return queue{of: cause, failed: true, blamed: true}
 	}
 	for _, use := range n.AllUses(r) {
 		if interest[use.Package()] > interest[q.of] {
@@ -155,15 +168,14 @@ func (n neighbourhood) queueOf(r rungraph.RunIndex, interest []int) queue {
 }
 
 // connect returns some nodes, and their edges to the centres.
-func (n neighbourhood) connect(packages, centres []run.PackageID, runs []rungraph.RunIndex) *Excerpt {
+func (n neighbourhood) connect(packages, centres []run.PackageID, runs []RunIndex) *Excerpt {
 	e := &Excerpt{Nodes: []Node{}, Edges: []Edge{}}
 	isCentre := map[run.PackageID]bool{}
 	for _, id := range centres {
 		isCentre[id] = true
 	}
 	for _, id := range packages {
-		node := packageNode(n.Packages[id])
-		node.Failed = n.blamed[id] > 0
+		node := packageNode(n.Packages[id], n.verdicts[id])
 		e.Nodes = append(e.Nodes, node)
 		for _, to := range slices.SortedFunc(slices.Values(n.Needs(id)), n.compare) {
 			if isCentre[to] {
@@ -173,7 +185,7 @@ func (n neighbourhood) connect(packages, centres []run.PackageID, runs []rungrap
 		}
 	}
 	for _, r := range runs {
-		node := nodeOfRun(n.Graph, r)
+		node := n.runNode(r)
 		e.Nodes = append(e.Nodes, node)
 		first := len(e.Edges)
 		for _, use := range n.AllUses(r) {

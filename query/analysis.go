@@ -2,149 +2,142 @@ package query
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
 	"slices"
-	"sync"
 
+	"depgraph/graph"
 	"depgraph/internal/blame"
 	"depgraph/internal/cache"
 	"depgraph/internal/crate"
-	"depgraph/internal/rungraph"
+	"depgraph/internal/run"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
-// cacheFrom is the number of runs from which an analysis is worth keeping.
-var cacheFrom = 5000
-
-// analysis is all that blame, triage, diff and check need from the graph across runs.
+// analysis is what blame has decided about some runs. Every command is a view of it.
 type analysis struct {
-	Packages  []crate.Package     // by id
-	Versions  []blame.Association // likewise
-	Totals    blame.Counts
-	Findings  []Finding
-	Remainder []Remainder
-	Breaks    []Break
+	Findings     []answer.Finding     // ranked
+	Explanations []answer.Explanation // in order of run
+	Remainder    []Remainder
+	Projects     []blame.Project
+	History      storedHistory
 
-	FewSubjects bool
+	Packages []crate.Package     // by id
+	Versions []blame.Association // likewise
+	Totals   blame.Counts
+
+	byID map[int64]*answer.Finding
 }
 
-// analyse returns the analysis of the runs that pass a filter. Its cache is keyed by the
-// database's revision, which every ingest changes, and by the program that made it.
+// storedHistory is cached as JSON, since gob would turn its empty lists into nulls.
+type storedHistory struct{ HistoryResult }
+
+func (h storedHistory) GobEncode() ([]byte, error)   { return json.Marshal(h.HistoryResult) }
+func (h *storedHistory) GobDecode(data []byte) error { return json.Unmarshal(data, &h.HistoryResult) }
+
+// finding returns the finding that has an id, or nil.
+func (a *analysis) finding(id int64) *answer.Finding {
+	if a.byID == nil {
+		a.byID = map[int64]*answer.Finding{}
+		for i := range a.Findings {
+			a.byID[a.Findings[i].ID] = &a.Findings[i]
+		}
+	}
+	return a.byID[id]
+}
+
+// explanationOf returns a run's explanation with its finding, if it has one. Both are nil unless the run failed.
+func (a *analysis) explanationOf(id run.ID) (*answer.Explanation, *answer.Finding) {
+	at, found := slices.BinarySearchFunc(a.Explanations, int64(id), func(e answer.Explanation, id int64) int {
+		return cmp.Compare(e.RunID, id)
+	})
+	if !found {
+		return nil, nil
+	}
+	return &a.Explanations[at], a.finding(a.Explanations[at].Finding)
+}
+
+// causeOf returns the package that a run's failure is put down to, or none.
+func (a *analysis) causeOf(id run.ID) graph.Cause {
+	e, f := a.explanationOf(id)
+	if f == nil {
+		return graph.Cause{}
+	}
+	return graph.Cause{Package: crate.Package{Name: f.Crate, Version: e.Version}, Verdict: f.Verdict}
+}
+
+// analyse returns the analysis of the runs that pass a filter, following each project's main branch.
 func analyse(ctx context.Context, db *store.DB, filter store.Filter) (*analysis, error) {
-	return analyseBeside(ctx, db, filter, func() {})
+	return analyseBranch(ctx, db, filter, "")
 }
 
-// analyseBeside is analyse for a caller with other work. Unless the cache has the analysis, it calls coresFree
-// as [blame.Analyse] does.
-func analyseBeside(ctx context.Context, db *store.DB, filter store.Filter, coresFree func()) (*analysis, error) {
-	key, err := cacheKey(ctx, db, filter)
+// analyseBranch keeps the analysis in the user's cache, under the database's revision, which every ingest
+// and every proof changes, and under the program that made it.
+func analyseBranch(ctx context.Context, db *store.DB, filter store.Filter, branch string) (*analysis, error) {
+	revision, err := db.Revision(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if key != "" {
-		var cached analysis
-		if gob.NewDecoder(bytes.NewReader(cache.Analyses.Read(key))).Decode(&cached) == nil {
-			return &cached, nil
-		}
+	program, err := programStamp()
+	if err != nil { // nothing then tells this program's analyses from another's
+		return analyseAfresh(ctx, db, filter, branch)
 	}
-	a, err := analyseAfresh(ctx, db, filter, coresFree)
+	key := fmt.Sprintln(revision, slices.Sorted(maps.Keys(filter.Settings)), filter.Toolchain, branch, program)
+	shelf := cache.Analyses.For(db.File())
+	var cached analysis
+	if gob.NewDecoder(bytes.NewReader(shelf.Read(key))).Decode(&cached) == nil {
+		return &cached, nil
+	}
+	a, err := analyseAfresh(ctx, db, filter, branch)
 	if err != nil {
 		return nil, err
 	}
 	var encoded bytes.Buffer
-	if key != "" && gob.NewEncoder(&encoded).Encode(a) == nil {
-		cache.Analyses.Write(key, encoded.Bytes())
+	if err := gob.NewEncoder(&encoded).Encode(a); err != nil {
+		return nil, err
 	}
+	shelf.Write(key, encoded.Bytes())
 	return a, nil
 }
 
-// cacheKey returns "" for an analysis that is not to be kept.
-func cacheKey(ctx context.Context, db *store.DB, filter store.Filter) (string, error) {
-	count, err := db.Count(ctx)
-	if err != nil || count < cacheFrom {
-		return "", err
-	}
-	program := programStamp()
-	if program == "" {
-		return "", nil
-	}
-	revision, err := db.Revision(ctx)
-	settings := slices.Sorted(maps.Keys(filter.Settings))
-	return fmt.Sprint(revision, settings, program), err
-}
-
-// programStamp tells this build of the program from others, whose analyses may differ. It is "" where nothing does.
-func programStamp() string {
+// programStamp tells this build of the program from others, whose analyses may differ.
+func programStamp() (string, error) {
 	path, err := os.Executable()
 	if err != nil {
-		return ""
+		return "", err
 	}
 	info, err := os.Stat(path)
 	if err != nil {
-		return ""
+		return "", err
 	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano()), nil
 }
 
-func analyseAfresh(ctx context.Context, db *store.DB, filter store.Filter, coresFree func()) (*analysis, error) {
-	rebuilt, err := readProofs(ctx, db)
+func analyseAfresh(ctx context.Context, db *store.DB, filter store.Filter, branch string) (*analysis, error) {
+	evidence, err := readEvidence(ctx, db, filter)
 	if err != nil {
 		return nil, err
 	}
-	earlier, err := readPast(ctx, db, filter)
-	if err != nil {
-		return nil, err
-	}
-	g, err := db.Graph(ctx, filter)
-	if err != nil {
-		return nil, err
-	}
-	done := make(chan *analysis, 1)
-	go func() { done <- newAnalysis(g, earlier, rebuilt, coresFree) }()
+	evidence.Branch = branch
+	done := make(chan *blame.Analysis, 1)
+	go func() { done <- blame.Analyse(evidence) }()
+	counts, totals := blame.Count(evidence.Graph)
+	a := &analysis{Packages: evidence.Graph.Packages, Versions: blame.Associate(counts, totals), Totals: totals}
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case a := <-done:
-		return a, nil
+	case decided := <-done:
+		a.Findings = decided.Findings
+		a.Explanations = decided.Explanations
+		a.Projects = decided.Projects
+		a.Remainder = remainders(evidence.Graph, decided.Explanations)
+		a.History.HistoryResult, err = newHistoryResult(ctx, db, decided.Histories)
+		return a, err
 	}
-}
-
-func newAnalysis(g *rungraph.Graph, earlier past, rebuilt proofs, coresFree func()) *analysis {
-	a := &analysis{Packages: g.Packages, Breaks: earlier.breaks, FewSubjects: hasFewSubjects(g)}
-	var counting sync.WaitGroup
-	findings := blame.Analyse(g, func() {
-		coresFree()
-		counting.Go(func() { a.countVersions(g) })
-	})
-	for _, f := range findings {
-		a.Findings = append(a.Findings, newFinding(g, f))
-	}
-	a.Findings = withOtherEvidence(heedingHistory(a.Findings, earlier), earlier.breaks, rebuilt)
-	a.Findings = append(rebuilt.unsuspected(g, a.Findings), a.Findings...)
-	a.Remainder = remainders(g, a.Findings, earlier)
-	counting.Wait()
-	return a
-}
-
-func (a *analysis) countVersions(g *rungraph.Graph) {
-	counts, totals := blame.Count(g)
-	a.Totals = totals
-	a.Versions = blame.Associate(counts, totals)
-}
-
-// hasFewSubjects holds for such runs as one project's nights, which repeat each other however many they are.
-func hasFewSubjects(g *rungraph.Graph) bool {
-	const enough = 10
-	names := map[string]bool{}
-	for r := range g.Runs() {
-		names[g.Subject(r).Name] = true
-		if len(names) == enough {
-			return false
-		}
-	}
-	return true
 }

@@ -8,6 +8,7 @@ import (
 	"depgraph/internal/rebuild"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/search"
+	"depgraph/query/answer"
 )
 
 // suspicions is what the database's logs say about a lockfile's packages.
@@ -65,7 +66,7 @@ func (s suspicions) hints(f search.Failure) []search.Hint {
 		}
 	}
 	for _, finding := range s.findings {
-		if finding.Signature == f.Signature || finding.Verdict == Culprit {
+		if finding.Signature == f.Signature || finding.Verdict == answer.Culprit {
 			hints = append(hints, s.hintsOf(finding)...)
 		}
 	}

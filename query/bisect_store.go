@@ -11,6 +11,7 @@ import (
 	"depgraph/internal/rebuild/search"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // storeRebuild keeps the outcome of a search that has ended.
@@ -57,7 +58,7 @@ func proofsToStore(result search.Result) []store.Proof {
 		all = append(all, store.Proof{
 			Name:      c.Package.Name,
 			Version:   c.Package.WithCommit().Version,
-			Result:    store.Proven,
+			Result:    answer.Proven,
 			Signature: c.Failure.Signature,
 			LastGood:  c.LastGood.Precise(),
 			FirstBad:  c.FirstBad.Precise(),
@@ -70,7 +71,7 @@ func proofsToStore(result search.Result) []store.Proof {
 		all = append(all, store.Proof{
 			Name:      id.Name,
 			Version:   id.WithCommit().Version,
-			Result:    store.Refuted,
+			Result:    answer.Refuted,
 			Signature: result.Failure.Signature,
 		})
 	}

@@ -28,11 +28,13 @@ type BlameResult struct {
 	Findings  []Finding   `json:"findings"`  // ranked
 	Remainder []Remainder `json:"remainder"` // the failures that no finding explains, by cause
 	Notes     []string    `json:"notes"`     // what limits the answer
-	Breaks    []Break     `json:"-"`         // those that no finding explains; [History] gives them all
+	Breaks    []Break     `json:"-"`         // in the projects' histories, as [History] gives them
+	// Unexplained has those of them that no finding explains.
+	Unexplained []Break `json:"-"`
 	// History has, by crate that was asked about and has no finding, a sentence on each break that it took part in.
 	History  map[string][]string `json:"history"`
 	Subjects []Hurt              `json:"subjects,omitzero"` // only when asked for: by crate and version
-	// FewSubjects is set when the runs are of too few different subjects for the statistics in Versions to mean much.
+	// FewSubjects is set when the runs are of too few projects for the statistics in Versions to mean much.
 	FewSubjects bool `json:"-"`
 }
 
@@ -62,15 +64,6 @@ type Estimate struct {
 	Value float64 `json:"value"` // as counted
 	Low   float64 `json:"low"`   // the interval's lower end
 	High  float64 `json:"high"`  // and its upper
-}
-
-// Remainder counts the failures of one cause that no finding explains.
-type Remainder struct {
-	Cause    string   `json:"cause"`     // as in the view `runs`
-	Runs     int      `json:"runs"`      // how many
-	InBreaks int      `json:"in_breaks"` // those of them that are part of a break in a project's history
-	Flaky    int      `json:"flaky"`     // of the rest, those in which a flaky test failed
-	Example  Evidence `json:"example"`   // one of them
 }
 
 // Blame says which versions of some crates go with failures, and which cause them.
@@ -122,33 +115,27 @@ func (a *analysis) asked(ids []int32) askedFor {
 }
 
 func (a *analysis) answer(crates []string) (*BlameResult, error) {
+	const fewProjects = 10
 	result := &BlameResult{
 		Runs: a.Totals.Compiled, Failed: a.Totals.Failed, Passed: a.Totals.Passed, Tested: a.Totals.Tested,
 		Versions: []Version{}, Findings: []Finding{}, Remainder: list(a.Remainder), Notes: []string{},
-		History: map[string][]string{}, FewSubjects: a.FewSubjects,
+		History: map[string][]string{}, Breaks: a.History.Breaks, FewSubjects: len(a.Projects) < fewProjects,
 	}
 	ids, err := crate.Select(crates, a.Packages)
 	if err != nil {
 		return nil, err
 	}
-	if len(crates) == 0 {
-		result.Breaks = unexplainedBreaks(a.Breaks, a.Findings)
+	for _, b := range a.History.Breaks {
+		if _, f := a.explanationOf(run.ID(b.Bad.ID)); f == nil {
+			result.Unexplained = append(result.Unexplained, b)
+		}
 	}
 	asked := a.asked(ids)
 	accused := map[string]bool{}
 	for _, f := range a.Findings {
-		if len(crates) == 0 || f.concerns(asked) {
-			f.History = sentencesOn(f.Crate, a.Breaks)
-			result.Findings = append(result.Findings, f.withLists())
+		if len(crates) == 0 || asked.concerns(&f) {
+			result.Findings = append(result.Findings, f)
 			accused[f.Crate] = true
-		}
-	}
-	for p := range asked {
-		if p.Version != "" || accused[p.Name] {
-			continue
-		}
-		if sentences := sentencesOn(p.Name, a.Breaks); len(sentences) > 0 {
-			result.History[p.Name] = sentences
 		}
 	}
 	for id, p := range a.Packages {
@@ -158,7 +145,7 @@ func (a *analysis) answer(crates []string) (*BlameResult, error) {
 	}
 	slices.SortFunc(ids, func(x, y int32) int { return crate.Compare(a.Packages[x], a.Packages[y]) })
 	for _, id := range ids {
-		if a.Packages[id].Version != "" && a.Versions[id].Counts != (blame.Counts{}) {
+		if a.Packages[id].Version != "" && (a.Versions[id].Counts != blame.Counts{}) {
 			result.Versions = append(result.Versions, newVersion(a.Packages[id], a.Versions[id], a.Totals))
 		}
 	}
@@ -166,7 +153,7 @@ func (a *analysis) answer(crates []string) (*BlameResult, error) {
 }
 
 // concerns reports whether a finding is about one of the packages, as its subject or as a party to it.
-func (f *Finding) concerns(asked askedFor) bool {
+func (asked askedFor) concerns(f *Finding) bool {
 	anyVersion := func(name string) bool { return asked[crate.Package{Name: name}] }
 	thisVersion := func(version string) bool { return asked[crate.Package{Name: f.Crate, Version: version}] }
 	return len(f.Versions) == 0 && anyVersion(f.Crate) ||
@@ -191,38 +178,26 @@ func newVersion(p crate.Package, a blame.Association, totals blame.Counts) Versi
 	return v
 }
 
-func (r *BlameResult) readExamples(ctx context.Context, db *store.DB, known map[string]store.Experiment) error {
-	read := func(e *Evidence, about string) error {
-		example, err := db.Record(ctx, run.ID(e.RunID), 0)
+func (r *BlameResult) readExamples(ctx context.Context, db *store.DB, known map[string]store.Experiment) (err error) {
+	for i, f := range r.Findings {
+		if r.Findings[i], err = readFinding(ctx, db, f, known); err != nil {
+			return err
+		}
+	}
+	for i, rest := range r.Remainder {
+		example, err := db.Record(ctx, run.ID(rest.Example.RunID), 0)
 		if err != nil {
 			return err
 		}
-		*e = evidenceAbout(example, about, known[example.Experiment])
-		return nil
-	}
-	for i := range r.Findings {
-		f := &r.Findings[i]
-		for j := range f.Examples {
-			if err := read(&f.Examples[j], f.failingCrate()); err != nil {
-				return err
-			}
-		}
-		if f.rebuildWouldSettle() {
-			f.Bisect = new(settlingCommand(f))
-		}
-	}
-	for i := range r.Remainder {
-		if err := read(&r.Remainder[i].Example, ""); err != nil {
-			return err
-		}
+		r.Remainder[i].Example = evidenceOf(example, known[example.Experiment])
 	}
 	return nil
 }
 
-// failingCrate is the crate whose error shows a finding.
-func (f *Finding) failingCrate() string {
-	if len(f.Victims) > 0 {
-		return f.Victims[0]
+// FailureRate returns the share of some projects that failed, with Wilson's 95% interval. It is nil for no projects.
+func FailureRate(failed, projects int) *Estimate {
+	if projects == 0 {
+		return nil
 	}
-	return f.Crate
+	return new(Estimate(blame.Wilson(failed, projects, 0.95)))
 }

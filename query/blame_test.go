@@ -2,18 +2,21 @@ package query_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"depgraph/ingest"
 	"depgraph/internal/synth"
 	"depgraph/internal/testkit"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 func blame(t *testing.T, scope query.Scope) *query.BlameResult {
@@ -25,7 +28,7 @@ func blame(t *testing.T, scope query.Scope) *query.BlameResult {
 
 func culprits(r *query.BlameResult) (found []string) {
 	for _, f := range r.Findings {
-		if f.Verdict == query.Culprit {
+		if f.Verdict == answer.Culprit {
 			halves := slices.Sorted(slices.Values(append([]string{f.Crate}, f.With...)))
 			found = append(found, fmt.Sprint(halves, f.Versions, f.Victims, f.BreaksOn))
 		}
@@ -133,10 +136,10 @@ func TestForksAreOneVote(t *testing.T) {
 func TestIngestInvalidatesTheCache(t *testing.T) {
 	cache := t.TempDir()
 	t.Setenv("DEPGRAPH_CACHE", cache)
-	query.CacheEverything(t)
 	scope := testkit.Ingest(t, ingest.Options{}, "../testdata/experiment/logs-archives")
 	fresh, cached := blame(t, scope), blame(t, scope)
-	if diff := cmp.Diff(fresh, cached); diff != "" || !query.IsCached(t, scope) {
+	entries, _ := filepath.Glob(filepath.Join(cache, "analyses", "*", "*"))
+	if diff := cmp.Diff(fresh, cached, cmpopts.EquateEmpty()); diff != "" || len(entries) == 0 {
 		t.Fatalf("nothing was cached, or it differs:\n%s", diff)
 	}
 	rules := testkit.Write(t, t.TempDir(), "rules.toml",

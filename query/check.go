@@ -8,13 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"depgraph/internal/blame"
+	"depgraph/graph"
+	"depgraph/internal/advice"
 	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/move"
 	"depgraph/internal/run"
-	"depgraph/internal/rungraph"
 	"depgraph/internal/source"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // CheckOptions names a lockfile to hold against what the database shows.
@@ -35,23 +36,23 @@ type CheckResult struct {
 
 // Warning is a locked version that is a culprit, or that failed to build in a log.
 type Warning struct {
-	Crate        string   `json:"crate"`                // its name
-	Version      string   `json:"version"`              // as locked
-	GitCommit    string   `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
-	Verdict      Verdict  `json:"verdict"`              // of its finding
-	Proof        *Proof   `json:"proof"`                // proven if a rebuild has shown it, else null
-	Cause        string   `json:"cause"`                // dependency, unless a rule of the user's says otherwise
-	Signature    string   `json:"signature"`            // of the failure
-	Subjects     int      `json:"subjects"`             // that the finding broke
-	BrokenBy     []string `json:"broken_by"`            // for a victim, the locked crates that break it
-	BreaksOn     []string `json:"breaks_on"`            // toolchains
-	WorksOn      []string `json:"works_on"`             // toolchains on which the same subjects get past the failure
-	Path         []string `json:"path"`                 // the shortest from the workspace
-	CleanVersion *string  `json:"clean_version"`        // the nearest with evidence of working; for a git dependency, a commit
-	Commands     []string `json:"commands"`             // that move to it, in order
-	Command      *string  `json:"command"`              // the same, as one line for a shell
-	Doubt        *string  `json:"doubt"`                // why they may not work, or why there are none
-	Bisect       *string  `json:"bisect"`               // the command that settles it, where the logs cannot
+	Crate        string         `json:"crate"`                // its name
+	Version      string         `json:"version"`              // as locked
+	GitCommit    string         `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
+	Verdict      answer.Verdict `json:"verdict"`              // of its finding
+	Proof        *answer.Proof  `json:"proof"`                // proven if a rebuild has shown it, else null
+	Cause        string         `json:"cause"`                // dependency, unless a rule of the user's says otherwise
+	Signature    string         `json:"signature"`            // of the failure
+	Subjects     int            `json:"subjects"`             // that the finding broke
+	BrokenBy     []string       `json:"broken_by"`            // for a victim, the locked crates that break it
+	BreaksOn     []string       `json:"breaks_on"`            // toolchains
+	WorksOn      []string       `json:"works_on"`             // toolchains on which the same subjects get past the failure
+	Path         []string       `json:"path"`                 // the shortest from the workspace
+	CleanVersion *string        `json:"clean_version"`        // the nearest with evidence of working; for a git dependency, a commit
+	Commands     []string       `json:"commands"`             // that move to it, in order
+	Command      *string        `json:"command"`              // the same, as one line for a shell
+	Doubt        *string        `json:"doubt"`                // why they may not work, or why there are none
+	Bisect       *string        `json:"bisect"`               // the command that settles it, where the logs cannot
 }
 
 // largestMetadata is the limit on the output of `cargo metadata`, which is many times the size of its lockfile.
@@ -74,16 +75,8 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 		if err != nil {
 			return nil, err
 		}
-		rebuilt, err := readProofs(ctx, db)
-		if err != nil {
-			return nil, err
-		}
-		findings := slices.Concat(a.Findings, rebuilt.findings(options.Toolchain))
-		c := newChecker(lockfile.Resolution, findings, rebuilt)
-		c.project = move.OpenProject(options.Lockfile, lockfile.Resolution)
-		if err := c.findVictims(ctx, db); err != nil {
-			return nil, err
-		}
+		c := newChecker(lockfile.Resolution, a.Findings)
+		c.planner = advice.ForProject(options.Lockfile, lockfile.Resolution)
 		result := c.check(a)
 		result.Notes = append(result.Notes, selectionNotes(filter.Experiments(), known)...)
 		for _, damage := range lockfile.Damage {
@@ -97,23 +90,18 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 // checker holds findings against one lockfile.
 type checker struct {
 	findings []Finding
-	rebuilt  proofs
-	project  move.Project
-	closure  *rungraph.Closure
+	planner  advice.Planner
+	closure  *graph.Closure
 	nodes    map[crate.Package]int32 // in the closure, of the packages that are not the workspace's own
 	crates   map[string]bool         // with the workspace's own
-	// victims holds, for each locked trigger, the packages that are seen to fail beside it.
-	victims map[crate.Package][]crate.Package
 }
 
-func newChecker(lockfile *crate.Resolution, findings []Finding, rebuilt proofs) *checker {
+func newChecker(lockfile *crate.Resolution, findings []Finding) *checker {
 	c := &checker{
 		findings: findings,
-		rebuilt:  rebuilt,
-		closure:  rungraph.FromLockfile(lockfile, crate.Package{}),
+		closure:  graph.FromLockfile(lockfile, crate.Package{}),
 		nodes:    map[crate.Package]int32{},
 		crates:   map[string]bool{},
-		victims:  map[crate.Package][]crate.Package{},
 	}
 	published := map[crate.Package]bool{}
 	for _, node := range lockfile.Nodes {
@@ -142,10 +130,10 @@ func (c *checker) check(a *analysis) *CheckResult {
 	for i := range c.findings {
 		f := &c.findings[i]
 		for _, p := range c.locked(f.Crate, f.Versions) {
-			if warned[p] || !f.isFirm() || !c.hasTheRest(f) {
+			if warned[p] || !isFirm(f) || !c.hasTheRest(f) {
 				continue
 			}
-			if excuse := c.excuse(f, p); excuse != "" {
+			if excuse := c.excuse(f); excuse != "" {
 				excused[p] = excuse
 				continue
 			}
@@ -175,9 +163,9 @@ func packagesOf(name string, versions []string) []crate.Package {
 }
 
 // isFirm reports whether a finding rests on enough to speak of.
-func (f *Finding) isFirm() bool {
-	failed := f.Basis == string(blame.FailsToBuild) || f.Basis == string(blame.BrokenByAnother)
-	return f.Verdict == Culprit || f.Proof != nil || failed
+func isFirm(f *Finding) bool {
+	failed := f.Basis == answer.FailsToBuild || f.Basis == answer.BrokenByAnother
+	return f.Verdict == answer.Culprit || f.Proof != nil || failed
 }
 
 // hasTheRest reports whether the lockfile has what else a finding takes: its other half, or something for it to break.
@@ -191,72 +179,26 @@ func (c *checker) hasTheRest(f *Finding) bool {
 }
 
 // excuse says why a package that failed in the logs is no fault of this lockfile, or returns "".
-func (c *checker) excuse(f *Finding, p crate.Package) string {
+func (c *checker) excuse(f *Finding) string {
 	switch {
-	case f.Proof != nil && *f.Proof == Refuted:
+	case f.Is(answer.Refuted):
 		return "it was suspected, and rebuilding has refuted that"
-	case len(f.Victims) > 0 && !c.hasVictim(f, p):
+	case len(f.Victims) > 0 && !c.hasVictim(f):
 		return "it is seen to break only other versions of " + strings.Join(f.Victims, " and ")
 	case f.Proof != nil:
 		return ""
 	case f.Cause == string(run.InEnvironment):
 		return "it failed only for something that the machine lacked, which yours may have"
-	case f.Basis == string(blame.BrokenByAnother) && !slices.ContainsFunc(f.BrokenBy, c.hasTrigger):
+	case f.Basis == answer.BrokenByAnother && !slices.ContainsFunc(f.BrokenBy, c.hasTrigger):
 		return "it fails only beside a version of " + strings.Join(f.BrokenBy, " or ") + " that is not locked here"
 	}
 	return ""
 }
 
-// findVictims learns which versions each locked trigger breaks, from the failed runs and from the proofs.
-func (c *checker) findVictims(ctx context.Context, db *store.DB) error {
-	for i := range c.findings {
-		f := &c.findings[i]
-		triggers := c.locked(f.Crate, f.Versions)
-		if len(f.Victims) == 0 || len(triggers) == 0 {
-			continue
-		}
-		failing, err := failingPackages(ctx, db, f.RunIDs)
-		if err != nil {
-			return err
-		}
-		// A rebuild in a project's folder has no run, but the logs may show the same error.
-		for _, other := range c.findings {
-			if f.Runs == 0 && other.Signature == f.Signature {
-				failing = append(failing, packagesOf(other.Crate, other.Versions)...)
-			}
-		}
-		for _, p := range triggers {
-			c.victims[p] = slices.Concat(c.victims[p], failing, c.rebuilt.victimsOf(p))
-		}
-	}
-	return nil
-}
-
-// failingPackages returns the dependencies that failed in some runs.
-func failingPackages(ctx context.Context, db *store.DB, ids []int64) ([]crate.Package, error) {
-	var failing []crate.Package
-	for _, id := range ids {
-		r, err := db.Record(ctx, run.ID(id), 0)
-		if err != nil {
-			return nil, err
-		}
-		failing = append(failing, withRole(&r.Failure, run.Failed)...)
-	}
-	return failing, nil
-}
-
 // hasVictim reports whether the lockfile has a version that a trigger is seen to break.
 // Where nothing shows which version of a victim failed, any counts.
-func (c *checker) hasVictim(f *Finding, trigger crate.Package) bool {
-	return slices.ContainsFunc(f.Victims, func(name string) bool {
-		var versions []string
-		for _, p := range c.victims[trigger] {
-			if p.Name == name && p.Version != "" {
-				versions = append(versions, p.Version)
-			}
-		}
-		return c.hasAny(name, versions)
-	})
+func (c *checker) hasVictim(f *Finding) bool {
+	return slices.ContainsFunc(f.Victims, func(name string) bool { return c.hasAny(name, f.VictimVersions[name]) })
 }
 
 // hasAny reports whether the lockfile has a crate at one of some versions, or at any if none is given.
@@ -295,27 +237,15 @@ func (c *checker) newWarning(f *Finding, p crate.Package) Warning {
 		Path:      slices.DeleteFunc(path, func(name string) bool { return name == "" }),
 		Commands:  []string{},
 	}
-	if f.rebuildWouldSettle() {
+	if rebuildWouldSettle(f) {
 		w.Bisect = new(move.BisectCommand(move.Rebuild{Crates: []string{p.Name}}))
 	}
-	clean := c.rebuilt.wayOut(p, f.Signature)
-	for _, version := range f.Clean {
-		if version.For == p.Version {
-			clean = cmp.Or(clean, version.Version)
-		}
-	}
-	if p.Commit() != "" {
-		if command := pinCommand(p, clean); command != "" {
-			w.CleanVersion = new(preciseOf(clean))
-			w.Commands = []string{command}
-			w.Command = &command
-		}
-	} else if crate.IsVersion(clean) {
-		advice := c.project.Suggest(p, clean)
-		w.CleanVersion = &clean
-		w.Commands = list(advice.Commands)
-		w.Command = nullable(strings.Join(advice.Commands, " && "))
-		w.Doubt = nullable(advice.Doubt)
+	if clean := f.WayOut(p.Version); clean != "" {
+		plan := c.planner.Move(p, clean)
+		w.CleanVersion = new(advice.Precise(clean))
+		w.Commands = list(plan.Commands)
+		w.Command = nullable(strings.Join(plan.Commands, " && "))
+		w.Doubt = nullable(plan.Doubt)
 	}
 	return w
 }

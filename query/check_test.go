@@ -16,6 +16,7 @@ import (
 	"depgraph/internal/store"
 	"depgraph/internal/testkit"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 const (
@@ -81,8 +82,8 @@ func TestCheckFlagsAVictimOnlyBesideItsTrigger(t *testing.T) {
 func TestCheckFlagsAProofOnlyWhereItApplies(t *testing.T) {
 	scope := testkit.Ingest(t, ingest.Options{}, experimentSample)
 	addRebuild(t, scope, 1, 1, "proven",
-		store.Proof{Name: "trigger", Version: "1.0.0", Result: store.Proven, Victims: []string{"victim"}},
-		store.Proof{Name: "half", Version: "1.0.0", Result: store.Proven, With: []string{"other@2.0.0"}})
+		store.Proof{Name: "trigger", Version: "1.0.0", Result: answer.Proven, Victims: []string{"victim"}},
+		store.Proof{Name: "half", Version: "1.0.0", Result: answer.Proven, With: []string{"other@2.0.0"}})
 	for _, test := range []struct{ toolchain, packages, want string }{
 		{"", "trigger@1.0.0 half@1.0.0 other@2.1.0", ""},
 		{"", "trigger@1.0.0 victim@0.1.0 half@1.0.0 other@2.0.0", "half trigger"},
@@ -101,7 +102,7 @@ func standingOfTickmark(t *testing.T, scope query.Scope) string {
 	t.Helper()
 	findings := blame(t, scope).Findings
 	finding := findings[slices.IndexFunc(findings, func(f query.Finding) bool { return f.Crate == "tickmark" })]
-	proof := query.Proof("untried")
+	proof := answer.Proof("untried")
 	if finding.Proof != nil {
 		proof = *finding.Proof
 	}
@@ -125,15 +126,15 @@ func TestProofsReachBlameTriageAndCheck(t *testing.T) {
 		name      string
 		question  run.ID
 		day       int
-		result    store.ProofResult
+		result    answer.Proof
 		signature string
 		want      string
 	}{
-		{"another error says nothing", 1, 1, store.Refuted, "another error", untried},
-		{"the same error does", 2, 5, store.Refuted, tickmarkError, refuted},
-		{"an older answer does not replace it", 2, 4, store.Proven, tickmarkError, refuted},
+		{"another error says nothing", 1, 1, answer.Refuted, "another error", untried},
+		{"the same error does", 2, 5, answer.Refuted, tickmarkError, refuted},
+		{"an older answer does not replace it", 2, 4, answer.Proven, tickmarkError, refuted},
 		{"nor does a later one that settled nothing", 2, 6, "", "", refuted},
-		{"a proof elsewhere outweighs it", 3, 1, store.Proven, tickmarkError, proven},
+		{"a proof elsewhere outweighs it", 3, 1, answer.Proven, tickmarkError, proven},
 	} {
 		proof := store.Proof{Name: "tickmark", Version: "0.3.1", Result: step.result, Signature: step.signature}
 		if step.result == "" {
@@ -161,7 +162,7 @@ func TestBlameOffersTheWayOutThatARebuildFound(t *testing.T) {
 		{tickmarkError, "0.2.9", "0.3.7", "0.3.7 true"},
 	} {
 		addRebuild(t, scope, 1, day+1, "proven", store.Proof{
-			Name: "tickmark", Version: "0.3.1", Result: store.Proven,
+			Name: "tickmark", Version: "0.3.1", Result: answer.Proven,
 			Signature: step.signature, LastGood: step.lastGood, FixedIn: step.fixedIn,
 		})
 		findings := blame(t, scope).Findings
@@ -184,7 +185,7 @@ func TestBlameNamesWhatOnlyARebuildPointedAt(t *testing.T) {
 	testkit.Must(t, err)
 	writer, err := store.Create(t.Context(), scope.Database)
 	testkit.Must(t, err)
-	proof := store.Proof{Name: "unseen", Version: "1.0.1", Result: store.Proven, Signature: "test: it fails"}
+	proof := store.Proof{Name: "unseen", Version: "1.0.1", Result: answer.Proven, Signature: "test: it fails"}
 	proof.LastGood = "1.0.0"
 	rebuild := store.Rebuild{ID: 1, Run: run.ID(id), Verdict: "proven", Proofs: []store.Proof{proof}}
 	testkit.Must(t, errors.Join(writer.AddRebuild(t.Context(), rebuild), writer.Commit(t.Context()), writer.Close()))
@@ -204,17 +205,21 @@ func TestBlameNamesWhatOnlyARebuildPointedAt(t *testing.T) {
 
 func TestTheRebuildOfARunThatPassedExplainsNoFailure(t *testing.T) {
 	scope := testkit.Ingest(t, ingest.Options{}, "../testdata/experiment")
-	before := blame(t, scope).Findings
+	const explanations = "SELECT * FROM explanations ORDER BY run_id"
+	before := testkit.SQL(t, scope, explanations)
 	id, err := strconv.ParseInt(testkit.SQL(t, scope, "SELECT min(id) FROM runs WHERE outcome = 'pass'"), 10, 64)
 	testkit.Must(t, err)
 	writer, err := store.Create(t.Context(), scope.Database)
 	testkit.Must(t, err)
-	proof := store.Proof{Name: "unseen", Version: "1.0.1", Result: store.Proven, Signature: "test: it fails"}
+	proof := store.Proof{Name: "unseen", Version: "1.0.1", Result: answer.Proven, Signature: "test: it fails"}
 	rebuild := store.Rebuild{ID: 1, Run: run.ID(id), Verdict: "proven", Proofs: []store.Proof{proof}}
 	testkit.Must(t, errors.Join(writer.AddRebuild(t.Context(), rebuild), writer.Commit(t.Context()), writer.Close()))
 
-	if after := blame(t, scope).Findings; len(after) != len(before) {
-		t.Errorf("the findings are now %+v", after)
+	if after := testkit.SQL(t, scope, explanations); after != before {
+		t.Errorf("the explanations are now\n%s", after)
+	}
+	if got := testkit.SQL(t, scope, "SELECT proof, runs FROM findings WHERE crate = 'unseen'"); got != "proven 0" {
+		t.Errorf("the finding is %q", got)
 	}
 }
 
@@ -228,7 +233,7 @@ func TestCheckFlagsATriggerOnlyBesideAVersionThatItBreaks(t *testing.T) {
 		scope = testkit.Ingest(t, ingest.Options{Database: scope.Database, Subject: name}, path)
 	}
 	addRebuild(t, scope, 1, 1, "proven",
-		store.Proof{Name: "trigger", Version: "1.0.0", Result: store.Proven, Victims: []string{"victim@0.1.0"}})
+		store.Proof{Name: "trigger", Version: "1.0.0", Result: answer.Proven, Victims: []string{"victim@0.1.0"}})
 	for packages, want := range map[string]string{
 		"bytekit@1.5.0 packkit@0.8.4": "bytekit packkit",
 		"bytekit@1.5.0 packkit@0.8.5": "",

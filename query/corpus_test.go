@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"depgraph/graph"
 	"depgraph/ingest"
 	"depgraph/internal/testkit"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 func TestRealGPULogs(t *testing.T) {
@@ -27,7 +27,7 @@ func TestRealGPULogs(t *testing.T) {
 	if got != "cudarc [0.19.3] named environment 169 []\n" {
 		t.Error(got)
 	}
-	paths, err := graph.Why(t.Context(), graph.WhyOptions{Scope: scope, Run: "burn-cuda", Crate: "cudarc"})
+	paths, err := query.Why(t.Context(), query.WhyOptions{Scope: scope, Run: "burn-cuda", Crate: "cudarc"})
 	testkit.Must(t, err)
 	if got := strings.Join(paths.Paths[0][1:], " "); got != "cubecl@0.10.0-pre.2 cubecl-cuda@0.10.0-pre.2 cudarc@0.19.3" {
 		t.Error(got)
@@ -63,7 +63,7 @@ func TestRealBuildsBlameOnlyWhatFailed(t *testing.T) {
 		found := map[string]bool{}
 		for _, f := range r.Findings {
 			for _, version := range f.Versions {
-				if found[f.Crate+"@"+version] = true; f.Verdict == query.Culprit && !slices.Contains(failed, f.Crate+"@"+version) {
+				if found[f.Crate+"@"+version] = true; f.Verdict == answer.Culprit && !slices.Contains(failed, f.Crate+"@"+version) {
 					t.Errorf("%s %s is accused falsely", f.Crate, version)
 				}
 			}

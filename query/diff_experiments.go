@@ -49,7 +49,7 @@ func (d *DiffResult) compareExperiments(ctx context.Context, options DiffOptions
 		if !namesExperiments(ctx, db, all, options) {
 			return false, nil
 		}
-		t := newTriager(ctx, db)
+		t := newTriager(db)
 		var sides [2]diffSide
 		for i, name := range []string{options.A, options.B} {
 			scope := store.Scope(options.Scope)

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"gonum.org/v1/gonum/graph/topo"
+
 	"depgraph/ingest"
 	"depgraph/query"
 )
@@ -131,4 +133,40 @@ func ExampleLookup() {
 	check(err)
 	fmt.Println(q.Usage())
 	// Output: together crate=NAME,... [min=50]
+}
+
+func ExampleLoadGraph() {
+	scope, remove := sample("gpu")
+	defer remove()
+	g, err := query.LoadGraph(context.Background(), scope)
+	check(err)
+	cudarc := g.Package("cudarc", "0.19.3")
+	fmt.Println(topo.PathExistsIn(g, g.Package("cubecl", "0.10.0-pre.2"), cudarc))
+	for users := g.To(cudarc.ID()); users.Next(); {
+		fmt.Println(g.Describe(users.Node()).Name)
+	}
+	// Output:
+	// true
+	// cubecl-cuda
+	// sample-cuda
+}
+
+func ExampleWhy() {
+	scope, remove := sample("gpu")
+	defer remove()
+	result, err := query.Why(context.Background(), query.WhyOptions{Scope: scope, Run: "sample-cuda", Crate: "cudarc"})
+	check(err)
+	fmt.Println(result.Paths)
+	// Output:
+	// [[sample-cuda@0.1.0 cubecl@0.10.0-pre.2 cubecl-cuda@0.10.0-pre.2 cudarc@0.19.3]]
+}
+
+func ExampleGraph() {
+	scope, remove := sample("experiment")
+	defer remove()
+	result, err := query.Graph(context.Background(), query.GraphOptions{Scope: scope, Crates: []string{"tickmark"}, MaxNodes: 8})
+	check(err)
+	fmt.Println(result.Nodes[0].ID, result.Nodes[0].Verdict, len(result.Nodes), result.Omitted)
+	// Output:
+	// tickmark@0.3.1 culprit 8 32
 }

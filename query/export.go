@@ -46,6 +46,14 @@ func Export(ctx context.Context, options ExportOptions) (_ *ExportResult, err er
 		target.Schema = cluster.Schema
 	}
 	write := func(db *store.DB, filter store.Filter) (*dataset.Written, error) {
+		// A narrowed export adds to the database's earlier ones, so all of them need the same analysis.
+		everyRun, err := db.Filter(ctx, store.Scope{})
+		if err != nil {
+			return nil, err
+		}
+		if target.Computed, err = analysisViews(ctx, db, everyRun); err != nil {
+			return nil, err
+		}
 		return dataset.Write(ctx, db, filter, target)
 	}
 	written, err := store.Reading(ctx, store.Scope(options.Scope), write)

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,7 @@ import (
 	"depgraph/internal/store"
 	"depgraph/internal/testkit"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 const (
@@ -88,7 +90,8 @@ func (r *viewReader) Row(values []driver.Value) error {
 // With a DSN, it reads the tables of those names on Trino.
 func viewRows(t *testing.T, scope query.Scope, dsn string) []string {
 	var reader viewReader
-	for reader.view = range strings.FieldsSeq(testkit.SQL(t, scope, "SELECT name FROM sqlite_schema WHERE type = 'view'")) {
+	stored := testkit.SQL(t, scope, "SELECT name FROM sqlite_schema WHERE type = 'view'")
+	for reader.view = range strings.FieldsSeq(stored + " findings finding_versions explanations projects") {
 		testkit.Must(
 			t,
 			query.SQL(t.Context(), query.SQLOptions{Scope: scope, Query: "SELECT * FROM " + reader.view, Trino: dsn}, &reader),
@@ -130,6 +133,35 @@ func holdsExactly(t *testing.T, out string, scope query.Scope) {
 	}
 }
 
+// holdsTheRunsOf is for a dataset that several databases wrote. Each brought the analysis of its own runs,
+// so that need only be sound: one explanation for each failed run, and one row for each finding that they name.
+func holdsTheRunsOf(t *testing.T, out string, scope query.Scope) {
+	t.Helper()
+	isAnalysis := regexp.MustCompile(`^(findings|finding_versions|explanations|projects) `).MatchString
+	rows := datasetRows(t, out)
+	want := slices.DeleteFunc(viewRows(t, scope, ""), isAnalysis)
+	if diff := gocmp.Diff(want, slices.DeleteFunc(slices.Clone(rows), isAnalysis)); diff != "" {
+		t.Errorf("the dataset is not the database:\n%.3000s", diff)
+	}
+	column := func(pattern string) (values []string) {
+		for _, match := range regexp.MustCompile("(?m)^"+pattern).FindAllStringSubmatch(strings.Join(rows, "\n"), -1) {
+			values = append(values, match[1])
+		}
+		return slices.Sorted(slices.Values(values))
+	}
+	failed := strings.Fields(testkit.SQL(t, scope, "SELECT run_id FROM explanations ORDER BY CAST(run_id AS TEXT)"))
+	if diff := gocmp.Diff(failed, column(`explanations .*run_id=(\d+)`)); diff != "" {
+		t.Errorf("the explained runs are not the failed ones:\n%s", diff)
+	}
+	findings := column(`findings .*? id=(\d+)`)
+	for _, id := range column(`explanations finding_id=(\d+)`) {
+		at, found := slices.BinarySearch(findings, id)
+		if !found || slices.Contains(findings[at+1:], id) {
+			t.Errorf("the finding %s is not there once", id)
+		}
+	}
+}
+
 func TestDatasetHoldsEachRowOnce(t *testing.T) {
 	whole := testkit.Ingest(t, ingest.Options{}, gpuLogs, craterLogs)
 	narrowed := func(toolchain string) query.Scope { return query.Scope{Database: whole.Database, Toolchain: toolchain} }
@@ -154,7 +186,7 @@ func TestDatasetHoldsEachRowOnce(t *testing.T) {
 			t.Parallel()
 			out := filepath.Join(t.TempDir(), "a [folder]*")
 			export(t, out, exports...)
-			holdsExactly(t, out, whole)
+			holdsTheRunsOf(t, out, whole)
 		})
 	}
 	t.Run("at the same time", func(t *testing.T) {
@@ -167,7 +199,7 @@ func TestDatasetHoldsEachRowOnce(t *testing.T) {
 			})
 		}
 		testkit.Must(t, group.Wait())
-		holdsExactly(t, out, whole)
+		holdsTheRunsOf(t, out, whole)
 	})
 }
 
@@ -182,7 +214,7 @@ func addDecisions(t *testing.T, scope query.Scope) {
 	for i, id := range []run.ID{run.ID(failed), 0} {
 		testkit.Must(t, w.AddRebuild(t.Context(), store.Rebuild{
 			ID: run.ID(i + 1), FinishedAt: when, Subject: "app", Run: id, Verdict: "proven", Builds: 3,
-			Proofs: []store.Proof{{Name: "tickmark", Version: "0.3.1", Result: store.Proven}},
+			Proofs: []store.Proof{{Name: "tickmark", Version: "0.3.1", Result: answer.Proven}},
 		}))
 	}
 	testkit.Must(t, errors.Join(w.Commit(t.Context()), w.Close()))
@@ -233,7 +265,7 @@ func TestExportOverOneThatTheReleaseMade(t *testing.T) {
 	testkit.Ingest(t, ingest.Options{Database: scope.Database}, "format1/sources/actions")
 	export(t, out, testkit.Ingest(t, ingest.Options{Shard: 1, Shards: 2}, "experiment")) // this rewrites old files
 	export(t, out, scope)
-	holdsExactly(t, out, scope)
+	holdsTheRunsOf(t, out, scope)
 }
 
 func TestHalfOfAPairDoesNotReplaceTheWhole(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"depgraph/internal/buildlog"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // GrepOptions is a search of the kept logs.
@@ -26,7 +27,7 @@ type GrepResult struct {
 
 // Match is a run whose log matches, with the first line that does as its Message.
 type Match struct {
-	Evidence
+	answer.Evidence
 	Lines int `json:"lines"` // how many lines match
 }
 

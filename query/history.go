@@ -9,9 +9,7 @@ import (
 	"strings"
 
 	"depgraph/internal/crate"
-	"depgraph/internal/history"
 	"depgraph/internal/plural"
-	"depgraph/internal/run"
 	"depgraph/internal/store"
 )
 
@@ -36,56 +34,32 @@ func History(ctx context.Context, options HistoryOptions) (*HistoryResult, error
 }
 
 func readHistory(ctx context.Context, db *store.DB, filter store.Filter, options HistoryOptions) (*HistoryResult, error) {
-	runs, err := db.DatedRuns(ctx, filter)
+	total, dated, err := db.CountDated(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
-	total, err := db.CountPassing(ctx, filter)
-	if err != nil {
-		return nil, err
-	}
-	if len(runs) == 0 {
+	if dated == 0 {
 		return nil, noDatedRuns(total)
 	}
-	facts := &outsideFacts{ctx: ctx, db: db, filter: filter}
-	method := history.Options{Branch: options.Branch, Needs: facts.needs, Rebuilt: facts.rebuilt}
-	if hasSeveralProjects(runs, total) {
-		method.IsCulprit = facts.isCulprit
-	}
-	projects, err := chooseProjects(history.Analyse(runs, method), options)
+	a, err := analyseBranch(ctx, db, filter, options.Branch)
 	if err != nil {
 		return nil, err
 	}
-	result := newHistoryResult(projects, facts)
-	if total > len(runs) {
-		note := fmt.Sprintf("Left out for lack of a time: %s. %s.", plural.Count(total-len(runs), "run"), howToDate)
+	result := &a.History.HistoryResult
+	if result.Projects, err = chooseProjects(result.Projects, options); err != nil {
+		return nil, err
+	}
+	chosen := map[string]bool{}
+	for _, p := range result.Projects {
+		chosen[p.Subject] = true
+	}
+	result.Breaks = slices.DeleteFunc(result.Breaks, func(b Break) bool { return !chosen[b.Subject] })
+	result.Flaky = slices.DeleteFunc(result.Flaky, func(test FlakyTest) bool { return !chosen[test.Subject] })
+	if total > dated {
+		note := fmt.Sprintf("Left out for lack of a time: %s. %s.", plural.Count(total-dated, "run"), howToDate)
 		result.Notes = append(result.Notes, note)
 	}
-	return result, facts.err
-}
-
-// past is what the projects' histories show.
-type past struct {
-	breaks []Break
-	flaky  []int64 // the runs in which a flaky test failed, in order
-}
-
-// readPast reads the histories for blame's analysis. Unlike History, it must therefore not ask for that analysis.
-func readPast(ctx context.Context, db *store.DB, filter store.Filter) (past, error) {
-	runs, err := db.DatedRuns(ctx, filter)
-	if err != nil {
-		return past{}, err
-	}
-	facts := &outsideFacts{ctx: ctx, db: db, filter: filter}
-	projects := history.Analyse(runs, history.Options{Needs: facts.needs, Rebuilt: facts.rebuilt})
-	earlier := past{breaks: listBreaks(projects, facts)}
-	for _, p := range projects {
-		for _, test := range p.Flaky {
-			earlier.flaky = append(earlier.flaky, idsOf(test.Failures)...)
-		}
-	}
-	slices.Sort(earlier.flaky)
-	return earlier, facts.err
+	return result, nil
 }
 
 func noDatedRuns(total int) error {
@@ -96,15 +70,8 @@ func noDatedRuns(total int) error {
 		ErrNoHistory, howToDate)
 }
 
-// hasSeveralProjects reports whether blame has anything to compare a project with.
-func hasSeveralProjects(dated []*run.Run, total int) bool {
-	return total > len(dated) || slices.ContainsFunc(dated, func(r *run.Run) bool {
-		return history.ProjectName(r) != history.ProjectName(dated[0])
-	})
-}
-
 // chooseProjects keeps the projects that the user asked about.
-func chooseProjects(all []*history.Project, options HistoryOptions) ([]*history.Project, error) {
+func chooseProjects(all []Project, options HistoryOptions) ([]Project, error) {
 	chosen := all
 	if options.Subject != "" {
 		chosen = projectsCalled(all, options.Subject)
@@ -112,11 +79,11 @@ func chooseProjects(all []*history.Project, options HistoryOptions) ([]*history.
 	if len(chosen) == 0 {
 		names := make([]string, len(all))
 		for i, p := range all {
-			names[i] = p.Name
+			names[i] = p.Subject
 		}
 		return nil, fmt.Errorf("no project is called %q; name one of %s", options.Subject, firstFew(names))
 	}
-	hasRuns := func(p *history.Project) bool { return len(p.Jobs) > 0 }
+	hasRuns := func(p Project) bool { return len(p.Jobs) > 0 }
 	if options.Branch != "" && !slices.ContainsFunc(chosen, hasRuns) {
 		return nil, fmt.Errorf("no run is of the branch %q; "+
 			"`depgraph ingest github:OWNER/REPO --branch NAME` fetches one",
@@ -126,14 +93,14 @@ func chooseProjects(all []*history.Project, options HistoryOptions) ([]*history.
 }
 
 // projectsCalled finds a project by its whole name, or else by its repository's name or one of its crates.
-func projectsCalled(all []*history.Project, name string) []*history.Project {
+func projectsCalled(all []Project, name string) []Project {
 	name = crate.Fold(strings.TrimPrefix(name, "github:"))
-	var exact, loose []*history.Project
+	var exact, loose []Project
 	for _, p := range all {
 		switch {
-		case crate.Fold(p.Name) == name:
+		case crate.Fold(p.Subject) == name:
 			exact = append(exact, p)
-		case crate.Fold(path.Base(p.Name)) == name || buildsCrate(p, name):
+		case crate.Fold(path.Base(p.Subject)) == name || slices.ContainsFunc(p.Crates, func(c string) bool { return crate.Fold(c) == name }):
 			loose = append(loose, p)
 		}
 	}
@@ -141,10 +108,4 @@ func projectsCalled(all []*history.Project, name string) []*history.Project {
 		return exact
 	}
 	return loose
-}
-
-func buildsCrate(p *history.Project, folded string) bool {
-	return slices.ContainsFunc(p.Jobs, func(j history.Job) bool {
-		return slices.ContainsFunc(j.Runs, func(r history.JobRun) bool { return crate.Fold(r.Subject.Name) == folded })
-	})
 }

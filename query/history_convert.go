@@ -2,15 +2,21 @@ package query
 
 import (
 	"cmp"
+	"context"
+	"maps"
 	"slices"
 	"time"
 
+	"depgraph/internal/advice"
+	"depgraph/internal/crate"
 	"depgraph/internal/history"
 	"depgraph/internal/run"
+	"depgraph/internal/store"
 )
 
-func newHistoryResult(projects []*history.Project, facts *outsideFacts) *HistoryResult {
-	result := &HistoryResult{Breaks: listBreaks(projects, facts), Flaky: []FlakyTest{}, Notes: []string{}}
+func newHistoryResult(ctx context.Context, db *store.DB, projects []*history.Project) (HistoryResult, error) {
+	breaks, err := listBreaks(ctx, db, projects)
+	result := HistoryResult{Breaks: breaks, Flaky: []FlakyTest{}, Notes: []string{}}
 	for _, p := range projects {
 		result.Projects = append(result.Projects, newProject(p))
 		for _, flaky := range p.Flaky {
@@ -25,10 +31,10 @@ func newHistoryResult(projects []*history.Project, facts *outsideFacts) *History
 			})
 		}
 	}
-	return result
+	return result, err
 }
 
-func listBreaks(projects []*history.Project, facts *outsideFacts) []Break {
+func listBreaks(ctx context.Context, db *store.DB, projects []*history.Project) ([]Break, error) {
 	type entry struct {
 		*history.Break
 		project string
@@ -44,10 +50,14 @@ func listBreaks(projects []*history.Project, facts *outsideFacts) []Break {
 	for i, e := range entries {
 		breaks[i] = newBreak(e.project, e.Break)
 		if e.Ended == nil && len(e.Suspects) > 0 {
-			breaks[i].advise(e.Break, facts.lockfileOf(e.LastBad()))
+			lock, err := db.LockfileOf(ctx, e.LastBad())
+			if err != nil {
+				return nil, err
+			}
+			breaks[i].advise(e.Break, lock)
 		}
 	}
-	return breaks
+	return breaks, nil
 }
 
 func newBreak(project string, b *history.Break) Break {
@@ -71,7 +81,7 @@ func newBreak(project string, b *history.Break) Break {
 		Unseen:      b.Unseen,
 	}
 	if b.Tool.Name != "" && b.Ended == nil && b.LastBad().Failure.Cause != run.InEnvironment {
-		result.Install = new(lockedInstall(b.Tool).Command)
+		result.Install = new(advice.LockedInstall(b.Tool).Command)
 	}
 	if b.LastGood != nil {
 		result.Good = newDatedRun(b.LastGood)
@@ -132,9 +142,13 @@ func newProject(p *history.Project) Project {
 		PullRequests:  p.PullRequests,
 		OtherBranches: p.OtherBranches,
 	}
+	crates := map[string]bool{}
 	for _, j := range p.Jobs {
 		timeline := JobTimeline{Name: j.Name, Runs: make([]TimelineRun, len(j.Runs))}
 		for i, r := range j.Runs {
+			if crate.IsName(r.Subject.Name) {
+				crates[r.Subject.Name] = true
+			}
 			timeline.Runs[i] = TimelineRun{
 				ID:        int64(r.ID),
 				StartedAt: startOf(r.Run),
@@ -146,12 +160,11 @@ func newProject(p *history.Project) Project {
 		}
 		project.Jobs = append(project.Jobs, timeline)
 	}
+	project.Crates = list(slices.Sorted(maps.Keys(crates)))
 	return project
 }
 
 func startOf(r *run.Run) time.Time { return r.StartedAt.UTC().Truncate(time.Second) }
-
-func day(moment time.Time) string { return moment.Format(time.DateOnly) }
 
 func idsOf(runs []*run.Run) []int64 {
 	ids := make([]int64, len(runs))

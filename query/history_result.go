@@ -83,6 +83,7 @@ type FlakyTest struct {
 type Project struct {
 	Subject       string        `json:"subject"`        // the repository, or the crate when the logs name none
 	Branch        *string       `json:"branch"`         // null when the logs name none
+	Crates        []string      `json:"crates"`         // that its runs built as their subject
 	Jobs          []JobTimeline `json:"jobs"`           // in order of name
 	PullRequests  int           `json:"pull_requests"`  // runs that were left out
 	OtherBranches int           `json:"other_branches"` // runs that were left out
@@ -102,4 +103,12 @@ type TimelineRun struct {
 	Outcome   string    `json:"outcome"`         // as in the view `runs`
 	Flaky     bool      `json:"flaky,omitempty"` // it failed for flaky tests alone
 	URL       string    `json:"url,omitempty"`   // of the log's page
+}
+
+// Bump names the suspect and its versions, as in "tzmini 0.1.4 -> 0.1.5".
+func (s Suspect) Bump() string {
+	if s.From == nil {
+		return s.Crate + " " + s.To + " (new)"
+	}
+	return s.Crate + " " + *s.From + " -> " + s.To
 }

@@ -16,6 +16,7 @@ import (
 	"depgraph/internal/store"
 	"depgraph/internal/testkit"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 const nightlySample = "../testdata/nightly"
@@ -71,19 +72,11 @@ func TestHistoryOfRealNights(t *testing.T) {
 func TestHistoryAdvisesOnOpenBreaksAlone(t *testing.T) {
 	breaks := historyOf(t, testkit.Ingest(t, ingest.Options{}, nightlySample+"/logs")).Breaks
 	open, ended := breaks[0], breaks[1]
-	got := []string{
-		*open.Suspects[0].Pin, *open.Suspects[0].Requirement, *open.Bisect,
-		open.Sentence("centsplit"), ended.Sentence("datewise"), ended.Sentence("linescan"),
-	}
+	got := []string{*open.Suspects[0].Pin, *open.Suspects[0].Requirement, *open.Bisect}
 	want := []string{
 		"cargo update -p centsplit@0.3.2 --precise 0.3.1",
 		`centsplit = "=0.3.1"`,
 		"depgraph bisect --crate centsplit@0.3.1 --crate linescan@1.8.0",
-		"example/tallybook has been red since 2026-06-08, and centsplit 0.3.1 -> 0.3.2 arrived with the first failure, " +
-			"as did 1 other bump; see `depgraph history example/tallybook`.",
-		"example/tallybook was red from 2026-06-03 to 2026-06-05, because datewise 0.5.3 did not build when " +
-			"zonetab 0.2.0 -> 0.2.1 arrived; see `depgraph history example/tallybook`.",
-		"",
 	}
 	diff := cmp.Diff(want, got)
 	if diff != "" || ended.Bisect != nil || ended.Suspects[0].Pin != nil {
@@ -113,16 +106,13 @@ func TestAProofSettlesABreak(t *testing.T) {
 	signature := historyOf(t, scope).Breaks[0].Signature
 	writer, err := store.Create(t.Context(), scope.Database)
 	testkit.Must(t, err)
-	proof := store.Proof{Name: "linescan", Version: "1.8.1", Result: store.Proven, Signature: signature}
+	proof := store.Proof{Name: "linescan", Version: "1.8.1", Result: answer.Proven, Signature: signature}
 	testkit.Must(t, writer.AddRebuild(t.Context(), store.Rebuild{ID: 1, Verdict: "proven", Proofs: []store.Proof{proof}}))
 	testkit.Must(t, errors.Join(writer.Commit(t.Context()), writer.Close()))
 
 	b := historyOf(t, scope).Breaks[0]
 	if b.Suspects[0].Crate != "linescan" || b.Suspects[1].Rank != 2 || b.Bisect != nil {
 		t.Errorf("%+v", b)
-	}
-	if sentence := b.Sentence("linescan"); !strings.Contains(sentence, "as a rebuild has shown") {
-		t.Error(sentence)
 	}
 }
 

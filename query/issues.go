@@ -9,6 +9,7 @@ import (
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 	"depgraph/internal/triage"
+	"depgraph/query/answer"
 )
 
 // Issue is the regressions that one change of the toolchain seems to be behind, judging by their errors.
@@ -24,26 +25,26 @@ type Issue struct {
 	Flaky       []string `json:"flaky"`        // subjects that both pass and fail on one toolchain
 	AlsoBreaks  []string `json:"also_breaks"`  // subjects that have its error too, and are in another issue
 
-	RootDetails []Root       `json:"root_details"` // one for each of Roots
-	Refuted     []string     `json:"refuted"`      // packages that would be roots, had a rebuild not cleared them
-	Example     Evidence     `json:"example"`      // the run with the shortest log
-	Diagnostic  []string     `json:"diagnostic"`   // that run's error; only its first line where no log was kept
-	Runs        []Regression `json:"runs"`         // one for each of Subjects
+	RootDetails []Root          `json:"root_details"` // one for each of Roots
+	Refuted     []string        `json:"refuted"`      // packages that would be roots, had a rebuild not cleared them
+	Example     answer.Evidence `json:"example"`      // the run with the shortest log
+	Diagnostic  []string        `json:"diagnostic"`   // that run's error; only its first line where no log was kept
+	Runs        []Regression    `json:"runs"`         // one for each of Subjects
 }
 
 // Root is a package in which an issue surfaces, or that brings it about in other code.
 type Root struct {
-	Crate     string  `json:"crate"`                // its name
-	Version   string  `json:"version"`              // empty where no log shows it
-	GitCommit string  `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
-	Subjects  int     `json:"subjects"`             // how many of the issue's it broke
-	Clean     *string `json:"clean_version"`        // the version to move to, where one is known
-	Proof     *Proof  `json:"proof"`                // proven, or nil without a rebuild
+	Crate     string        `json:"crate"`                // its name
+	Version   string        `json:"version"`              // empty where no log shows it
+	GitCommit string        `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
+	Subjects  int           `json:"subjects"`             // how many of the issue's it broke
+	Clean     *string       `json:"clean_version"`        // the version to move to, where one is known
+	Proof     *answer.Proof `json:"proof"`                // proven, or nil without a rebuild
 }
 
 // Regression is one subject's failure in an issue.
 type Regression struct {
-	Evidence
+	answer.Evidence
 	Cause       string       `json:"cause"`               // where it surfaces, as in the view `runs`
 	Root        *string      `json:"root"`                // name@version; nil where no package is at fault
 	StartRunID  *int64       `json:"start_run_id"`        // the pair's other run; nil without one
@@ -82,7 +83,7 @@ func TriageIssue(ctx context.Context, options IssueOptions) (*IssueResult, error
 		if err := checkReportURL(options.ReportURL, filter); err != nil {
 			return nil, err
 		}
-		t := newTriager(ctx, db)
+		t := newTriager(db)
 		all, err := t.sort(ctx, filter)
 		if err != nil {
 			return nil, err

@@ -10,6 +10,7 @@ import (
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 	"depgraph/internal/triage"
+	"depgraph/query/answer"
 )
 
 func (t *triager) describeIssues(
@@ -67,13 +68,11 @@ func (t *triager) describeIssue(
 
 // rootOf returns the package at fault in a failure, and apart from it one that a rebuild has cleared.
 func (t *triager) rootOf(member *triage.Member) (root, refuted crate.Package) {
-	if t.blamed.refutes(member.Root, member.Site.Signature) {
-		return crate.Package{}, member.Root
+	refuted = t.causes.cleared[member.Run.ID]
+	if refuted == member.Root {
+		return crate.Package{}, refuted
 	}
-	if suspect := t.blamed.hidden[member.Run.ID]; suspect != member.Root {
-		return member.Root, suspect
-	}
-	return member.Root, crate.Package{}
+	return member.Root, refuted
 }
 
 func (t *triager) addRoots(described *Issue, issue *triage.Issue) {
@@ -82,13 +81,14 @@ func (t *triager) addRoots(described *Issue, issue *triage.Issue) {
 	for _, member := range issue.Members {
 		p, refuted := t.rootOf(member)
 		cleared[refuted] = true
+		finding := t.causes.findingOn(p, member.Run)
 		roots[p] = Root{
 			Crate:     p.Name,
 			Version:   p.Plain().Version,
 			GitCommit: p.Commit(),
 			Subjects:  roots[p].Subjects + 1,
-			Clean:     cmp.Or(roots[p].Clean, t.blamed.wayOut(p, member.Site.Signature)),
-			Proof:     cmp.Or(roots[p].Proof, t.blamed.proofOf(p, member.Site.Signature)),
+			Clean:     cmp.Or(roots[p].Clean, nullable(finding.WayOut(p.Version))),
+			Proof:     cmp.Or(roots[p].Proof, finding.Proof),
 		}
 	}
 	delete(roots, crate.Package{})
@@ -102,7 +102,7 @@ func (t *triager) addRoots(described *Issue, issue *triage.Issue) {
 	}
 }
 
-func memberEvidence(member *triage.Member, links *linker) Evidence {
+func memberEvidence(member *triage.Member, links *linker) answer.Evidence {
 	evidence := evidenceOf(member.Run, links.reportOf(member.Run))
 	evidence.Line = member.Site.Line
 	evidence.Message = member.Site.Message

@@ -60,7 +60,7 @@ func MarkIssue(ctx context.Context, options MarkOptions) (*MarkResult, error) {
 	}
 	scope := store.Scope{Database: options.Database}
 	target, err := store.Reading(ctx, scope, func(db *store.DB, all store.Filter) (markTarget, error) {
-		return newTriager(ctx, db).findMarkTarget(ctx, all, options.Issue)
+		return newTriager(db).findMarkTarget(ctx, all, options.Issue)
 	})
 	if err != nil {
 		return nil, err

@@ -78,14 +78,10 @@ func (t *triager) recoverMarkedRuns(ctx context.Context, experiments []triage.Fi
 	if err != nil {
 		return err
 	}
-	stillBlamed := map[string]bool{}
-	for _, culprit := range t.blamed.hidden {
-		stillBlamed[culprit.Name] = true
-	}
 	for _, name := range crates {
 		for _, kind := range []run.Kind{run.CompileError, run.BuildScript, run.Linker, run.TestFailure, run.ICE, run.Other} {
 			mark, found := lost[string(triage.CulpritID(name, kind))]
-			if !found || stillBlamed[name] {
+			if !found || t.causes.standsBehind(name) {
 				continue
 			}
 			failures, err := t.db.FailuresWith(ctx, name, kind)

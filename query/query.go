@@ -8,29 +8,23 @@ import (
 	"fmt"
 	"strings"
 
-	"depgraph/graph"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // Scope is a database, and the runs in it that a question is about.
-type Scope = graph.Scope
-
-// Evidence is where a run's log shows its failure.
-type Evidence struct {
-	RunID     int64  `json:"run_id"`          // as `show` takes it
-	Subject   string `json:"subject"`         // name@version; empty when the log names none
-	Toolchain string `json:"toolchain"`       // empty when it is not known
-	Source    string `json:"source"`          // where the log was read
-	Line      int    `json:"line"`            // 0 without a log
-	Message   string `json:"message"`         // the error, as printed
-	Label     string `json:"label,omitempty"` // of the rule that matched
-	URL       string `json:"url,omitempty"`   // of the log, where it is published
+// The zero value is all of ./depgraph.db.
+type Scope struct {
+	Database   string
+	Experiment string // or the start of its name
+	Toolchain  string // likewise
+	Labels     map[string]string
 }
 
-func evidenceOf(r *run.Run, experiment store.Experiment) Evidence {
-	return Evidence{
+func evidenceOf(r *run.Run, experiment store.Experiment) answer.Evidence {
+	return answer.Evidence{
 		RunID:     int64(r.ID),
 		Subject:   r.Subject.String(),
 		Toolchain: r.Toolchain,
@@ -111,7 +105,7 @@ func names(packages []crate.Package) []string {
 }
 
 // evidenceAbout picks one crate's error, where several failed in a run.
-func evidenceAbout(r *run.Run, name string, experiment store.Experiment) Evidence {
+func evidenceAbout(r *run.Run, name string, experiment store.Experiment) answer.Evidence {
 	e := evidenceOf(r, experiment)
 	for _, implicated := range r.Failure.Implicated {
 		if implicated.Package.Name == name {

@@ -5,56 +5,37 @@ import (
 	"maps"
 	"slices"
 
+	"depgraph/graph"
 	"depgraph/internal/run"
-	"depgraph/internal/rungraph"
+	"depgraph/query/answer"
 )
 
-// explainedRuns returns the ids of the runs that some finding explains, in order.
-func explainedRuns(findings []Finding) []int64 {
-	var ids []int64
-	for _, f := range findings {
-		ids = append(ids, f.RunIDs...)
-	}
-	slices.Sort(ids)
-	return ids
+// Remainder counts the failures of one cause that no finding explains.
+type Remainder struct {
+	Cause    string          `json:"cause"`     // as in the view `runs`
+	Runs     int             `json:"runs"`      // how many
+	InBreaks int             `json:"in_breaks"` // those of them that a project's history traces to some change
+	Flaky    int             `json:"flaky"`     // of the rest, those in which a flaky test failed
+	Example  answer.Evidence `json:"example"`   // one of them
 }
 
-func holdsID(sorted []int64, id int64) bool {
-	_, found := slices.BinarySearch(sorted, id)
-	return found
-}
-
-func unexplainedBreaks(breaks []Break, findings []Finding) []Break {
-	if len(breaks) == 0 {
-		return nil
-	}
-	explained := explainedRuns(findings)
-	return slices.DeleteFunc(slices.Clone(breaks), func(b Break) bool { return holdsID(explained, b.Bad.ID) })
-}
-
-func remainders(g *rungraph.Graph, findings []Finding, earlier past) []Remainder {
-	explained := explainedRuns(findings)
-	var inBreaks []int64
-	for _, b := range earlier.breaks {
-		inBreaks = append(inBreaks, b.Runs...)
-	}
-	slices.Sort(inBreaks)
+// remainders leaves only the ids in its examples.
+func remainders(g *graph.Graph, explanations []answer.Explanation) []Remainder {
 	byCause := map[run.Cause]Remainder{}
-	for r := range g.Runs() {
-		if !g.Outcome(r).Failed() || holdsID(explained, int64(g.RunID(r))) {
+	for _, e := range explanations {
+		if e.Kind == answer.ByFinding {
 			continue
 		}
-		cause, id := g.Failure(r).Cause, int64(g.RunID(r))
+		r, _ := g.Find(run.ID(e.RunID))
+		cause := g.Failure(r).Cause
 		rest := byCause[cause]
 		rest.Cause = string(cause)
 		rest.Runs++
-		if holdsID(inBreaks, id) {
-			rest.InBreaks++
-		} else if holdsID(earlier.flaky, id) {
+		rest.Example.RunID = cmp.Or(rest.Example.RunID, e.RunID)
+		if e.Kind == answer.ByFlakyTest {
 			rest.Flaky++
-		}
-		if rest.Runs == 1 || id < rest.Example.RunID {
-			rest.Example.RunID = id
+		} else if e.Source != answer.FromLog {
+			rest.InBreaks++
 		}
 		byCause[cause] = rest
 	}

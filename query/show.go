@@ -7,10 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"depgraph/internal/advice"
 	"depgraph/internal/buildlog"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 const (
@@ -108,20 +110,25 @@ type ShowResult struct {
 	Excerpt    []Line              `json:"excerpt"`       // around the evidence, or the log's end; empty if not kept
 	Packages   map[string][]string `json:"packages"`      // name@version, by phase
 
-	Place       string       `json:"place"`        // the file and line, where the failure is in the subject's source
-	FailedTests []string     `json:"failed_tests"` // but for those that passed on a retry
-	Updates     []ShownMove  `json:"updates"`      // the changes to the lockfile that cargo announced
-	Lockfiles   int          `json:"lockfiles"`    // that fit; with several, `locked` is what they agree on
-	RequiredBy  []string     `json:"required_by"`  // from what asks for the failing package up to the subject
-	Advice      []string     `json:"advice"`       // what rustc, cargo or a build script suggested
-	Commands    []Suggestion `json:"commands"`     // to try, the likeliest first
+	Place       string              `json:"place"`        // the file and line, where the failure is in the subject's source
+	FailedTests []string            `json:"failed_tests"` // but for those that passed on a retry
+	Updates     []ShownMove         `json:"updates"`      // the changes to the lockfile that cargo announced
+	Lockfiles   int                 `json:"lockfiles"`    // that fit; with several, `locked` is what they agree on
+	RequiredBy  []string            `json:"required_by"`  // from what asks for the failing package up to the subject
+	Advice      []string            `json:"advice"`       // what rustc, cargo or a build script suggested
+	Commands    []answer.Suggestion `json:"commands"`     // to try, the likeliest first
 
 	ConflictsWith []string `json:"conflicts_with"` // as required_by, from the version that cargo had already chosen
 	Installing    *string  `json:"installing"`     // the tool on which `cargo install` failed
 
+	// Explanation is null for a run that did not fail, and for a file that is in no database.
+	Explanation *answer.Explanation `json:"explanation"`
+	Finding     *Finding            `json:"finding"` // that the explanation names; else null
+
 	File *ShownFile `json:"file,omitempty"` // only from [ShowFile]
 
 	builder buildlog.Builder
+	planner advice.Planner
 }
 
 // NeedsNewerCargo reports whether the run failed on a manifest of an edition that its cargo does not know.
@@ -163,8 +170,45 @@ func Show(ctx context.Context, options ShowOptions) (*ShowResult, error) {
 		if err != nil {
 			return nil, err
 		}
-		return showRun(ctx, db, r, options.Context)
+		result, err := showRun(ctx, db, r, options.Context)
+		if err != nil || !r.Outcome.Failed() {
+			return result, err
+		}
+		return result, result.addExplanation(ctx, db, filter, r)
 	})
+}
+
+// addExplanation adds why a run failed. The way out of its finding goes before what the log alone suggests.
+func (s *ShowResult) addExplanation(ctx context.Context, db *store.DB, filter store.Filter, r *run.Run) error {
+	a, err := analyse(ctx, db, filter)
+	if err != nil {
+		return err
+	}
+	explanation, f := a.explanationOf(r.ID)
+	s.Explanation = explanation
+	if f == nil {
+		return nil
+	}
+	known, err := experiments(ctx, db, filter)
+	if err != nil {
+		return err
+	}
+	finding, err := readFinding(ctx, db, *f, known)
+	s.Finding = &finding
+	s.suggestFirst(r, a.causeOf(r.ID).Package, f.WayOut(explanation.Version))
+	return err
+}
+
+// suggestFirst puts the move to a way out, if there is one, before the other commands.
+func (s *ShowResult) suggestFirst(r *run.Run, bad crate.Package, wayOut string) {
+	if wayOut == "" {
+		return
+	}
+	first := s.planner.SuggestMove(r, s.builder, "To take a version that is known to work", bad, wayOut)
+	rest := slices.DeleteFunc(s.Commands, func(other answer.Suggestion) bool {
+		return len(first) > 0 && other.Command == first[0].Command
+	})
+	s.Commands = append(first, rest...)
 }
 
 func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int) (*ShowResult, error) {
@@ -180,6 +224,11 @@ func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int) (*
 	if err != nil {
 		return nil, err
 	}
+	resolution, err := db.LockfileOf(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	planner := advice.ForLockfile(resolution)
 	explanation := buildlog.Explain(log, r.Failure)
 	result := &ShowResult{
 		Run:         newRun(r),
@@ -195,8 +244,9 @@ func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int) (*
 		Lockfiles:   r.FittingLockfiles,
 		RequiredBy:  list(names(explanation.RequiredBy)),
 		Advice:      list(explanation.Advice),
-		Commands:    list(suggestions(r, explanation)),
+		Commands:    list(planner.ForFailure(r, explanation)),
 
+		planner:       planner,
 		builder:       explanation.Builder,
 		ConflictsWith: list(names(explanation.ConflictsWith)),
 		Installing:    nullable(r.Failure.Tool.Name),

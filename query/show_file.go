@@ -8,9 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"depgraph/internal/crate"
+	"depgraph/internal/blame"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // ShowFileOptions names the runs of one file, and a database to compare them with.
@@ -41,13 +42,13 @@ type Known struct {
 
 // KnownPackage is what a database holds on one version.
 type KnownPackage struct {
-	Package    string   `json:"package"`    // name@version
-	Compiled   int      `json:"compiled"`   // runs that built it
-	Passed     int      `json:"passed"`     // of them
-	Implicated int      `json:"implicated"` // runs whose failure points at it
-	Verdict    *Verdict `json:"verdict"`    // of blame's finding on it, if there is one
-	SameError  bool     `json:"same_error"` // that finding is about this failure's signature
-	Clean      *string  `json:"clean"`      // the nearest version with evidence of working
+	Package    string          `json:"package"`    // name@version
+	Compiled   int             `json:"compiled"`   // runs that built it
+	Passed     int             `json:"passed"`     // of them
+	Implicated int             `json:"implicated"` // runs whose failure points at it
+	Verdict    *answer.Verdict `json:"verdict"`    // of blame's finding on it, if there is one
+	SameError  bool            `json:"same_error"` // that finding is about this failure's signature
+	Clean      *string         `json:"clean"`      // the nearest version with evidence of working
 }
 
 // ShowFile explains a log that is in no database, and adds what a database at hand knows of its failure.
@@ -130,82 +131,58 @@ func otherRuns(runs []*run.Run, chosen int) *ShownFile {
 }
 
 // addKnown never fails, since the explanation of the log stands without the database.
-func (r *ShowResult) addKnown(ctx context.Context, scope Scope, shown *run.Run) {
-	known := &Known{Database: cmp.Or(scope.Database, store.DefaultPath), Packages: []KnownPackage{}}
-	r.File.Known = known
-	crates, err := store.Reading(ctx, store.Scope(scope), func(db *store.DB, filter store.Filter) ([]string, error) {
-		return known.readAlike(ctx, db, filter, shown)
+func (s *ShowResult) addKnown(ctx context.Context, scope Scope, shown *run.Run) {
+	s.File.Known = &Known{Database: cmp.Or(scope.Database, store.DefaultPath), Packages: []KnownPackage{}}
+	_, err := store.Reading(ctx, store.Scope(scope), func(db *store.DB, filter store.Filter) (struct{}, error) {
+		return struct{}{}, s.readKnown(ctx, db, filter, shown)
 	})
-	var blamed *BlameResult
-	if err == nil && len(crates) > 0 {
-		blamed, err = Blame(ctx, BlameOptions{Scope: scope, Crates: crates})
-	}
 	if err != nil {
-		known.Problem = err.Error()
+		s.File.Known.Problem = err.Error()
 	}
-	if err != nil || blamed == nil {
-		return
+}
+
+// readKnown counts the failures like a run's, and looks up its implicated packages.
+// If the database has the very run, its explanation is this one's too.
+func (s *ShowResult) readKnown(ctx context.Context, db *store.DB, filter store.Filter, shown *run.Run) error {
+	known := s.File.Known
+	alike, err := db.FailuresLike(ctx, filter, shown)
+	if err != nil {
+		return err
+	}
+	known.Runs, known.Subjects = alike.Runs, alike.Subjects
+	if alike.Runs > 0 {
+		known.Example = new(int64(alike.Example))
+	}
+	a, err := analyse(ctx, db, filter)
+	if err != nil {
+		return err
 	}
 	for _, i := range shown.Failure.Implicated {
-		p, seen := knownPackage(blamed, i)
+		p, seen := a.knownPackage(i)
 		if !seen {
 			continue
 		}
 		known.Packages = append(known.Packages, p)
 		if p.Clean != nil && p.SameError && shown.Failure.Cause == run.InDependency {
-			pin := suggestMove(shown, r.builder, "To take a version that worked elsewhere", i.Package, *p.Clean)
-			r.Commands = slices.Concat(pin, r.Commands)
+			s.suggestFirst(shown, i.Package, *p.Clean)
 		}
 	}
+	return s.addExplanation(ctx, db, filter, shown)
 }
 
-// readAlike counts the failures like a run's, and returns those of its implicated crates that the database has.
-func (k *Known) readAlike(ctx context.Context, db *store.DB, filter store.Filter, shown *run.Run) ([]string, error) {
-	alike, err := db.FailuresLike(ctx, filter, shown)
-	if err != nil {
-		return nil, err
-	}
-	k.Runs = alike.Runs
-	k.Subjects = alike.Subjects
-	if alike.Runs > 0 {
-		k.Example = new(int64(alike.Example))
-	}
-	var crates []string
-	for _, i := range shown.Failure.Implicated {
-		found, err := db.Crates(ctx, i.Package.Name)
-		if err != nil {
-			return nil, err
-		}
-		if slices.Contains(found, i.Package.Name) {
-			crates = append(crates, i.Package.Name)
-		}
-	}
-	return crates, nil
-}
-
-func knownPackage(blamed *BlameResult, implicated run.Implicated) (KnownPackage, bool) {
+func (a *analysis) knownPackage(implicated run.Implicated) (KnownPackage, bool) {
 	p := implicated.Package
-	at := slices.IndexFunc(blamed.Versions, func(v Version) bool {
-		return crate.Package{Name: v.Crate, Version: v.Version}.AtCommit(v.GitCommit) == p
-	})
-	if at < 0 {
+	id := slices.Index(a.Packages, p)
+	if id < 0 || p.Version == "" || a.Versions[id].Counts == (blame.Counts{}) {
 		return KnownPackage{}, false
 	}
-	version := blamed.Versions[at]
-	known := KnownPackage{
-		Package: p.String(), Compiled: version.Compiled, Passed: version.Passed, Implicated: version.Implicated,
-	}
-	for _, f := range blamed.Findings {
-		if f.Crate != p.Name || !slices.Contains(f.Versions, p.Version) || known.SameError {
-			continue
-		}
-		known.Verdict = new(f.Verdict)
-		known.SameError = f.Signature == implicated.Signature
-		known.Clean = nil
-		for _, clean := range f.Clean {
-			if clean.For == p.Version {
-				known.Clean = new(clean.Version)
-			}
+	counts := a.Versions[id]
+	known := KnownPackage{Package: p.String(), Compiled: counts.Compiled, Passed: counts.Passed, Implicated: counts.Implicated}
+	for _, f := range a.Findings {
+		if f.Crate == p.Name && slices.Contains(f.Versions, p.Version) && !known.SameError {
+			known.Verdict = new(f.Verdict)
+			known.SameError = f.Signature == implicated.Signature
+			known.Clean = nullable(f.WayOut(p.Version))
 		}
 	}
 	return known, true

@@ -70,7 +70,13 @@ func sqlOnTrino(ctx context.Context, options SQLOptions, out Rows) (err error) {
 }
 
 func sqlOnDatabase(ctx context.Context, db *store.DB, filter store.Filter, options SQLOptions, out Rows) (err error) {
-	console, err := db.Console(ctx, filter)
+	var computed []store.ComputedView
+	if namesAnalysis.MatchString(options.Query) {
+		if computed, err = analysisViews(ctx, db, filter); err != nil {
+			return err
+		}
+	}
+	console, err := db.Console(ctx, filter, computed...)
 	if err != nil {
 		return err
 	}

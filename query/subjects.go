@@ -5,22 +5,23 @@ import (
 	"context"
 	"slices"
 
+	"depgraph/graph"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
-	"depgraph/internal/rungraph"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // Hurt is one subject that failed with one version of a finding's crate.
 type Hurt struct {
-	Crate     string  `json:"crate"`                // of the finding
-	Version   *string `json:"version"`              // that the subject had; null where its log does not show it
-	GitCommit string  `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
-	Verdict   Verdict `json:"verdict"`              // of the finding
-	Runs      int     `json:"runs"`                 // of the subject that failed so
+	Crate     string         `json:"crate"`                // of the finding
+	Version   *string        `json:"version"`              // that the subject had; null where its log does not show it
+	GitCommit string         `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
+	Verdict   answer.Verdict `json:"verdict"`              // of the finding
+	Runs      int            `json:"runs"`                 // of the subject that failed so
 	// Path leads from the subject to the version, as name@version. It is empty where no edges are known.
-	Path     []string `json:"path"`
-	Evidence          // the first of those runs
+	Path            []string `json:"path"`
+	answer.Evidence          // the first of those runs
 }
 
 // readHurt lists whom the findings on the crates asked about hurt, by crate and version. All crates are asked about
@@ -54,7 +55,7 @@ func (r *BlameResult) readHurt(
 			r.Subjects = append(r.Subjects, Hurt{
 				Crate: f.Crate, Version: nullable(p.Plain().Version), GitCommit: p.Commit(),
 				Verdict: f.Verdict, Runs: 1, Path: path,
-				Evidence: evidenceAbout(failed, f.failingCrate(), known[failed.Experiment]),
+				Evidence: evidenceAbout(failed, failingCrate(&f), known[failed.Experiment]),
 			})
 		}
 	}
@@ -85,7 +86,7 @@ func pathTo(ctx context.Context, db *store.DB, r *run.Run, p crate.Package, vict
 	return steps, nil
 }
 
-func shortestThrough(closure *rungraph.Closure, p crate.Package, victims []string) []int32 {
+func shortestThrough(closure *graph.Closure, p crate.Package, victims []string) []int32 {
 	node := int32(slices.Index(closure.Packages[1:], p) + 1)
 	if node == 0 {
 		return nil

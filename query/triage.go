@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // TriageOptions names the experiment in its Scope, which may be left out when the database has only one.
@@ -42,16 +43,16 @@ type Publication struct {
 
 // Group is the failures with one root cause.
 type Group struct {
-	Root      *string    `json:"root"`          // name@version; nil where no package is at fault
-	Cause     string     `json:"cause"`         // where the failure surfaces, as in the view `runs`
-	Signature string     `json:"signature"`     // of its commonest error
-	Subjects  []string   `json:"subjects"`      // name@version, or the source of a log that names none
-	Known     bool       `json:"known"`         // an earlier experiment had it too
-	KnownIn   []string   `json:"known_in"`      // those experiments
-	Flaky     []string   `json:"flaky"`         // subjects that both pass and fail on one toolchain
-	Clean     *string    `json:"clean_version"` // the version to move to, where one is known
-	Proof     *Proof     `json:"proof"`         // what rebuilding has shown of Root; nil without a rebuild
-	Runs      []Evidence `json:"runs"`          // one for each of Subjects
+	Root      *string           `json:"root"`          // name@version; nil where no package is at fault
+	Cause     string            `json:"cause"`         // where the failure surfaces, as in the view `runs`
+	Signature string            `json:"signature"`     // of its commonest error
+	Subjects  []string          `json:"subjects"`      // name@version, or the source of a log that names none
+	Known     bool              `json:"known"`         // an earlier experiment had it too
+	KnownIn   []string          `json:"known_in"`      // those experiments
+	Flaky     []string          `json:"flaky"`         // subjects that both pass and fail on one toolchain
+	Clean     *string           `json:"clean_version"` // the version to move to, where one is known
+	Proof     *answer.Proof     `json:"proof"`         // what rebuilding has shown of Root; nil without a rebuild
+	Runs      []answer.Evidence `json:"runs"`          // one for each of Subjects
 }
 
 // Triage sorts an experiment's regressions into issues, and into groups under the package at fault.
@@ -62,7 +63,7 @@ func Triage(ctx context.Context, options TriageOptions) (*TriageResult, error) {
 			return nil, fmt.Errorf("there are %d experiments here; name one of %s",
 				len(names), strings.Join(names, ", "))
 		}
-		results, err := newTriager(ctx, db).results(ctx, filter, options.ReportURL)
+		results, err := newTriager(db).results(ctx, filter, options.ReportURL)
 		if err != nil {
 			return nil, err
 		}
@@ -74,6 +75,6 @@ func Triage(ctx context.Context, options TriageOptions) (*TriageResult, error) {
 func TriageAll(ctx context.Context, options TriageOptions) ([]*TriageResult, error) {
 	scope := store.Scope(options.Scope)
 	return store.Reading(ctx, scope, func(db *store.DB, filter store.Filter) ([]*TriageResult, error) {
-		return newTriager(ctx, db).results(ctx, filter, options.ReportURL)
+		return newTriager(db).results(ctx, filter, options.ReportURL)
 	})
 }

@@ -137,7 +137,6 @@ func readTrials(ctx context.Context, db *store.DB, filter store.Filter, trials [
 		}
 	}
 	for _, t := range paired {
-		t.sortPairs()
 		if err := t.readRegressions(ctx, db); err != nil {
 			return err
 		}
@@ -146,14 +145,6 @@ func readTrials(ctx context.Context, db *store.DB, filter store.Filter, trials [
 		return nil
 	}
 	return readFailures(ctx, db, oneSided)
-}
-
-// sortPairs puts the pairs in order of subject while blame's analysis goes on. Groups and issues
-// sort their runs so afterwards, which takes 0.3 s at a million runs unless they are in order already.
-func (t *trial) sortPairs() {
-	for _, pairs := range [][]store.Pair{t.regressed, t.spurious, t.changed, t.fixed} {
-		slices.SortFunc(pairs, func(a, b store.Pair) int { return crate.Compare(a.Subject, b.Subject) })
-	}
 }
 
 func (t *trial) addPair(pair store.Pair) {

@@ -1,12 +1,9 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"depgraph/internal/plural"
 	"depgraph/internal/run"
@@ -22,19 +19,12 @@ func (t *triager) results(ctx context.Context, filter store.Filter, reportURL st
 	if err != nil {
 		return nil, err
 	}
-	// The bystanders, 1 CPU-second of a million runs, are read while the regressions are sorted.
-	// Reading them beside the analysis would add to its peak of memory.
-	var others []bystanders
-	var beside errgroup.Group
-	beside.Go(func() (err error) {
-		whole := store.Scope{Database: t.db.File()}
-		others, err = store.Reading(ctx, whole, func(db *store.DB, _ store.Filter) ([]bystanders, error) {
-			return t.readBystanders(ctx, db, trials)
-		})
-		return err
-	})
 	results, links, err := t.describeRegressions(ctx, trials, reportURL)
-	if err := cmp.Or(err, beside.Wait()); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	others, err := t.readBystanders(ctx, trials)
+	if err != nil {
 		return nil, err
 	}
 	for i, result := range results {
@@ -71,22 +61,22 @@ type bystanders struct {
 }
 
 // readBystanders returns those of each trial that was asked for.
-func (t *triager) readBystanders(ctx context.Context, db *store.DB, trials []*trial) ([]bystanders, error) {
+func (t *triager) readBystanders(ctx context.Context, trials []*trial) ([]bystanders, error) {
 	grouped := func(runs []*run.Run) []*triage.Group { return triage.Groups(t.withCulprits(runs)) }
 	var all []bystanders
 	for _, trial := range trials {
 		if !trial.asked {
 			continue
 		}
-		spurious, err := trial.spuriousFailures(ctx, db)
+		spurious, err := trial.spuriousFailures(ctx, t.db)
 		if err != nil {
 			return nil, err
 		}
-		changed, err := readSide(ctx, db, trial.changed, run.End)
+		changed, err := readSide(ctx, t.db, trial.changed, run.End)
 		if err != nil {
 			return nil, err
 		}
-		fixed, err := readSide(ctx, db, trial.fixed, run.Start)
+		fixed, err := readSide(ctx, t.db, trial.fixed, run.Start)
 		if err != nil {
 			return nil, err
 		}
@@ -129,14 +119,15 @@ func (t *triager) result(ctx context.Context, s sorted, links *linker) (*TriageR
 func (t *triager) describeGroups(groups []*triage.Group, links *linker) []Group {
 	described := make([]Group, len(groups))
 	for i, group := range groups {
+		finding := t.causes.findingOn(group.Root, group.Runs[0])
 		described[i] = Group{
 			Root:      nullable(group.Root.String()),
 			Cause:     string(group.Cause),
 			Signature: group.Signature,
 			KnownIn:   []string{},
 			Flaky:     []string{},
-			Clean:     t.blamed.wayOut(group.Root, group.Signature),
-			Proof:     t.blamed.proofOf(group.Root, group.Signature),
+			Clean:     nullable(finding.WayOut(group.Root.Version)),
+			Proof:     finding.Proof,
 		}
 		for _, r := range group.Runs {
 			described[i].Subjects = append(described[i].Subjects, subjectOf(r))

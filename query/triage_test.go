@@ -15,6 +15,7 @@ import (
 	"depgraph/internal/synth"
 	"depgraph/internal/testkit"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 func triageOf(t *testing.T, scope query.Scope) *query.TriageResult {
@@ -30,8 +31,8 @@ func TestTriageTakesARebuildsWord(t *testing.T) {
 	writer, err := store.Create(t.Context(), scope.Database)
 	testkit.Must(t, err)
 	rebuild := store.Rebuild{ID: 1, Verdict: "proven", Proofs: []store.Proof{
-		{Name: "tickmark", Version: "0.3.1", Result: store.Refuted, Signature: groups[0].Signature},
-		{Name: "quillhash", Version: "2.0.0", Result: store.Proven, Signature: groups[1].Signature, FixedIn: "2.0.1"},
+		{Name: "tickmark", Version: "0.3.1", Result: answer.Refuted, Signature: groups[0].Signature},
+		{Name: "quillhash", Version: "2.0.0", Result: answer.Proven, Signature: groups[1].Signature, FixedIn: "2.0.1"},
 	}}
 	testkit.Must(t, errors.Join(writer.AddRebuild(t.Context(), rebuild), writer.Commit(t.Context()), writer.Close()))
 
@@ -41,10 +42,10 @@ func TestTriageTakesARebuildsWord(t *testing.T) {
 	if isRoot || !slices.Equal(cleared.Refuted, []string{"tickmark@0.3.1"}) {
 		t.Errorf("a refuted package is still a root: %+v", cleared)
 	}
-	if group := result.Groups[0]; *group.Proof != query.Refuted || group.Clean != nil {
+	if group := result.Groups[0]; *group.Proof != answer.Refuted || group.Clean != nil {
 		t.Errorf("its group is %+v", group)
 	}
-	if root := result.Issues[1].RootDetails[0]; *root.Proof != query.Proven || *root.Clean != "2.0.1" {
+	if root := result.Issues[1].RootDetails[0]; *root.Proof != answer.Proven || *root.Clean != "2.0.1" {
 		t.Errorf("the proven root is %+v", root)
 	}
 }

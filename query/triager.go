@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"depgraph/internal/buildlog"
 	"depgraph/internal/crate"
@@ -17,31 +14,17 @@ import (
 
 // triager holds what is known from the whole database, which any experiment's triage draws on.
 type triager struct {
-	db        *store.DB
-	analysed  func() error  // fills in blamed, once
-	coresFree chan struct{} // closed once the analysis leaves a core for other work
-	blamed    blamed
-	marks     map[string]store.Mark
-	markedAs  map[run.ID]triage.IssueID // the id under which each run was last marked
-	mayFlake  bool                      // some subject may have run twice on one toolchain
-	flaky     map[string][]string       // versions, by the subjects asked about so far
-	logText   []byte                    // reused from one log to the next
+	db       *store.DB
+	causes   causes
+	marks    map[string]store.Mark
+	markedAs map[run.ID]triage.IssueID // the id under which each run was last marked
+	mayFlake bool                      // some subject may have run twice on one toolchain
+	flaky    map[string][]string       // versions, by the subjects asked about so far
+	logText  []byte                    // reused from one log to the next
 }
 
-func newTriager(ctx context.Context, db *store.DB) *triager {
-	t := &triager{db: db, coresFree: make(chan struct{}), flaky: map[string][]string{}}
-	t.markedAs = map[run.ID]triage.IssueID{}
-	free := sync.OnceFunc(func() { close(t.coresFree) })
-	// The analysis runs beside the reading of pairs, so it needs a connection of its own.
-	t.analysed = sync.OnceValue(func() (err error) {
-		defer free()
-		whole := store.Scope{Database: db.File()}
-		t.blamed, err = store.Reading(ctx, whole, func(db *store.DB, all store.Filter) (blamed, error) {
-			return readBlamed(ctx, db, all, free)
-		})
-		return err
-	})
-	return t
+func newTriager(db *store.DB) *triager {
+	return &triager{db: db, markedAs: map[run.ID]triage.IssueID{}, flaky: map[string][]string{}}
 }
 
 // sorted is an experiment with its regressions sorted in both ways.
@@ -61,17 +44,22 @@ func (t *triager) sort(ctx context.Context, filter store.Filter) ([]sorted, erro
 	return t.sortTrials(ctx, trials)
 }
 
-// read returns the experiments that pass a filter and all before them, and meanwhile has blame analyse the runs.
+// read returns the experiments that pass a filter and all before them. Their causes come from the whole database.
 func (t *triager) read(ctx context.Context, filter store.Filter) ([]*trial, error) {
 	trials, err := listTrials(ctx, t.db, filter)
 	if err != nil {
 		return nil, err
 	}
-	var beside errgroup.Group
-	beside.Go(t.analysed)
-	<-t.coresFree // on two cores, reading any sooner only slows the analysis
-	err = readTrials(ctx, t.db, filter, trials)
-	if err := cmp.Or(err, beside.Wait()); err != nil {
+	whole, err := t.db.Filter(ctx, store.Scope{})
+	if err != nil {
+		return nil, err
+	}
+	a, err := analyse(ctx, t.db, whole)
+	if err != nil {
+		return nil, err
+	}
+	t.causes = newCauses(a)
+	if err := readTrials(ctx, t.db, filter, trials); err != nil {
 		return nil, err
 	}
 	if t.marks, err = t.db.Marks(ctx); err != nil {
@@ -97,7 +85,7 @@ func (t *triager) sortTrials(ctx context.Context, trials []*trial) ([]sorted, er
 		}
 		s := sorted{trial: trial, issues: issues, groups: triage.Groups(failures)}
 		byError := issues
-		if len(t.marks) > 0 && len(t.blamed.hidden) > 0 {
+		if len(t.marks) > 0 {
 			if byError, err = errorFiler.File(trial.name, withoutCulprits(trial.regressions), read); err != nil {
 				return nil, err
 			}
@@ -122,7 +110,7 @@ func (t *triager) sortTrials(ctx context.Context, trials []*trial) ([]sorted, er
 func (t *triager) withCulprits(runs []*run.Run) []triage.Failure {
 	failures := make([]triage.Failure, len(runs))
 	for i, r := range runs {
-		failures[i] = triage.Failure{Run: r, Culprit: t.blamed.culpritOf(r)}
+		failures[i] = triage.Failure{Run: r, Culprit: t.causes.rootOf(r)}
 	}
 	return failures
 }

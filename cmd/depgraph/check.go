@@ -8,6 +8,7 @@ import (
 
 	"depgraph/ingest"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 func init() { register((*app).checkCommand) }
@@ -27,9 +28,9 @@ func (t threshold) isReachedBy(w query.Warning) bool {
 	case failOnNamed:
 		return true
 	case failOnCulprit:
-		return w.Verdict == query.Culprit
+		return w.Verdict == answer.Culprit
 	case failOnProven:
-		return w.Proof != nil && *w.Proof == query.Proven
+		return w.Proof != nil && *w.Proof == answer.Proven
 	default:
 		return false
 	}

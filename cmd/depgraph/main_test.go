@@ -18,7 +18,14 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected output in the manual and the scripts")
 
 // TestMain puts the real program on the PATH as depgraph.
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"depgraph": main}) }
+func TestMain(m *testing.M) { testscript.Main(ownCache{m}, map[string]func(){"depgraph": main}) }
+
+type ownCache struct{ *testing.M }
+
+func (m ownCache) Run() int {
+	defer testkit.UseOwnCache()()
+	return m.M.Run()
+}
 
 func projectPath(t *testing.T, name string) string {
 	t.Helper()
@@ -33,6 +40,7 @@ func TestScripts(t *testing.T) {
 		UpdateScripts: *update,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("DATA", projectPath(t, "testdata"))
+			env.Setenv("DEPGRAPH_CACHE", t.TempDir())
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

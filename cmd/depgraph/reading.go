@@ -68,11 +68,8 @@ func (a *app) reading(c *cobra.Command, formats []render.Format, answer answerFu
 	return c
 }
 
-// ask answers a question. The limit on memory is left to a user who has tuned Go's collector.
+// ask answers a question.
 func ask(ctx context.Context, q question, answer answerFunc) error {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		defer limitMemory()()
-	}
 	return errors.Join(answer(ctx, q), q.out.Flush())
 }
 

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"depgraph/ingest"
+	"depgraph/internal/cache"
 	"depgraph/internal/store"
 )
 
@@ -25,7 +26,9 @@ func (a *app) readThrowaway(ctx context.Context, options ingest.Options, sources
 	db := &throwaway{path: filepath.Join(folder, store.DefaultPath)}
 	options.Database = db.path
 	options.Rules = os.Getenv(rulesVariable)
-	db.Summary, err = a.ingest(ctx, options, sources)
+	if err = cache.KeepBeside(db.path); err == nil { // so that nothing of the logs outlives the command
+		db.Summary, err = a.ingest(ctx, options, sources)
+	}
 	if err != nil {
 		db.remove()
 		return nil, err

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"depgraph/graph"
+	"depgraph/query"
 )
 
 func init() { register((*app).whyCommand) }
@@ -21,9 +21,9 @@ func (a *app) whyCommand() *cobra.Command {
 		Args:              selectors(1, arguments(2, 2)),
 		ValidArgsFunction: a.completing(subjectNames, crateNames),
 	}
-	addAmount(c, &limit, "limit", graph.DefaultPaths, "show so many paths")
+	addAmount(c, &limit, "limit", query.DefaultPaths, "show so many paths")
 	return a.reading(c, rowFormats, func(ctx context.Context, q question) error {
-		paths, err := graph.Why(ctx, graph.WhyOptions{Scope: q.scope, Run: q.args[0], Crate: q.args[1], Limit: limit})
+		paths, err := query.Why(ctx, query.WhyOptions{Scope: q.scope, Run: q.args[0], Crate: q.args[1], Limit: limit})
 		if err == nil {
 			q.out.Why(paths)
 		}

@@ -1,141 +1,97 @@
-// Package blame decides which dependency versions cause failures. It takes the graph
-// of runs and returns findings, and knows no SQL. docs/method.md explains it to users.
+// Package blame decides why each run failed. It takes the graph of runs, the runs' order in time and what rebuilding
+// has proved, and gives every verdict that depgraph shows. It knows no SQL, and makes no sentences.
+// docs/method.md explains it to users.
 //
-// One model serves every detector. It answers three questions:
+// The steps are:
 //
-//   - What did each run build? Runs with the same versions are a unit (unit.go). A log hides what was cached
-//     and a lockfile lists too much, so a unit has each package with some chance (exposure.go, hidden.go, locked.go).
-//   - Who is the same project? Releases, siblings, forks and CI runs are one piece of evidence (project.go, kin.go).
-//   - What explains each failure? Each detector shares out belief (belief.go) among the spans of versions that
-//     could, and the innocent explanations. A culprit must hold nearly all of it.
+//  1. Projects. Runs with the same versions are a unit (unit.go). Releases, siblings, forks and CI runs are one
+//     project, and one piece of evidence (project.go, kin.go).
+//  2. Exposure. A log hides what was cached and a lockfile lists too much, so a unit built each package with some
+//     probability (exposure.go, lockfile.go, hidden.go).
+//  3. Score. One Bayes factor says how well a range of versions explains a group of failures, against projects of the
+//     same size and age (study.go, bayesfactor.go, prior.go). Panics (named.go), triggers (trigger.go), unnamed
+//     faults (unnamed.go) and pairs (pair.go) differ only in their candidates and priors.
+//  4. Decide. The histories and the proofs add their evidence (history.go, proof.go), and one table gives each
+//     finding its verdict and its reason (decide.go).
+//  5. Explain. Each failed run gets one explanation (explain.go).
 //
-// The detectors are build.go, pointed.go, trigger.go and panic.go for failures that a log names, and silent.go with
-// pair.go for the rest. Every threshold is in thresholds.go.
+// The numbers that it chooses are in thresholds.go.
 package blame
 
 import (
-	"cmp"
-	"slices"
-
+	"depgraph/graph"
+	"depgraph/internal/history"
 	"depgraph/internal/run"
-	"depgraph/internal/rungraph"
+	"depgraph/query/answer"
 )
 
-// Analyse returns the findings, ranked. They do not depend on the order of the runs.
-//
-// It keeps every core busy but for its last third. It calls coresFree when that begins, so that a caller with
-// other work can start it then. CoresFree must not block.
-func Analyse(g *rungraph.Graph, coresFree func()) []*Finding {
-	c := newCorpus(g)
-	var named []*Finding
-	var outbreaks []*outbreak
-	together(func() { named = c.namedFindings() }, func() { outbreaks = c.outbreaks() })
-	search := c.newSilentSearch(outbreaks)
-	coresFree()
-	findings := merge(append(named, search.findings()...))
-	inParallel(len(findings), func(i int) { c.complete(findings[i]) })
-	together(func() { c.findWaysOut(findings) }, func() { c.findReach(findings) })
-	for _, f := range findings {
-		f.BreaksOn = withoutBlank(f.BreaksOn)
-		f.WorksOn = withoutBlank(f.WorksOn)
-	}
-	slices.SortFunc(findings, compareFindings)
-	return aboveTheirVictims(findings)
+// Evidence is all that is known of some runs.
+type Evidence struct {
+	Graph  *graph.Graph // with an id for each package that a proof names
+	Dated  []*run.Run   // those of the runs that have a time
+	Branch string       // whose history to follow; each project's main branch when empty
+	Proofs []Proof      // oldest first
 }
 
-func compareFindings(a, b *Finding) int {
-	return cmp.Or(
-		trueFirst(a.Verdict == Culprit, b.Verdict == Culprit),
-		b.Projects-a.Projects,
-		len(b.Runs)-len(a.Runs),
-		trueFirst(len(a.Versions) > 0, len(b.Versions) > 0),
-		cmp.Compare(a.Verdict, b.Verdict),
-		cmp.Compare(a.Crate, b.Crate),
-		cmp.Compare(a.Signature, b.Signature),
-		slices.Compare(a.Versions, b.Versions),
-	)
+// Analysis is what the evidence shows. It does not depend on the order of the runs.
+type Analysis struct {
+	Findings     []answer.Finding     // ranked
+	Explanations []answer.Explanation // one for each failed run, in order of id
+	Projects     []Project
+	Histories    []*history.Project
 }
 
-func trueFirst(a, b bool) int { return cmp.Compare(oneIf(b), oneIf(a)) }
+// Project is the runs that count as one piece of evidence.
+type Project struct {
+	Name string // the first of its repositories or subjects; empty when no log names one
+	Runs []run.ID
+}
 
-// aboveTheirVictims moves each trigger up to stand before the first package that it broke.
-func aboveTheirVictims(findings []*Finding) []*Finding {
-	triggers := map[string][]*Finding{}
+// Analyse weighs the evidence.
+func Analyse(e Evidence) *Analysis { return analyse(e, defaultThresholds) }
+
+func analyse(e Evidence, limits thresholds) *Analysis {
+	c := newCorpus(e.Graph, limits)
+	rebuilt := newProofs(e.Proofs)
+	findings := append(c.namedFindings(), c.unnamedFindings()...)
+
+	past := c.readHistories(e, rebuilt, nil)
+	findings = past.addTo(findings)
+	findings = c.addProofs(findings, rebuilt)
+	findings = c.decideAll(findings)
+
 	for _, f := range findings {
-		if len(f.Victims) > 0 {
-			triggers[f.Crate] = append(triggers[f.Crate], f)
-		}
+		c.describe(f)
 	}
-	ranked := make([]*Finding, 0, len(findings))
-	placed := map[*Finding]bool{}
-	place := func(f *Finding) {
-		if !placed[f] {
-			placed[f] = true
-			ranked = append(ranked, f)
-		}
+	c.findWaysOut(findings, rebuilt)
+	findings = ranked(findings)
+	identify(findings)
+
+	// A culprit elsewhere tells apart bumps that one project's history cannot. That comes after
+	// the verdicts, so that no finding is its own evidence.
+	if past.hasTies() {
+		past = c.readHistories(e, rebuilt, findings)
+	}
+	a := &Analysis{
+		Explanations: c.explain(findings, past, rebuilt),
+		Projects:     c.listProjects(),
+		Histories:    past.projects,
 	}
 	for _, f := range findings {
-		for _, name := range f.BrokenBy {
-			for _, trigger := range triggers[name] {
-				if slices.Contains(trigger.Victims, f.Crate) {
-					place(trigger)
-				}
+		a.Findings = append(a.Findings, f.Finding)
+	}
+	return a
+}
+
+func (c *corpus) listProjects() []Project {
+	projects := make([]Project, len(c.projects))
+	for i, p := range c.projects {
+		projects[i].Name = p.name
+		for _, u := range c.units[p.first:p.end] {
+			for _, r := range u.runs {
+				projects[i].Runs = append(projects[i].Runs, c.RunID(r))
 			}
 		}
-		place(f)
 	}
-	return ranked
-}
-
-// merge joins the findings that say the same of one crate, and folds in leads on versions already found guilty.
-func merge(all []*Finding) []*Finding {
-	slices.SortStableFunc(all, func(a, b *Finding) int {
-		return cmp.Or(trueFirst(a.Verdict == Culprit, b.Verdict == Culprit), len(b.Runs)-len(a.Runs))
-	})
-	byCrate := map[crateID][]*Finding{}
-	var merged []*Finding
-	for _, f := range all {
-		at := slices.IndexFunc(byCrate[f.crate], f.belongsWith)
-		if at < 0 {
-			byCrate[f.crate] = append(byCrate[f.crate], f)
-			merged = append(merged, f)
-			continue
-		}
-		into := byCrate[f.crate][at]
-		into.Runs = append(into.Runs, f.Runs...)
-		into.Victims = append(into.Victims, f.Victims...)
-		into.BrokenBy = append(into.BrokenBy, f.BrokenBy...)
-		into.packages = sortedSet(append(into.packages, f.packages...))
-		into.company = sortedSet(append(into.company, f.company...))
-		into.alike = append(into.alike, f.alike...)
-	}
-	return merged
-}
-
-func (f *Finding) belongsWith(other *Finding) bool {
-	if f.sort() != other.sort() {
-		return false
-	}
-	covered := !slices.ContainsFunc(f.packages, func(id packageID) bool { return !slices.Contains(other.packages, id) })
-	return f.Verdict == other.Verdict || other.Verdict == Culprit && covered
-}
-
-// findingSort is what two findings on a crate must share to be told as one.
-type findingSort struct {
-	stage                        stage
-	environment, victim, trigger bool
-	partner                      string
-}
-
-func (f *Finding) sort() findingSort {
-	sort := findingSort{
-		stage:       f.stage,
-		environment: f.Cause == run.InEnvironment,
-		victim:      f.Basis == BrokenByAnother,
-		trigger:     len(f.Victims) > 0,
-	}
-	if len(f.With) > 0 {
-		sort.partner = f.With[0].Crate
-	}
-	return sort
+	return projects
 }

@@ -2,23 +2,23 @@ package blame
 
 import (
 	"cmp"
-	"math"
+	"regexp"
 	"slices"
 
+	"depgraph/graph"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
-	"depgraph/internal/rungraph"
 )
 
 // The kinds of id. The first two are the graph's.
 type (
 	packageID = run.PackageID
-	runIndex  = rungraph.RunIndex
+	runIndex  = graph.RunIndex
 	crateID   int32
 	lineID    int32
 )
 
-const noPackage = rungraph.NoPackage
+const noPackage = graph.NoPackage
 
 // catalogue sorts the packages into crates and release lines. A release line is the versions that
 // Cargo takes as compatible, such as 0.7.x. A build has one version of a line at most, and may have several lines.
@@ -33,7 +33,7 @@ type catalogue struct {
 
 type crateEntry struct {
 	name     string
-	versions []packageID // in semver order
+	versions []packageID // in semver order, and then those from git
 	lines    []lineID
 	macro    bool // going by its name
 }
@@ -42,6 +42,9 @@ type lineEntry struct {
 	crate    crateID
 	versions []packageID // in semver order
 }
+
+// macroName matches the names that crates of procedural macros take by convention. No log or lockfile marks them.
+var macroName = regexp.MustCompile(`(?i)(macros?|[-_](derives?|impl|attributes?|codegen))([-_]|$)`)
 
 // noLine has no versions, and is the line of the packages that lack one.
 const noLine lineID = 0
@@ -56,7 +59,7 @@ func newCatalogue(packages []crate.Package) catalogue {
 	keys := make([]string, len(packages))
 	order := make([]packageID, len(packages))
 	for id, p := range packages {
-		keys[id] = crate.Fold(p.Name) + " " + crate.SortKey(p.Version) + " " + p.String()
+		keys[id] = crate.Fold(p.Name) + " " + p.Commit() + " " + crate.SortKey(p.Version) + " " + p.String()
 		order[id] = packageID(id)
 	}
 	slices.SortFunc(order, func(a, b packageID) int { return cmp.Compare(keys[a], keys[b]) })
@@ -70,13 +73,16 @@ func newCatalogue(packages []crate.Package) catalogue {
 		}
 		c.crateOf[id] = crateID(len(c.crates) - 1)
 		if p.Version != "" {
-			c.addVersion(id, crate.ReleaseLine(p.Version) != line)
+			c.addVersion(id, lineName(p) != line)
 			c.crates[c.crateOf[id]].name = p.Name // an error's module path may spell it otherwise
-			line = crate.ReleaseLine(p.Version)
+			line = lineName(p)
 		}
 	}
 	return c
 }
+
+// lineName gives each commit of a git dependency a line of its own, since nothing says in what order they came.
+func lineName(p crate.Package) string { return crate.ReleaseLine(p.Version) + p.Commit() }
 
 func (c *catalogue) addVersion(id packageID, startsLine bool) {
 	owner := &c.crates[c.crateOf[id]]
@@ -91,59 +97,41 @@ func (c *catalogue) addVersion(id packageID, startsLine bool) {
 	owner.versions = append(owner.versions, id)
 }
 
-// span is a contiguous range of one release line, by the positions of its ends, or else every version of a crate.
-type span struct {
-	crate    crateID
-	line     lineID // noLine for the whole crate
-	from, to int
+func (c *catalogue) hasVersion(id packageID) bool { return c.lineOf[id] != noLine }
+
+// versionRange is consecutive versions of one release line, or else every version of a crate.
+type versionRange struct {
+	crate       crateID
+	line        lineID // noLine for the whole crate
+	first, last int    // positions in the line
 }
 
-func (s span) isWholeCrate() bool { return s.line == noLine }
+func (r versionRange) isWholeCrate() bool { return r.line == noLine }
 
-// versionsIn returns a span's packages.
-func (c *catalogue) versionsIn(s span) []packageID {
-	if s.isWholeCrate() {
-		return c.crates[s.crate].versions
-	}
-	return c.lines[s.line].versions[s.from : s.to+1]
+func (c *catalogue) wholeLine(line lineID) versionRange {
+	return versionRange{crate: c.lines[line].crate, line: line, last: len(c.lines[line].versions) - 1}
 }
 
-func (c *catalogue) holds(s span, id packageID) bool {
-	if s.isWholeCrate() {
-		return id != noPackage && c.crateOf[id] == s.crate
+// isBroad reports whether a range leaves out none of the versions that its users could have had.
+func (c *catalogue) isBroad(r versionRange) bool { return r.isWholeCrate() || r == c.wholeLine(r.line) }
+
+func (c *catalogue) linesIn(r versionRange) []lineID {
+	if r.isWholeCrate() {
+		return c.crates[r.crate].lines
 	}
-	return c.lineOf[id] == s.line && s.from <= c.position[id] && c.position[id] <= s.to
+	return []lineID{r.line}
 }
 
-// isBroad reports whether a span leaves out none of the versions that its users could have had.
-func (c *catalogue) isBroad(s span) bool {
-	return s.isWholeCrate() || s.from == 0 && s.to == len(c.lines[s.line].versions)-1
+func (c *catalogue) versionsIn(r versionRange) []packageID {
+	if r.isWholeCrate() {
+		return c.crates[r.crate].versions
+	}
+	return c.lines[r.line].versions[r.first : r.last+1]
 }
 
-// crateWeight is the log of how much likelier a fault is in a crate than in one with a single release.
-func (c *catalogue) crateWeight(id crateID) float64 {
-	return limits.releasePower * math.Log(float64(max(len(c.crates[id].versions), 1)))
-}
-
-// spanPrior is the log chance that a fault in a crate is in just this span. A fault
-// comes in with some release, and the longer it has lasted the longer it tends to last.
-func (c *catalogue) spanPrior(s span) float64 {
-	if s.isWholeCrate() {
-		return math.Log(limits.wholeCrateShare)
+func (c *catalogue) contains(r versionRange, id packageID) bool {
+	if r.isWholeCrate() {
+		return id != noPackage && c.crateOf[id] == r.crate
 	}
-	versions := float64(len(c.lines[s.line].versions))
-	line := (1 - limits.wholeCrateShare) * versions / float64(len(c.crates[s.crate].versions))
-	begins := (1 - limits.fromStartShare) / versions
-	if s.from == 0 {
-		begins += limits.fromStartShare
-	}
-	lastsAtLeast := func(releases int) float64 {
-		return limits.typicalReleases / (limits.typicalReleases + float64(releases-1))
-	}
-	length := s.to - s.from + 1
-	lasts := lastsAtLeast(length)
-	if s.to < int(versions)-1 {
-		lasts -= lastsAtLeast(length + 1)
-	}
-	return math.Log(line * begins * lasts)
+	return c.lineOf[id] == r.line && r.first <= c.position[id] && c.position[id] <= r.last
 }

@@ -3,78 +3,82 @@ package blame
 import (
 	"cmp"
 	"slices"
-	"sync"
 
-	"github.com/bits-and-blooms/bitset"
-
-	"depgraph/internal/rungraph"
+	"depgraph/graph"
 )
 
-// corpus is the graph regrouped for the detectors.
+// corpus is the graph's runs, regrouped into units and projects.
 type corpus struct {
-	*rungraph.Graph
+	*graph.Graph
 	catalogue
-	units      []unit   // those of a project stand together
-	results    []result // by run
-	toolchains []string // by id
-	unitOf     []unitID // by run
-	projects   []project
+	limits thresholds
 
-	// These are by unit. They are read far more often than the units, and apart from them they fit a cache.
-	projectOf  []projectID
-	ageOf      []uint8        // of its versions, from 0 for the oldest to ageBins-1
-	stratumOf  []uint8        // which units are of about its size and age
-	isComplete []bool         // it lists all that it could have built: by its own lockfile, or by cargo's -v
-	hasKin     *bitset.BitSet // its project has others
+	results  []result // by run
+	unitOf   []unitID // by run
+	units    []unit   // those of a project stand together
+	projects []project
 
-	userCount []int32     // by package: the units that have it
-	printed   []int32     // by package: those of them that are known to have built it
-	userLists []userLists // each for a stretch of the units
-	downloads *rungraph.Rows[packageID, unitID]
+	projectOf []projectID                  // by unit; apart from the units, it fits the processor's cache
+	users     *graph.Rows[packageID, user] // by package, in order of unit
+	downloads *graph.Rows[packageID, unitID]
+	lineUsers []int // by line: the units that list some version of it
 
-	exposures    exposures
-	controls     map[controlKey]func() *controls // each is made once
-	controlsLock sync.Mutex
-
-	scratch []exposed // for exposedToAll
-
-	// Scratch space, all zero between uses.
-	lineScratch  []int32
-	unitScratch  []int32
-	countScratch sync.Pool // of *useCounts
+	// These are made when they are first needed.
+	exposures exposureCache
+	controls  map[controlKey]*controls
+	lockstep  map[[2]crateID]bool
 }
 
-func newCorpus(g *rungraph.Graph) *corpus {
-	c := &corpus{Graph: g, catalogue: newCatalogue(g.Packages), controls: map[controlKey]func() *controls{}}
-	together(c.makeUnits, c.readResults)
-	c.countUsers()
+func newCorpus(g *graph.Graph, limits thresholds) *corpus {
+	c := &corpus{
+		Graph:     g,
+		catalogue: newCatalogue(g.Packages),
+		limits:    limits,
+		controls:  map[controlKey]*controls{},
+		lockstep:  map[[2]crateID]bool{},
+	}
+	c.readResults()
+	c.makeUnits()
 	c.findProjects()
 	c.index()
-	c.dateUnits()
-	c.exposures = newExposures(c)
-	c.lineScratch = make([]int32, len(c.lines))
-	c.unitScratch = make([]int32, len(c.units))
-	c.countScratch.New = func() any {
-		return &useCounts{byPackage: make([]int32, len(c.Packages)), byLine: make([]int32, len(c.lines))}
-	}
+	c.stratify()
+	c.exposures = c.newExposureCache()
 	return c
 }
+
+// user is a unit that has a package. Its lowest bit says whether the unit is known to have built the package.
+type user uint32
+
+func newUser(u unitID, phases graph.Phases) user {
+	if phases.Any(graph.Built) {
+		return user(u)<<1 | 1
+	}
+	return user(u) << 1
+}
+
+func (u user) unit() unitID { return unitID(u >> 1) }
+func (u user) built() bool  { return u&1 == 1 }
 
 // index finds the unit of each run, and the units of each package.
 func (c *corpus) index() {
 	c.unitOf = make([]unitID, c.RunCount())
-	c.isComplete = make([]bool, len(c.units))
 	for u := range unitID(len(c.units)) {
 		for _, r := range c.units[u].runs {
 			c.unitOf[r] = u
-			c.isComplete[u] = c.isComplete[u] || c.results[r].listsEverything
 		}
 	}
-	together(c.listUsers, c.listDownloads)
-}
-
-func (c *corpus) listDownloads() {
-	c.downloads = rungraph.Group(len(c.Packages), func(add func(packageID, unitID)) {
+	c.users = graph.Group(len(c.Packages), func(add func(packageID, user)) {
+		for u := range unitID(len(c.units)) {
+			for _, use := range c.units[u].uses {
+				add(use.Package(), newUser(u, use.Phases()))
+			}
+		}
+	})
+	c.lineUsers = make([]int, len(c.lines))
+	for id := range packageID(len(c.Packages)) {
+		c.lineUsers[c.lineOf[id]] += len(c.users.Row(id))
+	}
+	c.downloads = graph.Group(len(c.Packages), func(add func(packageID, unitID)) {
 		for u := range unitID(len(c.units)) {
 			for _, r := range c.units[u].runs {
 				for _, id := range c.Downloads(r) {
@@ -94,8 +98,62 @@ func (c *corpus) unitsOf(runs []runIndex) []unitID {
 	return sortedSet(units)
 }
 
+// unitsWith returns the units that list one of some packages, in order.
+func (c *corpus) unitsWith(packages []packageID) []unitID {
+	var units []unitID
+	for _, id := range packages {
+		for _, user := range c.users.Row(id) {
+			units = append(units, user.unit())
+		}
+	}
+	return sortedSet(units)
+}
+
+// use returns what a unit did with a package, if it lists it.
+func (c *corpus) use(u unitID, id packageID) (user, bool) {
+	users := c.users.Row(id)
+	at, found := slices.BinarySearchFunc(users, u, func(x user, u unitID) int { return cmp.Compare(x.unit(), u) })
+	if !found {
+		return 0, false
+	}
+	return users[at], true
+}
+
+// shows reports whether a unit's logs or lockfile show a package, if only as a download.
+func (c *corpus) shows(u unitID, id packageID) bool {
+	_, listed := c.use(u, id)
+	_, downloaded := slices.BinarySearch(c.downloads.Row(id), u)
+	return listed || downloaded
+}
+
+// shownAmong returns the first of some packages that a unit shows, or noPackage.
+func (c *corpus) shownAmong(u unitID, packages []packageID) packageID {
+	for _, id := range packages {
+		if c.shows(u, id) {
+			return id
+		}
+	}
+	return noPackage
+}
+
 // sortedSet sorts values in place, and returns each once.
 func sortedSet[T cmp.Ordered](values []T) []T {
 	slices.Sort(values)
 	return slices.Compact(values)
+}
+
+// evenSample returns up to so many values, evenly spread.
+func evenSample[T any](all []T, most int) []T {
+	sample := make([]T, 0, min(len(all), most))
+	for i := 0; i < len(all); i += 1 + len(all)/(most+1) {
+		sample = append(sample, all[i])
+	}
+	return sample
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }

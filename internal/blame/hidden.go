@@ -6,186 +6,148 @@ import (
 	"slices"
 )
 
-// hintFinder guesses which units have a line without showing it. A unit that prints a crate above the line must have
-// it. Where no edge is known, the same shows in the logs: most units that print the one print the other.
-type hintFinder struct {
+// guesser finds the units that may have built a line without printing it. Without these guesses, a crate that
+// depends on a culprit is accused in its place, since the cache hides the one and not the other.
+type guesser struct {
 	*corpus
-	lineUsers []int32 // by line
-	anyOpen   bool    // some unit's list is not complete
+	anyIncomplete bool
+
+	// These are scratch space, all zero between uses.
+	printRate []float32 // by unit: how often units like it print the line, or listed where it does
+	together  []int32   // by line
 }
 
-func newHintFinder(c *corpus) *hintFinder {
-	f := &hintFinder{corpus: c, lineUsers: make([]int32, len(c.lines))}
-	for line := range lineID(len(c.lines)) {
-		f.lineUsers[line] = int32(c.lineUsers(line))
+// listed marks in printRate a unit that needs no guess.
+const listed = -1
+
+func (c *corpus) newGuesser() *guesser {
+	return &guesser{
+		corpus:        c,
+		anyIncomplete: slices.ContainsFunc(c.units, func(u unit) bool { return !u.complete }),
+		printRate:     make([]float32, len(c.units)),
+		together:      make([]int32, len(c.lines)),
 	}
-	f.anyOpen = slices.Contains(c.isComplete, false)
-	return f
 }
 
-// hiddenHolders returns the units that may have a line, beside those that list it, in order.
-func (f *hintFinder) hiddenHolders(line lineID, listed []holder) []holder {
-	if !f.anyOpen {
+// hiddenHolders returns the units that may have a line, beside the holders that list it.
+func (g *guesser) hiddenHolders(line lineID, holders []holder) []holder {
+	if !g.anyIncomplete {
 		return nil
 	}
-	g := &guesses{corpus: f.corpus, listed: listed}
-	for _, h := range listed {
-		f.unitScratch[h.unit] = isListed
+	for _, h := range holders {
+		g.printRate[h.unit] = listed
 	}
-	for _, m := range f.markers(line, listed) {
-		for _, id := range f.lines[m.line].versions {
-			for user := range f.users(id) {
-				g.update(user.unit(), func(h *holder) { h.printRate = max(h.printRate, m.rate) })
-			}
+	var hidden []holder
+	hint := func(u unitID, rate float64) {
+		if g.printRate[u] == listed || g.units[u].complete {
+			return
 		}
-	}
-	g.fromProjects()
-	g.fromDownloads(line)
-	for id, steps := range f.Above(f.lines[line].versions, limits.edgeSteps) {
-		chance := float32(math.Pow(limits.edgeElsewhere, float64(steps)))
-		for user := range f.users(id) {
-			g.update(user.unit(), func(h *holder) { h.byEdges = max(h.byEdges, chance) })
+		if g.printRate[u] == 0 {
+			hidden = append(hidden, holder{unit: u})
 		}
+		g.printRate[u] = max(g.printRate[u], float32(rate))
 	}
-	hidden := g.hidden
-	for _, h := range listed {
-		f.unitScratch[h.unit] = 0
+	g.hintByMarkers(line, holders, hint)
+	g.hintByEdges(line, hint)
+	g.hintByProjects(holders, hint)
+	downloaded := g.hintByDownloads(line, hint)
+
+	for i, h := range hidden {
+		hidden[i].version = downloaded[h.unit]
+		hidden[i].printRate = g.printRate[h.unit]
+		g.printRate[h.unit] = 0
 	}
-	expected := 0.0
-	for _, h := range hidden {
-		f.unitScratch[h.unit] = 0
-		expected += float64(max(h.printRate, h.byEdges))
+	for _, h := range holders {
+		g.printRate[h.unit] = 0
 	}
-	if expected < limits.leastHidden*float64(len(listed)) {
-		return nil
-	}
-	slices.SortFunc(hidden, byUnit)
 	return hidden
 }
 
-// marker is a line whose users often print another.
-type marker struct {
-	line lineID
-	rate float32
+// hintByEdges takes the units that have a package above the line, by any lockfile or index, to need it.
+func (g *guesser) hintByEdges(line lineID, hint func(unitID, float64)) {
+	const deepest = 3 // features differ, so after so many of other projects' edges little is known
+	for id, depth := range g.Above(g.lines[line].versions) {
+		if depth > deepest {
+			break
+		}
+		for _, user := range g.users.Row(id) {
+			hint(user.unit(), math.Pow(g.limits.optionalBuilt, float64(depth)))
+		}
+	}
 }
 
-// markers returns the lines that may be above one. Cargo builds a package again whenever it builds one
-// of its dependencies again, so a line is never hidden beside one that it depends on. Only what is
-// printed after it can mark it.
-func (f *hintFinder) markers(line lineID, listed []holder) []marker {
-	step := 1 + len(listed)/limits.mostSampled
-	var met []lineID
-	for i := 0; i < len(listed); i += step {
-		uses := f.units[listed[i].unit].uses
-		for _, use := range uses[indexOf(uses, listed[i].version)+1:] {
-			other := f.lineOf[use.Package()]
-			f.lineScratch[other]++
-			if f.lineScratch[other] == 1 {
-				met = append(met, other)
+// hintByProjects takes the units of a project to keep their dependencies.
+func (g *guesser) hintByProjects(holders []holder, hint func(unitID, float64)) {
+	printing := map[projectID]int{}
+	for _, h := range holders {
+		if p := g.projects[g.projectOf[h.unit]]; p.end-p.first > 1 {
+			printing[g.projectOf[h.unit]]++
+		}
+	}
+	for id, count := range printing {
+		p := g.projects[id]
+		for u := p.first; u < p.end; u++ {
+			hint(u, float64(count)/float64(p.end-p.first))
+		}
+	}
+}
+
+// hintByDownloads returns the version that each unit downloaded. Cargo fetches for every platform,
+// so how often a download means a build is learnt from all who downloaded the line.
+func (g *guesser) hintByDownloads(line lineID, hint func(unitID, float64)) map[unitID]packageID {
+	downloaded := map[unitID]packageID{}
+	printed := 0.0
+	for _, id := range g.lines[line].versions {
+		for _, u := range g.downloads.Row(id) {
+			downloaded[u] = id
+			printed += oneIf(g.printRate[u] == listed)
+		}
+	}
+	for u := range downloaded {
+		hint(u, (printed+negligible)/(float64(len(downloaded))+g.limits.pseudoCount))
+	}
+	return downloaded
+}
+
+// hintByMarkers stands in for edges, which logs lack. A marker is a line whose users print this one significantly more
+// often than others do. Cargo builds a package after its dependencies, so only what is printed later can be one.
+func (g *guesser) hintByMarkers(line lineID, holders []holder, hint func(unitID, float64)) {
+	sample := evenSample(holders, g.limits.maxSample)
+	var later []lineID
+	for _, h := range sample {
+		uses := g.units[h.unit].uses
+		for _, use := range uses[indexOf(uses, h.version)+1:] {
+			other := g.lineOf[use.Package()]
+			g.together[other]++
+			if g.together[other] == 1 {
+				later = append(later, other)
 			}
 		}
 	}
-	anyone := float32(len(listed)) / float32(len(f.units))
+	type marker struct {
+		line lineID
+		rate float64
+	}
 	var markers []marker
-	for _, other := range met {
-		together := f.lineScratch[other]
-		f.lineScratch[other] = 0
-		rate := shrunkRate(int(together)*step, int(f.lineUsers[other]))
-		byChance := anyone * float32(f.lineUsers[other]) / float32(step)
-		often := rate >= max(limits.leastPrintRate, limits.markerLift*anyone)
-		excess := float32(together-1) - byChance // the first sighting is why it was looked at
-		noAccident := excess >= limits.markerDeviations*float32(math.Sqrt(float64(byChance)))
-		if other != line && often && noAccident {
+	sampled := float64(len(sample)) / float64(len(holders))
+	baseRate := float64(len(holders)) / float64(len(g.units))
+	for _, other := range later {
+		together, users := float64(g.together[other]), float64(g.lineUsers[other])
+		g.together[other] = 0
+		// The first sighting is why the line was looked at, so it is no evidence.
+		const deviations, lift = 3, 3
+		expected := baseRate * users * sampled
+		rate := together / sampled / (users + g.limits.pseudoCount)
+		if other != line && rate >= lift*baseRate && together-1 >= expected+deviations*math.Sqrt(expected) {
 			markers = append(markers, marker{line: other, rate: rate})
 		}
 	}
-	slices.SortFunc(markers, func(a, b marker) int { return cmp.Compare(b.rate, a.rate) })
-	if len(markers) > limits.mostMarkers {
-		least := markers[limits.mostMarkers].rate
-		markers = slices.DeleteFunc(markers, func(m marker) bool { return m.rate < least })
-	}
-	return markers
-}
-
-// shrunkRate is a rate drawn toward zero, since the best of many rates is too good.
-func shrunkRate(hits, trials int) float32 {
-	return min(float32(hits)/(float32(trials)+limits.markerDoubt), 1)
-}
-
-// guesses gathers the hints about the units that do not list a line.
-type guesses struct {
-	*corpus
-	listed []holder
-	hidden []holder // unitScratch has the place of each, from 1
-}
-
-// isListed marks in unitScratch a unit that needs no guess.
-const isListed = -1
-
-func (g *guesses) update(u unitID, change func(*holder)) {
-	if g.unitScratch[u] == 0 && !g.isComplete[u] {
-		g.hidden = append(g.hidden, holder{unit: u})
-		g.unitScratch[u] = int32(len(g.hidden))
-	}
-	if at := g.unitScratch[u]; at > 0 {
-		change(&g.hidden[at-1])
-	}
-}
-
-// fromProjects takes it that the units of a project keep their dependencies, and those of one age their versions.
-func (g *guesses) fromProjects() {
-	for rest := g.listed; len(rest) > 0; {
-		if !g.hasKin.Test(uint(rest[0].unit)) {
-			rest = rest[1:]
-			continue
-		}
-		p := g.projects[g.projectOf[rest[0].unit]]
-		count := 1
-		for count < len(rest) && rest[count].unit < p.end {
-			count++
-		}
-		var atAge [ageBins]packageID
-		for _, h := range rest[:count] {
-			atAge[g.ageOf[h.unit]] = h.version
-		}
-		rate := min(float32(count)/float32(p.end-p.first), 1)
-		for u := p.first; u < p.end && count < int(p.end-p.first); u++ {
-			g.update(u, func(h *holder) {
-				h.printRate = max(h.printRate, rate)
-				h.likely = nearestInAge(&atAge, int(g.ageOf[u]))
-			})
-		}
-		rest = rest[count:]
-	}
-}
-
-func nearestInAge(atAge *[ageBins]packageID, age int) packageID {
-	for apart := range limits.sameAge + 1 {
-		if id := cmp.Or(atAge[max(age-apart, 0)], atAge[min(age+apart, ageBins-1)]); id != noPackage {
-			return id
-		}
-	}
-	return noPackage
-}
-
-// fromDownloads takes the version from a download. Cargo fetches for every platform, so how often
-// a download means a build is learnt from the others who downloaded the line.
-func (g *guesses) fromDownloads(line lineID) {
-	var downloads, printed int
-	for _, id := range g.lines[line].versions {
-		for _, u := range g.downloads.Row(id) {
-			downloads++
-			if g.unitScratch[u] == isListed {
-				printed++
+	slices.SortStableFunc(markers, func(a, b marker) int { return cmp.Compare(b.rate, a.rate) })
+	for _, m := range markers[:min(len(markers), g.limits.maxCandidates)] {
+		for _, id := range g.lines[m.line].versions {
+			for _, user := range g.users.Row(id) {
+				hint(user.unit(), m.rate)
 			}
-		}
-	}
-	for _, id := range g.lines[line].versions {
-		for _, u := range g.downloads.Row(id) {
-			g.update(u, func(h *holder) {
-				h.version = id
-				h.printRate = max(h.printRate, shrunkRate(printed, downloads))
-			})
 		}
 	}
 }

@@ -1,245 +1,179 @@
 package blame
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
 
+// neighbours bounds the search for a unit's kin: so many of its rarest packages are used, and for each of them so many
+// earlier units are remembered. Comparing every two units would be quadratic.
+const neighbours = 10
+
 // kinSearch finds the forks and workspace siblings that names do not show, by their dependencies.
-// Comparing every two units would be quadratic, so each meets only the last few that share its rarest packages.
 type kinSearch struct {
 	*corpus
-	lineRarity    []float32 // by line: the surprise, in nats, that a unit has it
-	versionRarity []float32 // by package: the surprise that a unit with its line has this version
+	userCount       []int32   // by package
+	lineSurprise    []float32 // by line: the information, in nats, in a unit's having it
+	versionSurprise []float32 // by package: the same for its version, given its line
 
-	rarest      []packageID // limits.rarestKept for each unit
-	recent      []unitID    // limits.recentKept for each package: the last units that have it among their rarest
-	recentCount []uint8     // by package: how many of those there are
-	met         []uint8     // by unit: how many of its rarest the unit in hand shares with it
-	onLine      []packageID // by line: the version in the unit in hand
+	recent  [][]unitID  // by package: the last units that had it among their rarest
+	current []packageID // by line: the version in the unit whose kin are sought
 }
 
-func newKinSearch(c *corpus) *kinSearch {
-	k := &kinSearch{
-		corpus:        c,
-		lineRarity:    make([]float32, len(c.lines)),
-		versionRarity: make([]float32, len(c.Packages)),
-		rarest:        make([]packageID, len(c.units)*limits.rarestKept),
-		recent:        make([]unitID, len(c.Packages)*limits.recentKept),
-		recentCount:   make([]uint8, len(c.Packages)),
-		met:           make([]uint8, len(c.units)),
-		onLine:        make([]packageID, len(c.lines)),
+func (c *corpus) joinByDependencies(kin kinship) {
+	k := c.newKinSearch()
+	lastWithStem := map[string]unitID{}
+	for u := range unitID(len(c.units)) {
+		candidates := k.closest(u)
+		if word := stem(c.units[u].subject.Name); word != "" {
+			if other, known := lastWithStem[word]; known {
+				candidates = append(candidates, other)
+			}
+			lastWithStem[word] = u
+		}
+		k.setCurrent(u)
+		for _, other := range candidates {
+			if k.related(u, other) {
+				kin.join(u, other)
+			}
+		}
+		k.clearCurrent(u)
 	}
-	for line, entry := range c.lines {
-		users := float64(c.lineUsers(lineID(line)))
-		k.lineRarity[line] = float32(math.Log(float64(len(c.units)+1) / max(users, 1)))
-		for _, id := range entry.versions {
-			k.versionRarity[id] = float32(math.Log(max(users, 1) / float64(max(c.userCount[id], 1))))
+}
+
+func (c *corpus) newKinSearch() *kinSearch {
+	k := &kinSearch{
+		corpus:          c,
+		userCount:       make([]int32, len(c.Packages)),
+		lineSurprise:    make([]float32, len(c.lines)),
+		versionSurprise: make([]float32, len(c.Packages)),
+		recent:          make([][]unitID, len(c.Packages)),
+		current:         make([]packageID, len(c.lines)),
+	}
+	for _, u := range c.units {
+		for _, use := range u.uses {
+			k.userCount[use.Package()]++
 		}
 	}
-	inParallel(len(c.units), k.findRarest)
+	for line, entry := range c.lines {
+		users := 0.0
+		for _, id := range entry.versions {
+			users += float64(k.userCount[id])
+		}
+		users = max(users, 1)
+		k.lineSurprise[line] = float32(math.Log(float64(len(c.units)+1) / users))
+		for _, id := range entry.versions {
+			k.versionSurprise[id] = float32(math.Log(users / float64(max(k.userCount[id], 1))))
+		}
+	}
 	return k
 }
 
-// lineUsers counts the units that have some version of a line.
-func (c *corpus) lineUsers(line lineID) int {
-	users := 0
-	for _, id := range c.lines[line].versions {
-		users += int(c.userCount[id])
-	}
-	return users
-}
-
-// meeting is a unit with the earlier ones that may be its kin.
-type meeting struct {
-	unit       unitID
-	candidates []unitID
-}
-
-// join has one core find the candidates while another compares them: 0.9 and 0.5 s at a million runs.
-func (k *kinSearch) join(sets disjointSets) {
-	const batchesAhead = 16
-	batches := make(chan []meeting, batchesAhead)
-	go k.findCandidates(batches)
-	for batch := range batches {
-		for _, m := range batch {
-			k.joinRelated(sets, m)
-		}
-	}
-}
-
-func (k *kinSearch) findCandidates(batches chan<- []meeting) {
-	defer close(batches)
-	const batchSize = 1024
-	byStem := map[uint64][]unitID{}
-	var batch []meeting
-	var candidates []unitID
-	for u := range unitID(len(k.units)) {
-		candidates = k.closest(candidates[:0], u)
-		stem := k.units[u].stem
-		if stem != 0 && len(byStem[stem]) < limits.commonStem {
-			candidates = append(candidates, lastOf(byStem[stem], limits.stemsTried)...)
-			byStem[stem] = append(byStem[stem], u)
-		}
-		if len(candidates) > 0 {
-			batch = append(batch, meeting{unit: u, candidates: slices.Clone(candidates)})
-		}
-		if len(batch) == batchSize {
-			batches <- batch
-			batch = nil
-		}
-	}
-	batches <- batch
-}
-
-func (k *kinSearch) joinRelated(sets disjointSets, m meeting) {
-	u := m.unit
-	apart := func(other unitID) bool { return sets.find(u) != sets.find(other) }
-	if !slices.ContainsFunc(m.candidates, apart) {
-		return
-	}
-	for _, other := range m.candidates {
-		k.fetch(other)
-	}
-	k.hold(u, true)
-	for _, other := range m.candidates {
-		if apart(other) && k.related(u, other) {
-			sets.join(u, other)
-		}
-	}
-	k.hold(u, false)
-}
-
-func lastOf(units []unitID, most int) []unitID { return units[max(len(units)-most, 0):] }
-
-func (k *kinSearch) rarestOf(u unitID) []packageID {
-	return k.rarest[int(u)*limits.rarestKept:][:limits.rarestKept]
-}
-
-// findRarest finds a unit's rarest packages, but for those that no other unit has.
-// It reads backward, since the common ones are built first and can then be passed over.
-func (k *kinSearch) findRarest(u unitID) {
-	k.fetchAhead(u)
-	ids := k.rarestOf(u)
-	bar := int32(math.MaxInt32) // the users of the commonest, once the list is full
+// rarest returns a unit's rarest packages, but for those that no other unit has.
+func (k *kinSearch) rarest(u unitID) []packageID {
+	rarest := make([]packageID, 0, neighbours+1)
+	byUsers := func(id packageID, users int32) int { return cmp.Compare(k.userCount[id], users) }
+	// The common packages are built first, so from the end most can be passed over at once.
 	for _, use := range slices.Backward(k.units[u].uses) {
 		users := k.userCount[use.Package()]
-		if users > bar || users <= 1 {
+		if users <= 1 || len(rarest) == neighbours && users > k.userCount[rarest[neighbours-1]] {
 			continue
 		}
-		at := len(ids)
-		for at > 0 && (ids[at-1] == noPackage || k.userCount[ids[at-1]] >= users) {
-			at--
-		}
-		copy(ids[at+1:], ids[at:])
-		ids[at] = use.Package()
-		if last := ids[len(ids)-1]; last != noPackage {
-			bar = k.userCount[last]
-		}
+		at, _ := slices.BinarySearchFunc(rarest, users, byUsers)
+		rarest = slices.Insert(rarest, at, use.Package())
+		rarest = rarest[:min(len(rarest), neighbours)]
 	}
+	return rarest
 }
 
-// closest returns the earlier units that share at least two of a unit's rarest packages, the closest first.
-func (k *kinSearch) closest(units []unitID, u unitID) []unitID {
-	rarest := k.rarestOf(u)
-	if end := slices.Index(rarest, noPackage); end >= 0 {
-		rarest = rarest[:end]
+// closest returns the few earlier units that share most of a unit's rarest packages, and remembers the unit.
+func (k *kinSearch) closest(u unitID) []unitID {
+	const most = 3
+	var met []unitID
+	for _, id := range k.rarest(u) {
+		met = append(met, k.recent[id]...)
+		k.recent[id] = append(k.recent[id][max(len(k.recent[id])-neighbours+1, 0):], u)
 	}
-	for _, id := range rarest {
-		for _, other := range k.recentOf(id) {
-			k.met[other]++
-			if k.met[other] == 2 {
-				units = append(units, other)
-			}
+	slices.Sort(met)
+	shared := map[unitID]int{}
+	var closest []unitID
+	for i := 1; i < len(met); i++ {
+		if met[i] == met[i-1] {
+			shared[met[i]]++
+			closest = append(closest, met[i])
 		}
 	}
-	slices.SortStableFunc(units, func(a, b unitID) int { return int(k.met[b]) - int(k.met[a]) })
-	for _, id := range rarest {
-		for _, other := range k.recentOf(id) {
-			k.met[other] = 0
-		}
-		k.remember(id, u)
-	}
-	return units[:min(len(units), limits.closestTried)]
+	closest = slices.Compact(closest)
+	slices.SortStableFunc(closest, func(a, b unitID) int { return shared[b] - shared[a] })
+	return closest[:min(len(closest), most)]
 }
 
-func (k *kinSearch) recentOf(id packageID) []unitID {
-	return k.recent[int(id)*limits.recentKept:][:k.recentCount[id]]
-}
-
-// remember adds a unit to a package's recent ones, in place of the oldest if they are enough.
-func (k *kinSearch) remember(id packageID, u unitID) {
-	if units := k.recentOf(id); len(units) == limits.recentKept {
-		copy(units, units[1:])
-	} else {
-		k.recentCount[id]++
-	}
-	k.recentOf(id)[k.recentCount[id]-1] = u
-}
-
-// hold takes a unit in hand, or puts it down.
-func (k *kinSearch) hold(u unitID, inHand bool) {
+func (k *kinSearch) setCurrent(u unitID) {
 	for _, use := range k.units[u].uses {
-		k.onLine[k.lineOf[use.Package()]] = noPackage
-		if inHand {
-			k.onLine[k.lineOf[use.Package()]] = use.Package()
-		}
+		k.current[k.lineOf[use.Package()]] = use.Package()
 	}
 }
 
-// likeness is what two units have in common.
-type likeness struct {
-	overlap       float64 // the share of the larger one's release lines, each weighed by its rarity
-	agree, differ int     // the lines that both have, by whether they have the same version
+func (k *kinSearch) clearCurrent(u unitID) {
+	for _, use := range k.units[u].uses {
+		k.current[k.lineOf[use.Package()]] = noPackage
+	}
+}
+
+// similarity is what two units have in common.
+type similarity struct {
+	overlap       float64 // the share of the larger one's release lines, each weighted by its rarity
+	agree, differ float64 // the lines that both have, by whether they have the same version
 	surprise      float64 // in nats, that so many versions agree
 }
 
-// compare sets the unit in hand beside another.
-func (k *kinSearch) compare(inHand, other unitID) likeness {
-	var l likeness
-	var shared, first, second float32
-	for _, use := range k.units[inHand].uses {
-		first += k.lineRarity[k.lineOf[use.Package()]]
+// compare sets the current unit beside another.
+func (k *kinSearch) compare(current, other unitID) similarity {
+	var s similarity
+	var shared, ours, theirs float32
+	for _, use := range k.units[current].uses {
+		ours += k.lineSurprise[k.lineOf[use.Package()]]
 	}
 	for _, use := range k.units[other].uses {
 		line := k.lineOf[use.Package()]
-		second += k.lineRarity[line]
-		if k.onLine[line] == noPackage {
+		theirs += k.lineSurprise[line]
+		if k.current[line] == noPackage {
 			continue
 		}
-		shared += k.lineRarity[line]
-		if k.onLine[line] == use.Package() {
-			l.agree++
-			l.surprise += float64(k.versionRarity[use.Package()])
+		shared += k.lineSurprise[line]
+		if k.current[line] == use.Package() {
+			s.agree++
+			s.surprise += float64(k.versionSurprise[use.Package()])
 		} else {
-			l.differ++
+			s.differ++
 		}
 	}
-	l.overlap = float64(shared) / max(float64(max(first, second)), limits.leastRarity)
-	return l
+	s.overlap = float64(shared) / max(float64(max(ours, theirs)), k.limits.minSurprise)
+	return s
 }
 
-// related decides whether the unit in hand and another are one code base. Unrelated projects share most of
+// related decides whether the current unit and another are one code base. Unrelated projects share most of
 // their dependencies, and those locked on one day most versions, so neither is enough by itself.
-func (k *kinSearch) related(inHand, other unitID) bool {
-	l := k.compare(inHand, other)
-	oneLockfile := l.surprise >= limits.lockfileSurprise && float64(l.differ) <= limits.lockfileSlack*float64(l.agree)
-	sameStem := k.units[inHand].stem == k.units[other].stem
+func (k *kinSearch) related(current, other unitID) bool {
+	const relocked = 0.02 // the share of a workspace's versions that differ when a member is published
+	s := k.compare(current, other)
+	oneLockfile := s.surprise >= k.limits.minSurprise && s.differ <= relocked*s.agree
+	sameStem := stem(k.units[current].subject.Name) == stem(k.units[other].subject.Name)
 	switch {
-	case l.overlap >= limits.forkOverlap:
+	case s.overlap >= k.limits.forkOverlap:
 		return true
 	case oneLockfile:
-		return l.overlap >= limits.siblingOverlap || sameStem || k.failAlike(inHand, other)
-	case float64(l.differ) > limits.siblingDrift*float64(l.agree) || !sameStem:
-		return false
-	default:
-		return k.failAlike(inHand, other) || k.needs(inHand, other) || k.needs(other, inHand)
+		return s.overlap >= likely || sameStem || k.failAlike(current, other)
+	case sameStem && s.differ <= likely*s.agree:
+		return k.failAlike(current, other) || k.dependsOn(current, other) || k.dependsOn(other, current)
 	}
+	return false
 }
 
-// needs reports whether one unit depends on another's subject.
-func (k *kinSearch) needs(u, other unitID) bool {
-	id := k.ID(k.subjectOf(other))
+// dependsOn reports whether one unit has another's subject among its packages.
+func (k *kinSearch) dependsOn(u, other unitID) bool {
+	id := k.ID(k.units[other].subject)
 	return id != noPackage && indexOf(k.units[u].uses, id) >= 0
 }
 

@@ -1,15 +1,17 @@
 package blame
 
 import (
-	"fmt"
+	"math"
+	"regexp"
 	"slices"
 
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // breakage is one error in one dependency, across runs.
 type breakage struct {
-	crate     crateID
+	crate     crateID // that of noPackage where the error is in the subject, and only points at a dependency
 	kind      run.Kind
 	cause     run.Cause
 	signature string
@@ -39,7 +41,16 @@ func (b *breakage) packages() []packageID {
 	return sortedSet(packages)
 }
 
-// breakages gathers the failures that logs name. Those that surfaced in a subject are under the blank package's crate.
+func (b *breakage) isInSubject() bool { return b.failures[0].in == noPackage }
+
+func (b *breakage) stage() stage {
+	if at := stageOf(run.Build, b.kind); at != compiling || b.isInSubject() {
+		return at
+	}
+	return buildingDependencies
+}
+
+// breakages gathers the failures that logs name.
 func (c *corpus) breakages() []*breakage {
 	type key struct {
 		crate     crateID
@@ -57,8 +68,8 @@ func (c *corpus) breakages() []*breakage {
 		b.failures = append(b.failures, failure{run: r, in: in})
 		return &b.failures[len(b.failures)-1]
 	}
-	for u := range c.units {
-		for _, r := range c.units[u].runs {
+	for _, u := range c.units {
+		for _, r := range u.runs {
 			if c.Failure(r) == nil || c.Failure(r).Cause == run.InInfrastructure {
 				continue
 			}
@@ -78,50 +89,112 @@ func (c *corpus) breakages() []*breakage {
 	return all
 }
 
-// namedFindings hands each failure that a log names to the detector for its kind.
-func (c *corpus) namedFindings() []*Finding {
+// namedFindings returns a finding on each package that fails in a log, and on each that may be what breaks it.
+func (c *corpus) namedFindings() []*finding {
 	breakages := c.breakages()
-	builds := newBuildJudge(c, breakages)
-	var findings []*Finding
+	ownFailures := ownBuildFailures(breakages)
+	var findings []*finding
 	for _, b := range breakages {
-		if b.failures[0].in == noPackage {
+		if b.isInSubject() {
 			findings = append(findings, c.pointedFindings(b)...)
 			continue
 		}
-		f := &Finding{
-			Verdict: Named, Basis: FailsToBuild, Cause: b.cause, Signature: b.signature, Runs: b.runs(),
-			crate: b.crate, packages: b.packages(), stage: stageOf(run.Build, b.kind), view: view{visibility: 1},
-		}
-		findings = append(findings, f)
+		f := newFinding(answer.FailsToBuild, b.crate, b.stage())
+		f.cause = b.cause
+		f.Signature = b.signature
+		f.runs = b.runs()
+		f.packages = slices.DeleteFunc(b.packages(), func(id packageID) bool { return !c.hasVersion(id) })
+		f.projects = c.countProjects(f.runs)
 		if b.kind == run.TestFailure {
-			f.Basis = Panics
+			f.Basis = answer.Panics
 		}
 		switch {
 		case b.cause == run.InEnvironment:
-			c.requireVotes(f, f.Runs, limits.buildVotes)
 		case b.kind == run.TestFailure || b.kind == run.Linker:
-			c.judgePanic(f)
-		case b.kind == run.Resolution && !slices.ContainsFunc(f.packages, c.hasVersion):
-			f.Missing = "the requirements conflict or match no release, which no one version is to blame for"
+			c.weighMisuse(f)
+		case b.kind == run.Resolution && len(f.packages) == 0:
+			f.doubt = answer.NoVersionFits
 		default:
-			findings = append(findings, builds.judge(f, b)...)
+			c.findTriggers(f, b, ownFailures)
 		}
+		findings = append(append(findings, f), f.triggers...)
 	}
 	return findings
 }
 
-func (c *corpus) hasVersion(id packageID) bool { return c.lineOf[id] != noLine }
-
-// requireVotes makes a finding a culprit if enough independent projects show it, and reports whether they do.
-func (c *corpus) requireVotes(f *Finding, runs []runIndex, needed int) bool {
-	votes := c.votes(runs)
-	switch {
-	case votes < needed:
-		f.Missing = fmt.Sprintf("it was seen in %d of the %d %s", votes, needed, WantsProjects)
-	case !slices.ContainsFunc(f.packages, c.hasVersion):
-		f.Missing = UnknownVersion
-	default:
-		f.Verdict = Culprit
+// ownBuildFailures returns, by package, the runs in which it failed to build with no other crate named.
+func ownBuildFailures(breakages []*breakage) map[packageID][]runIndex {
+	runs := map[packageID][]runIndex{}
+	for _, b := range breakages {
+		for _, f := range b.failures {
+			if b.kind != run.TestFailure && len(f.pointsAt) == 0 {
+				runs[f.in] = append(runs[f.in], f.run)
+			}
+		}
 	}
-	return f.Verdict == Culprit
+	return runs
+}
+
+// weighMisuse is for a package that panics in its users' tests, or that the linker names. That also happens when it is
+// misused. Misuse comes with any version and strikes few users, while a fault keeps to some versions or strikes many.
+func (c *corpus) weighMisuse(f *finding) {
+	if f.projects < c.limits.minProjects || len(f.packages) == 0 {
+		return
+	}
+	s := c.newStudy(c.controlKeyFor(f), f.runs)
+	s.innocentPrior = ofMisuse
+	ofCrate := func(line lineID) bool { return c.lines[line].crate == f.crate }
+	f.weighed = &probabilities{confounder: 1}
+	if ranked := s.singles(s.screens(s.everyone(), 1, ofCrate)); len(ranked) > 0 {
+		for i := range ranked { // the logs name the crate, so its weight among crates plays no part
+			ranked[i].fault -= math.Log(s.crateWeight(f.crate))
+		}
+		fault := s.newPosterior(ranked).ofFaultIn(ranked[0].ranges...)
+		f.weighed = &probabilities{fault: fault, confounder: 1 - fault}
+	}
+}
+
+// controlKeyFor compares a finding with the units that got past its stage on the toolchains where it breaks.
+func (c *corpus) controlKeyFor(f *finding) controlKey {
+	return controlKey{stage: f.stage, toolchains: newToolchainSet(c.toolchainsOf(f.runs)...)}
+}
+
+// findTriggers asks whether a package that fails to build is only the victim of one of its own dependencies.
+func (c *corpus) findTriggers(f *finding, b *breakage, ownFailures map[packageID][]runIndex) {
+	// Builds that work on another toolchain with the same versions were broken by the toolchain.
+	byToolchain := len(c.worksOn(f.runs, f.stage)) > 0
+	f.triggers = c.pointedFindings(b)
+	for _, trigger := range f.triggers {
+		if byToolchain {
+			trigger.doubt = answer.ToolchainFits
+		}
+	}
+	// A broken version's first error can differ with the features in use, so its failures count together.
+	if len(f.packages) == 1 && len(f.triggers) == 0 {
+		f.projects = c.countProjects(ownFailures[f.packages[0]])
+	}
+	if isOwnError(b) || slices.ContainsFunc(f.triggers, func(t *finding) bool { return t.isNamedByMostErrors() }) {
+		return
+	}
+	search := c.newTriggerSearch(f, b)
+	if !search.buildsForOthers {
+		f.MayBeVictim = !byToolchain
+		return
+	}
+	search.weigh(byToolchain)
+}
+
+// unstableOrSyntax matches the compiler's complaints about a crate's own text, which no dependency can bring about.
+var unstableOrSyntax = regexp.MustCompile(`E0554|E0557|E0635|E0658|error: (expected|unknown start|unexpected closing)`)
+
+// isOwnError reports whether the error itself rules out that another crate caused it.
+func isOwnError(b *breakage) bool {
+	switch b.kind {
+	case run.CompileError:
+		return unstableOrSyntax.MatchString(b.signature)
+	case run.BuildScript:
+		return false
+	default:
+		return true
+	}
 }

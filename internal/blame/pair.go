@@ -3,28 +3,41 @@ package blame
 import (
 	"math"
 	"slices"
-
-	"github.com/bits-and-blooms/bitset"
 )
 
-// pairs weighs the hypotheses that a span breaks only together with a span of another crate. A partner is sought for
-// each of the best spans, and then for the best partners in turn: the first may only have stood in for the other half.
+// leaders is how many of the best hypotheses are followed up, with a partner or with what lies below them.
+const leaders = 4
+
+// pairs weighs the hypotheses that a range breaks only together with a range of another crate. A partner is sought for
+// each of the best ranges, and then for the best partners in turn: the first may only have stood in for the other half.
 func (s *study) pairs(ranked []hypothesis) []hypothesis {
 	search := pairSearch{study: s, tried: map[[2]lineID]bool{}}
-	for _, first := range s.firstHalves(ranked) {
+	for _, first := range s.leading(ranked) {
 		search.findPartners(first)
 	}
 	rank(search.weighed)
 	var partners []hypothesis
 	for _, h := range search.weighed {
-		if h.fault > ranked[0].fault-limits.closeBehind {
-			partners = append(partners, hypothesis{spans: h.spans[1:], view: h.view, fault: h.fault})
+		if s.isClose(h.fault, ranked[0].fault) {
+			partners = append(partners, hypothesis{ranges: h.ranges[1:]})
 		}
 	}
-	for _, partner := range s.firstHalves(partners) {
-		search.findPartners(s.weigh(partner.spans...))
+	for _, partner := range s.leading(partners) {
+		search.findPartners(s.weigh(partner.ranges...))
 	}
 	return search.weighed
+}
+
+// leading returns the first few hypotheses, one for each crate.
+func (s *study) leading(ranked []hypothesis) []hypothesis {
+	var leading []hypothesis
+	for _, h := range ranked {
+		sameCrate := func(other hypothesis) bool { return other.ranges[0].crate == h.ranges[0].crate }
+		if len(leading) < leaders && !slices.ContainsFunc(leading, sameCrate) {
+			leading = append(leading, h)
+		}
+	}
+	return leading
 }
 
 type pairSearch struct {
@@ -33,81 +46,47 @@ type pairSearch struct {
 	weighed []hypothesis
 }
 
-// findPartners looks among a span's users for what those that fail have, and those that pass lack.
+// findPartners looks among a range's users for what most of those that fail have, and those that pass lack.
 func (s *pairSearch) findPartners(first hypothesis) {
-	screens, others := s.partnerScreens(first)
-	if len(screens) == 0 {
+	half := first.ranges[0]
+	users := s.subgroupOf(s.exposedTo(half, first.assumption))
+	if len(users.incidents) < s.limits.minProjects || users.controls.None() {
 		return
 	}
-	// The odds of a line are those of all its spans, and the same goes for it as half of a pair.
-	otherSpans := first.fault - s.weigh(first.spans...).fault
-	prior := otherSpans + math.Log(limits.pairShare/others)
-	ours := first.spans[0].line
-	for _, x := range s.shortlist(screens, limits.partnersWeighed, (*screen).best) {
-		if s.tried[[2]lineID{x.best.line, ours}] || ours != noLine && s.tried[[2]lineID{ours, x.best.line}] {
+	logPrior := math.Log(s.limits.pairOdds / s.meanWeight(users.incidents))
+	// The odds of a line are those of all its ranges, and the same goes for it as half of a pair.
+	otherRanges := first.fault - s.weigh(half).fault
+	ofOtherCrate := func(line lineID) bool { return s.lines[line].crate != half.crate }
+	screens := s.screens(users, max(len(users.incidents)/2, 2), ofOtherCrate)
+	for _, x := range s.shortlist(screens, logPrior, s.limits.maxCandidates/leaders) {
+		key := [2]lineID{min(half.line, x.line), max(half.line, x.line)}
+		if s.tried[key] && !half.isWholeCrate() {
 			continue
 		}
-		if x.best.score+math.Log(limits.pairShare/others) < x.screen.hopeless(x.best) {
-			continue
-		}
-		s.tried[[2]lineID{ours, x.best.line}] = true
-		h := s.weighLine(x, first.spans[0])
-		h.fault += prior
+		s.tried[key] = true
+		h := weighLine(x, func(r versionRange) hypothesis { return s.weigh(half, r) })
+		h.multiply(logPrior + otherRanges)
 		s.weighed = append(s.weighed, h)
 	}
 }
 
-// firstHalves returns the best hypotheses that are not far behind, one for each crate.
-func (s *study) firstHalves(ranked []hypothesis) []hypothesis {
-	var halves []hypothesis
-	for _, h := range ranked {
-		if len(halves) == limits.pairsBegun || h.fault < ranked[0].fault-s.margin(ranked[0].fault) {
-			break
-		}
-		sameCrate := func(other hypothesis) bool { return other.spans[0].crate == h.spans[0].crate }
-		if !slices.ContainsFunc(halves, sameCrate) {
-			halves = append(halves, h)
-		}
-	}
-	return halves
-}
-
-// partnerScreens returns a screen for each line that most of a span's failing users
-// have, and the weight of all the crates in such a user.
-func (s *study) partnerScreens(first hypothesis) (screens []*screen, others float64) {
-	passes := bitset.New(uint(len(s.units)))
-	var incidents []int
-	var projects []projectID
-	for _, e := range s.exposedToAll(first.spans, first.view) {
-		i, failed := s.caseOf(e.unit)
-		switch {
-		case e.chance < likely:
-		case failed:
-			incidents = append(incidents, i)
-			projects = append(projects, s.projectOf[e.unit])
-		case s.passes.Test(uint(e.unit)):
-			passes.Set(uint(e.unit))
-			projects = append(projects, s.projectOf[e.unit])
-		}
-	}
-	incidents = sortedSet(incidents)
-	projects = slices.Compact(projects)
-	if len(incidents) < limits.silentVotes || passes.None() {
-		return nil, 0
-	}
-	sample := evenSample(incidents, limits.fewSampled)
+// meanWeight is the weight of all the crates in a failing unit, any of which might have been the partner.
+func (s *study) meanWeight(incidents []int) float64 {
+	sample := evenSample(incidents, s.limits.maxSample)
+	sum := 0.0
 	for _, i := range sample {
 		for _, use := range s.units[s.incidents[i].units[0]].uses {
-			others += math.Exp(s.faultWeight(s.crateOf[use.Package()]))
+			sum += s.crateWeight(s.crateOf[use.Package()])
 		}
 	}
-	least := max(int(limits.partnerPresence*float64(len(incidents))), limits.leastSightings)
-	screens = slices.DeleteFunc(s.screensOf(incidents, least), func(x *screen) bool {
-		return x.sighted() < least || s.lines[x.line].crate == first.spans[0].crate
-	})
-	inParallel(len(screens), func(i int) {
-		screens[i].passes = s.countPasses(screens[i].line, passes)
-		screens[i].projects = len(projects)
-	})
-	return screens, max(others/float64(len(sample)), 1)
+	return max(sum/float64(len(sample)), 1)
+}
+
+// shortlist keeps the best screens that could reach even odds. A tie is kept whole, so that names decide nothing.
+func (s *study) shortlist(screens []*screen, logPrior float64, most int) []*screen {
+	least := -s.limits.screenMargin - logPrior
+	if len(screens) > most {
+		least = max(least, screens[most-1].best.score)
+	}
+	return slices.DeleteFunc(screens, func(x *screen) bool { return x.best.score < least })
 }

@@ -1,18 +1,10 @@
 package blame
 
 import (
-	"fmt"
 	"testing"
 
 	"depgraph/internal/run"
 )
-
-func numbered(format string, n int) (packages string) {
-	for i := range n {
-		packages += fmt.Sprintf(format, i) + " "
-	}
-	return packages
-}
 
 func TestOneCodeBaseIsOneVote(t *testing.T) {
 	broken := brokenIn("gearbox@1.0.0")
@@ -89,7 +81,7 @@ func TestRunsShareAUnitOnlyWithTheirVersions(t *testing.T) {
 	w.add("relocked@1.0.0", "a@1.0.1")
 	w.add("nightly@1.0.0", "a@1.0.0", fromCI(""))
 	w.add("nightly@1.0.0", "b@1.0.0", fromCI(""))
-	c := newCorpus(w.graph())
+	c := w.corpus()
 	expect(t, "units", len(c.units), 5)
 	expect(t, "the pair's packages", len(c.units[c.unitOf[0]].uses), 3)
 }
@@ -98,13 +90,13 @@ func TestRunsWithTwoLockfilesAreTwoUnits(t *testing.T) {
 	w := newWorld(t, 0)
 	w.add("ledger@1.0.0", "a@1.0.0", func(r *run.Run) { r.Lockfile = 1 })
 	w.add("ledger@1.0.0", "b@1.0.0", func(r *run.Run) { r.Lockfile = 2 })
-	expect(t, "units", len(newCorpus(w.graph()).units), 2)
+	expect(t, "units", len(w.corpus().units), 2)
 }
 
 func TestAFirstWordAloneMakesNoSiblings(t *testing.T) {
 	w := newWorld(t, 100)
 	w.add("tiny-ledger@1.0.0", numbered("common%d@1.0.0", 8)+"gearbox@1.0.0", miscompiled)
 	w.add("tiny-synth@1.0.0", numbered("common%d@1.1.0", 8)+numbered("audio%d@1.0.0", 8), miscompiled)
-	c := newCorpus(w.graph())
-	expect(t, "projects", c.votes([]runIndex{100, 101}), 2)
+	c := w.corpus()
+	expect(t, "projects", c.countProjects([]runIndex{100, 101}), 2)
 }

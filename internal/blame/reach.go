@@ -3,70 +3,27 @@ package blame
 import (
 	"slices"
 
-	"depgraph/internal/rungraph"
+	"depgraph/query/answer"
 )
 
-// findReach adds to each finding who has its versions, through what, and which crates move with it.
-func (c *corpus) findReach(findings []*Finding) {
-	relatives := map[string][]string{}
-	for _, f := range findings {
-		users := c.usersOf(f)
-		f.Users = len(users)
-		most := limits.examinedForLead
-		if f.Verdict == Culprit {
-			most = limits.examinedForCulprit
-		}
-		f.Reach = c.Reach(f.packages, c.fullestRuns(users[:min(len(users), most)]))
-		if _, done := relatives[f.Crate]; !done {
-			relatives[f.Crate] = c.Relatives(f.Crate, c.runsShowing(f.crate))
-		}
+// reachOf says who has a finding's versions, and through what.
+func (c *corpus) reachOf(f *finding) answer.Reach {
+	failing := c.unitsOf(f.runs)
+	others := slices.DeleteFunc(c.unitsWith(f.packages), func(u unitID) bool {
+		_, failed := slices.BinarySearch(failing, u)
+		return failed
+	})
+	users := slices.Concat(failing, others)
+	examined := c.limits.maxCandidates
+	if f.Verdict == answer.Culprit {
+		examined = c.limits.maxSample
 	}
-	families := rungraph.Families(relatives)
-	for _, f := range findings {
-		f.Family = slices.DeleteFunc(slices.Clone(families[f.Crate]), func(name string) bool { return name == f.Crate })
+	var fullestRuns []runIndex
+	for _, u := range users[:min(len(users), examined)] {
+		fullest := slices.MaxFunc(c.units[u].runs, func(a, b runIndex) int { return len(c.Uses(a)) - len(c.Uses(b)) })
+		fullestRuns = append(fullestRuns, fullest)
 	}
-}
-
-// usersOf returns the units that have a finding's versions, the failing ones first.
-func (c *corpus) usersOf(f *Finding) []unitID {
-	var failing, others []unitID
-	failed := map[unitID]bool{}
-	for _, r := range f.Runs {
-		if u := c.unitOf[r]; !failed[u] {
-			failed[u] = true
-			failing = append(failing, u)
-		}
-	}
-	for _, id := range f.packages {
-		for user := range c.users(id) {
-			if !failed[user.unit()] {
-				others = append(others, user.unit())
-			}
-		}
-	}
-	return append(failing, sortedSet(others)...)
-}
-
-// fullestRuns returns the run of each unit that shows the most packages.
-func (c *corpus) fullestRuns(units []unitID) []runIndex {
-	runs := make([]runIndex, len(units))
-	for i, u := range units {
-		runs[i] = slices.MaxFunc(c.units[u].runs, func(a, b runIndex) int { return len(c.Uses(a)) - len(c.Uses(b)) })
-	}
-	return runs
-}
-
-// runsShowing returns a few runs that show a crate, shared among its versions.
-func (c *corpus) runsShowing(id crateID) []runIndex {
-	versions := c.crates[id].versions
-	var runs []runIndex
-	for _, version := range versions {
-		for _, user := range c.someUsers(version, 1+limits.examinedForFamily/len(versions)) {
-			all := c.units[user.unit()].runs
-			if at := slices.IndexFunc(all, func(r runIndex) bool { return indexOf(c.Uses(r), version) >= 0 }); at >= 0 {
-				runs = append(runs, all[at])
-			}
-		}
-	}
-	return runs
+	reach := c.Reach(f.packages, fullestRuns)
+	reach.Subjects = max(len(users), f.Subjects)
+	return reach
 }

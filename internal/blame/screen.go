@@ -5,241 +5,226 @@ import (
 	"math"
 	"slices"
 
+	"github.com/bits-and-blooms/bitset"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mathext"
 )
 
-// screened is a span with a quick score, from counts alone. Only the best are weighed in full.
-type screened struct {
-	span
-	failed int     // incidents that have it
-	score  float64 // the log of its odds, but for its crate's prior
-}
-
-// screen scores the spans of one line by how many incidents and how many passing projects have them.
+// screen scores the ranges of one line from a two-by-two table of projects. It ignores which units of a project fail
+// and what the cache hid, and so is quick. Only its best ranges get the full Bayes factor.
 type screen struct {
-	*corpus
+	*study
 	line      lineID
-	weight    float64   // of its crate
-	sightings [][]int32 // by position: the incidents that have that version
-	passes    *passCounts
-	incidents int    // in all, with the line or not
-	projects  int    // likewise
-	seen      []bool // by incident: scratch space, all false between uses
+	sightings [][]int32 // by position: the incidents that list that version
+	passed    passCounts
+	cases     int // in the whole table, with the line or not
+	total     int // likewise, the projects
+
+	best screened
 }
 
-// useCounts is scratch space for screensOf, all zero between uses.
-type useCounts struct{ byPackage, byLine []int32 }
+// screened is a range with its score: about the log of its odds, but for the prior of there being a fault at all.
+type screened struct {
+	versionRange
+	score float64
+}
 
-// screensOf returns a screen, without its passes, for each line that enough of some incidents have.
-func (s *study) screensOf(incidents []int, least int) []*screen {
-	scratch, _ := s.countScratch.Get().(*useCounts)
-	defer s.countScratch.Put(scratch)
-	counts, onLine := scratch.byPackage, scratch.byLine
-	var met []packageID
-	s.eachUse(incidents, func(_ int, id packageID) {
-		counts[id]++
-		if counts[id] == 1 {
-			met = append(met, id)
-		}
-	})
-	for _, id := range met {
-		onLine[s.lineOf[id]] += counts[id]
+// subgroup is the part of a study that is screened: all of it, or the users of something.
+type subgroup struct {
+	incidents []int
+	controls  *bitset.BitSet // by unit; nil for all the study's
+	projects  int
+}
+
+func (s *study) everyone() subgroup {
+	all := subgroup{projects: s.reached}
+	for i := range s.incidents {
+		all.incidents = append(all.incidents, i)
 	}
-	// Each package that is kept gets a list, and its count gives way to that list's number, from 1.
-	lists := make([][]int32, 1, len(met)+1)
-	for _, id := range met {
-		count := counts[id]
-		counts[id] = 0
-		if s.hasVersion(id) && int(onLine[s.lineOf[id]]) >= least {
-			counts[id] = int32(len(lists))
-			lists = append(lists, make([]int32, 0, count))
+	return all
+}
+
+// subgroupOf returns the cases and controls that probably were exposed.
+func (s *study) subgroupOf(units []exposed) subgroup {
+	group := subgroup{controls: bitset.New(uint(len(s.units))), projects: len(s.projectsAmong(units))}
+	for _, e := range units {
+		switch {
+		case e.probability < likely:
+		case s.isCase(e.unit):
+			group.incidents = append(group.incidents, s.incidentOf[e.unit])
+		case s.isControl(e.unit):
+			group.controls.Set(uint(e.unit))
 		}
 	}
-	s.eachUse(incidents, func(incident int, id packageID) {
-		if at := counts[id]; at != 0 {
-			lists[at] = append(lists[at], int32(incident))
+	group.incidents = sortedSet(group.incidents)
+	return group
+}
+
+// screens returns the lines that are commoner among a subgroup's cases than among its controls, the best first.
+// A line must be listed in some number of incidents.
+func (s *study) screens(group subgroup, leastCases int, wanted func(lineID) bool) []*screen {
+	sightings := make([][][]int32, len(s.lines))
+	counts := make([]int, len(s.lines))
+	for _, i := range group.incidents {
+		for _, u := range s.incidents[i].units {
+			for _, use := range s.units[u].uses {
+				id, line := use.Package(), s.lineOf[use.Package()]
+				if line == noLine || !wanted(line) || !s.canBreak(newUser(u, use.Phases()), id) {
+					continue
+				}
+				if sightings[line] == nil {
+					sightings[line] = make([][]int32, len(s.lines[line].versions))
+				}
+				if seen := &sightings[line][s.position[id]]; len(*seen) == 0 || (*seen)[len(*seen)-1] != int32(i) {
+					*seen = append(*seen, int32(i))
+					counts[line]++
+				}
+			}
 		}
-	})
+	}
 	var screens []*screen
-	seen := make([]bool, len(s.incidents))
-	for _, id := range met {
-		line := s.lineOf[id]
-		if counts[id] != 0 && onLine[line] != 0 {
-			x := &screen{
-				corpus: s.corpus, line: line, weight: s.faultWeight(s.crateOf[id]), incidents: len(incidents),
-				seen: seen,
-			}
-			for _, version := range s.lines[line].versions {
-				x.sightings = append(x.sightings, slices.Compact(lists[counts[version]]))
-			}
+	for line := range lineID(len(s.lines)) {
+		if counts[line] < leastCases {
+			continue
+		}
+		x := &screen{
+			study: s, line: line, sightings: sightings[line], passed: s.passCountsIn(group, line),
+			cases: len(group.incidents), total: group.projects,
+		}
+		if x.findBest() {
 			screens = append(screens, x)
 		}
-		onLine[line] = 0
 	}
-	for _, id := range met {
-		counts[id] = 0
-	}
+	slices.SortStableFunc(screens, func(a, b *screen) int { return cmp.Compare(b.best.score, a.best.score) })
 	return screens
 }
 
-// sighted counts the sightings of a line. An incident with several of its versions counts for each.
-func (s *screen) sighted() int {
-	count := 0
-	for _, incidents := range s.sightings {
-		count += len(incidents)
-	}
-	return count
+func anyLine(lineID) bool { return true }
+
+// canBreak is false for a macro that a unit cannot call. A popular macro is somewhere in most builds, and would
+// seem harmless if those counted.
+func (s *study) canBreak(u user, id packageID) bool {
+	isMacro := s.stage == compiling && s.crates[s.crateOf[id]].macro
+	return !isMacro || !s.exposures.locks.holder(u, id).distant
 }
 
-func (s *study) eachUse(incidents []int, visit func(incident int, id packageID)) {
-	for some := range slices.Chunk(incidents, fetchedAtOnce) {
-		for _, i := range some {
-			s.fetch(s.incidents[i].units[0])
+// passCounts is how many projects pass with each version of a line.
+type passCounts struct {
+	cumulative []int // the sum over the versions before each position
+	projects   int   // with any version; fewer than the sum, since a project goes through several
+}
+
+func (p passCounts) in(r versionRange) float64 {
+	return float64(min(p.cumulative[r.last+1]-p.cumulative[r.first], p.projects))
+}
+
+func (s *study) passCountsIn(group subgroup, line lineID) passCounts {
+	if group.controls != nil {
+		return s.countPasses(line, group.controls)
+	}
+	if _, known := s.passCounts[line]; !known {
+		s.passCounts[line] = s.countPasses(line, s.passes)
+	}
+	return s.passCounts[line]
+}
+
+func (s *study) countPasses(line lineID, among *bitset.BitSet) passCounts {
+	counts := passCounts{cumulative: []int{0}}
+	var projects bitset.BitSet
+	sum := 0
+	for _, id := range s.lines[line].versions {
+		last := projectID(-1)
+		for _, user := range s.users.Row(id) {
+			if p := s.projectOf[user.unit()]; p != last && among.Test(uint(user.unit())) && s.canBreak(user, id) {
+				last = p
+				projects.Set(uint(p))
+				sum++
+			}
 		}
-		for _, i := range some {
-			for _, u := range s.incidents[i].units {
-				for _, use := range s.units[u].uses {
-					visit(i, use.Package())
+		counts.cumulative = append(counts.cumulative, sum)
+	}
+	counts.projects = int(projects.Count())
+	return counts
+}
+
+// score is the log of the beta-binomial Bayes factor for "the projects with the range fail at a rate of their own",
+// times the range's prior. It reports false unless that rate is the higher.
+func (x *screen) score(r versionRange, cases int) (float64, bool) {
+	hits, misses := float64(cases), x.passed.in(r)
+	all := float64(x.cases)
+	baseRate := min(all/float64(max(x.total, 1)), likely)
+	expected := min((hits+misses)*baseRate, all-0.5)
+	leastPenetrance := x.limits.penetrances[gridSize-1].rate
+	if hits <= expected || hits < leastPenetrance*(hits+misses) {
+		return 0, false
+	}
+	exposed := mathext.Lbeta(hits+1, misses+1) - hits*math.Log(baseRate) - misses*math.Log1p(-baseRate)
+	unexposed := xLogY(all-hits, (all-hits)/(all-expected)) + hits - expected
+	return exposed + unexposed + x.logRangePrior(r) + math.Log(x.crateWeight(r.crate)), true
+}
+
+// scoreRanges scores every range that begins at one of some positions and ends at one of some others.
+func (x *screen) scoreRanges(firsts, lasts []int) []screened {
+	var ranges []screened
+	var seen bitset.BitSet
+	for _, first := range firsts {
+		seen.ClearAll()
+		next, cases := first, 0
+		for _, last := range lasts {
+			for ; next <= last; next++ {
+				for _, incident := range x.sightings[next] {
+					cases += int(oneIf(!seen.Test(uint(incident))))
+					seen.Set(uint(incident))
 				}
 			}
-		}
-	}
-}
-
-// score compares "the projects with the span fail at a rate of their own" with "all fail at one rate".
-func (s *screen) score(sp span, failed int) float64 {
-	passed := s.passes.in(sp)
-	total := float64(s.incidents)
-	rate := min(total/float64(max(s.projects, 1)), 0.5)
-	hits := float64(failed)
-	expected := min((hits+passed)*rate, total-0.5)
-	if hits <= expected {
-		return never
-	}
-	prior := s.spanPrior(sp) + s.weight
-	own := logBeta(hits+1, passed+1)
-	if least := limits.leastStrike(); hits < least*(hits+passed) { // no explanation has so few fail
-		own = min(own, hits*math.Log(least)+passed*math.Log1p(-least))
-	}
-	own -= hits*math.Log(rate) + passed*math.Log1p(-rate)
-	rest := total - hits
-	return prior + own + xLogY(rest, rest/(total-expected)) + hits - expected
-}
-
-// from calls visit with the spans that begin at a position and end at each of some others, which are in order.
-func (s *screen) from(start int, ends []int, visit func(screened)) {
-	next, failed := start, 0
-	for _, end := range ends {
-		for ; next <= end; next++ {
-			for _, incident := range s.sightings[next] {
-				if !s.seen[incident] {
-					s.seen[incident] = true
-					failed++
-				}
+			if last < first {
+				continue
 			}
-		}
-		if end >= start && failed >= limits.leastSightings {
-			sp := span{crate: s.lines[s.line].crate, line: s.line, from: start, to: end}
-			if score := s.score(sp, failed); score != never {
-				visit(screened{span: sp, failed: failed, score: score})
+			r := versionRange{crate: x.lines[x.line].crate, line: x.line, first: first, last: last}
+			if score, isHigher := x.score(r, cases); isHigher {
+				ranges = append(ranges, screened{versionRange: r, score: score})
 			}
 		}
 	}
-	for _, incidents := range s.sightings[start:next] {
-		for _, incident := range incidents {
-			s.seen[incident] = false
-		}
-	}
+	return ranges
 }
 
-// best returns the best of the spans that end at versions which failed, or at the ends of the line.
-func (s *screen) best() screened {
-	ends := []int{0, len(s.lines[s.line].versions) - 1}
-	for position, incidents := range s.sightings {
+func byScore(a, b screened) int { return cmp.Compare(b.score, a.score) }
+
+// findBest finds the best of the ranges that end at versions which failed, or at the ends of the line.
+func (x *screen) findBest() bool {
+	ends := []int{0, len(x.sightings) - 1}
+	for position, incidents := range x.sightings {
 		if len(incidents) > 0 {
 			ends = append(ends, position)
 		}
 	}
 	ends = sortedSet(ends)
-	best := screened{score: never}
-	for i, start := range ends {
-		s.from(start, ends[i:], func(x screened) {
-			if x.score > best.score {
-				best = x
-			}
-		})
+	ranges := x.scoreRanges(ends, ends)
+	if len(ranges) > 0 {
+		x.best = slices.MinFunc(ranges, byScore)
 	}
-	return best
+	return len(ranges) > 0
 }
 
-// whole returns the span of all the line's versions.
-func (s *screen) whole() screened {
-	whole := screened{score: never}
-	s.from(0, []int{len(s.lines[s.line].versions) - 1}, func(x screened) { whole = x })
-	return whole
-}
-
-// around returns the few best spans with ends near those of one, and the log of their share of the odds of all such.
-func (s *screen) around(best span) (spans []screened, logShare float64) {
-	last := len(s.lines[s.line].versions) - 1
+// bestRanges returns the few best ranges whose ends are near those of the best,
+// and the log of their share of the odds of all such ranges.
+func (x *screen) bestRanges() (ranges []screened, logShare float64) {
+	const most, nearby = 6, 8
+	end := len(x.sightings) - 1
 	near := func(position, edge int) []int {
 		positions := []int{edge}
-		for at := max(position-limits.spanSlack, 0); at <= min(position+limits.spanSlack, last); at++ {
+		for at := max(position-nearby, 0); at <= min(position+nearby, end); at++ {
 			positions = append(positions, at)
 		}
 		return sortedSet(positions)
 	}
-	ends := near(best.to, last)
-	for _, start := range near(best.from, 0) {
-		s.from(start, ends, func(x screened) { spans = append(spans, x) })
+	ranges = x.scoreRanges(near(x.best.first, 0), near(x.best.last, end))
+	slices.SortStableFunc(ranges, byScore)
+	scores := make([]float64, len(ranges))
+	for i, r := range ranges {
+		scores[i] = r.score
 	}
-	slices.SortStableFunc(spans, func(a, b screened) int { return cmp.Compare(b.score, a.score) })
-	scores := make([]float64, len(spans))
-	kept := 0
-	for i, x := range spans {
-		scores[i] = x.score
-		if i < limits.spansWeighed && x.score >= spans[0].score-s.margin(spans[0].score) {
-			kept++
-		}
-	}
-	return spans[:kept], floats.LogSumExp(scores[:kept]) - floats.LogSumExp(scores)
-}
-
-// hopeless is the score below which a span is not worth weighing. A quick score knows nothing of which
-// units of a project fail or of what the cache hid, and that matters less the more projects have the span.
-func (s *screen) hopeless(x screened) float64 {
-	if s.passes.in(x.span) > float64(limits.manyProjects) || x.failed > limits.manyProjects {
-		return 0
-	}
-	return limits.hopeless - limits.screenMargin/2
-}
-
-// margin is how far behind the best a quick score may be and still be worth weighing.
-// What the cache hides skews it in proportion.
-func (c *corpus) margin(best float64) float64 {
-	return limits.screenMargin + limits.screenSkew*min(max(best, 0), limits.screenSkewUpTo)
-}
-
-// shortlisted is a line's screen with its best span.
-type shortlisted struct {
-	screen *screen
-	best   screened
-}
-
-// shortlist returns the most promising of some screens. A tie at the end is kept whole, so that names decide nothing.
-func (c *corpus) shortlist(screens []*screen, most int, pick func(*screen) screened) []shortlisted {
-	var list []shortlisted
-	for _, s := range screens {
-		if best := pick(s); best.score != never {
-			list = append(list, shortlisted{screen: s, best: best})
-		}
-	}
-	slices.SortFunc(list, func(a, b shortlisted) int {
-		return cmp.Or(cmp.Compare(b.best.score, a.best.score), cmp.Compare(a.screen.line, b.screen.line))
-	})
-	if len(list) == 0 {
-		return nil
-	}
-	least := max(list[0].best.score-c.margin(list[0].best.score), list[min(most, len(list))-1].best.score)
-	return slices.DeleteFunc(list, func(x shortlisted) bool { return x.best.score < least })
+	kept := min(len(ranges), most)
+	return ranges[:kept], floats.LogSumExp(scores[:kept]) - floats.LogSumExp(scores)
 }

@@ -11,9 +11,12 @@ import (
 type stage int8
 
 const (
-	compiling stage = iota
+	buildingDependencies stage = iota
+	compiling
 	linking
 	running
+
+	noStage stage = -1
 )
 
 func stageOf(step run.Step, kind run.Kind) stage {
@@ -31,78 +34,52 @@ func inDependency(f *run.Failure) bool {
 	return f != nil && slices.ContainsFunc(f.Implicated, func(i run.Implicated) bool { return i.Role == run.Failed })
 }
 
-// result is what the comparisons need of a run. They read every run many times, and a million of these fit a cache.
+// result is how far a run got.
 type result struct {
-	toolchain toolchainID
-	passed    int8  // how many of the stages
-	failedIn  stage // with no dependency named; else noStage
-
-	linked, builtDependencies, listsEverything bool
+	lastPassed stage
+	failedIn   stage // only for a failure in the subject, where no log says which dependency is behind it, if any
 }
-
-type toolchainID uint16
-
-const noStage stage = -1
 
 func (c *corpus) readResults() {
 	c.results = make([]result, c.RunCount())
-	ids := map[string]toolchainID{}
 	for r := range c.Runs() {
-		name := c.Setting(r).Toolchain
-		id, known := ids[name]
-		if !known {
-			id = toolchainID(len(c.toolchains))
-			ids[name] = id
-			c.toolchains = append(c.toolchains, name)
-		}
-		result := result{
-			toolchain:       id,
-			failedIn:        noStage,
-			linked:          c.Progress(r) >= run.Linked,
-			listsEverything: c.listsEverything(r),
-		}
-		for s := compiling; s <= running && c.gotPast(r, s); s++ {
-			result.passed++
-		}
-		result.builtDependencies = result.passed > 0 || c.failedInOwnBuild(r)
-		if c.isUnnamed(r) {
-			result.failedIn = stageOf(c.Failure(r).Step, c.Failure(r).Kind)
-		}
-		c.results[r] = result
+		c.results[r] = result{lastPassed: c.lastPassed(r), failedIn: c.unnamedFailure(r)}
 	}
 }
 
-func (c *corpus) toolchainOf(r runIndex) string { return c.toolchains[c.results[r].toolchain] }
+func (c *corpus) lastPassed(r runIndex) stage {
+	progress, f := c.Progress(r), c.Failure(r)
+	switch {
+	case !c.Counts(r):
+		return noStage
+	case progress >= run.TestsPassed:
+		return running
+	case progress >= run.Linked:
+		return linking
+	case inDependency(f): // a dev-dependency can fail after the library has built
+		return noStage
+	case progress == run.Compiled:
+		return compiling
+	case f == nil || f.Cause != run.InSubject || f.Kind != run.CompileError:
+		return noStage
+	case strings.HasPrefix(c.Setting(r).Mode, "build"): // a check may fail while a dev-dependency is still at work
+		return buildingDependencies
+	}
+	return noStage
+}
+
+func (c *corpus) unnamedFailure(r runIndex) stage {
+	f := c.Failure(r)
+	if f == nil || !c.Counts(r) || c.Spurious(r) || inDependency(f) || f.Step == run.Prepare || f.Signature == "" {
+		return noStage
+	}
+	return stageOf(f.Step, f.Kind)
+}
 
 // passed reports whether a run got past a stage.
-func (c *corpus) passed(r runIndex, s stage) bool { return c.results[r].passed > int8(s) }
+func (c *corpus) passed(r runIndex, s stage) bool { return c.results[r].lastPassed >= s }
 
-func (c *corpus) gotPast(r runIndex, s stage) bool {
-	if !c.Counts(r) {
-		return false
-	}
-	switch progress := c.Progress(r); s {
-	case compiling: // a dev-dependency can fail after the library has built
-		return progress >= run.Linked || progress == run.Compiled && !inDependency(c.Failure(r))
-	case linking:
-		return progress >= run.Linked
-	default:
-		return progress >= run.TestsPassed
-	}
-}
-
-// builtDependencies reports whether a run got as far as compiling its subject, so that all it printed was built.
-func (c *corpus) builtDependencies(r runIndex) bool { return c.results[r].builtDependencies }
-
-// failedInOwnBuild reports whether a run's subject did not compile, with every dependency done.
-// Under --all-targets a dev-dependency may still have been at work, so a failed check does not count.
-func (c *corpus) failedInOwnBuild(r runIndex) bool {
-	f := c.Failure(r)
-	if f == nil || f.Cause != run.InSubject || f.Kind != run.CompileError {
-		return false
-	}
-	return !inDependency(f) && strings.HasPrefix(c.Setting(r).Mode, "build")
-}
+func (c *corpus) toolchainOf(r runIndex) string { return c.Setting(r).Toolchain }
 
 // toolchainsOf returns the toolchains of some runs, in order.
 func (c *corpus) toolchainsOf(runs []runIndex) []string {
@@ -116,7 +93,7 @@ func (c *corpus) toolchainsOf(runs []runIndex) []string {
 	return toolchains
 }
 
-// worksOn returns the other toolchains on which the very builds that failed get past the stage.
+// worksOn returns the other toolchains on which the very units that failed get past the stage.
 func (c *corpus) worksOn(failures []runIndex, s stage) []string {
 	breaksOn := c.toolchainsOf(failures)
 	var passes []runIndex
@@ -128,11 +105,4 @@ func (c *corpus) worksOn(failures []runIndex, s stage) []string {
 		}
 	}
 	return c.toolchainsOf(passes)
-}
-
-func (c *corpus) listsEverything(r runIndex) bool {
-	if c.HasWholeLockfile(r) {
-		return true
-	}
-	return c.ListsCached(r) && c.Progress(r) >= run.Compiled
 }

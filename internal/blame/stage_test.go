@@ -8,26 +8,22 @@ import (
 
 func TestARunIsEvidenceOnlyOfWhatItReached(t *testing.T) {
 	inTestBuild := fails(run.TestBuild, run.CompileError, "error[E0308]: mismatched types")
-	inDevDependency := all(inTestBuild, cause(run.InDependency), implicates(run.Failed, "mock@1.0.0"))
 	for name, c := range map[string]struct {
-		change            change
-		stages            int
-		builtDependencies bool
+		change     change
+		lastPassed stage
 	}{
-		"a pass":                      {all(), 3, true},
-		"a check":                     {onlyChecked, 1, true},
-		"a failing test":              {unconnected, 2, true},
-		"a result without a log":      {func(r *run.Run) { r.Log = run.Log{} }, 0, false},
-		"the subject's tests":         {inTestBuild, 1, true},
-		"a dev-dependency":            {inDevDependency, 0, false},
-		"the subject, in a build":     {miscompiled, 0, true},
-		"the subject, in a check too": {all(onlyChecked, miscompiled), 0, false},
+		"a pass":                      {all(), running},
+		"a check":                     {onlyChecked, compiling},
+		"a failing test":              {unconnected, linking},
+		"a result without a log":      {func(r *run.Run) { r.Log = run.Log{} }, noStage},
+		"the subject's tests":         {inTestBuild, compiling},
+		"a dev-dependency":            {all(inTestBuild, in("mock@1.0.0")), noStage},
+		"the subject, in a build":     {miscompiled, buildingDependencies},
+		"the subject, in a check too": {all(onlyChecked, miscompiled), noStage},
 	} {
 		w := newWorld(t, 0)
 		w.projects(1, "", c.change)
-		corpus := newCorpus(w.graph())
-		expect(t, name+": stages passed", corpus.results[0].passed, c.stages)
-		expect(t, name+": built its dependencies", corpus.builtDependencies(0), c.builtDependencies)
+		expect(t, name, w.corpus().results[0].lastPassed, c.lastPassed)
 	}
 }
 
@@ -40,18 +36,4 @@ func TestADevDependencyIsNotBuiltByARunThatStopsBeforeIt(t *testing.T) {
 	}
 	w.regressions(3, "mock@1.1.0", brokenIn("mock@1.1.0"))
 	expect(t, "exposed", w.convicts("mock 1.1.0")["mock"].Comparison.Exposed, 3)
-}
-
-func TestFailuresOfTheMachineMakeNoOutbreak(t *testing.T) {
-	w := newWorld(t, 150)
-	w.projects(8, "glyph@1.0.0", unlinked, cause(run.InInfrastructure))
-	expect(t, "findings", len(w.convicts()), 0)
-}
-
-func TestTwoThingsThatAMachineLacksAreTwoOutbreaks(t *testing.T) {
-	w := newWorld(t, 150)
-	for _, library := range []string{"-lone", "-ltwo", "-lthree", "-lfour", "-lfive", "-lsix"} {
-		w.projects(1, "glyph@1.0.0", fails(run.TestBuild, run.Linker, "cannot find "+library), cause(run.InEnvironment))
-	}
-	expect(t, "findings", len(w.convicts()), 0)
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sort"
 
-	"gonum.org/v1/gonum/mathext"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -97,11 +96,8 @@ func benjaminiHochberg(p []float64) []float64 {
 	return q
 }
 
-// logBeta is the log chance of one sequence of hits and misses, each plus one, when every rate is as likely beforehand.
-func logBeta(hits, misses float64) float64 { return mathext.Lbeta(hits, misses) }
-
-// logChance is the log chance of one sequence of hits and misses at a rate.
-func logChance(hits, misses int, rate float64) float64 {
+// logBernoulli is the log probability of one sequence of hits and misses at a rate.
+func logBernoulli(hits, misses int, rate float64) float64 {
 	return xLogY(float64(hits), rate) + xLogY(float64(misses), 1-rate)
 }
 

@@ -1,24 +1,30 @@
 package blame
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
+	"github.com/bits-and-blooms/bitset"
 	"gonum.org/v1/gonum/floats"
 )
 
-// study sets some failures against the units that got past the same stage. It holds the explanation
-// to beat: that each project has a fault of its own, which strikes some share of its units.
+// study is a case-control study of one group of failures. It holds the null hypothesis:
+// that each failing project has a fault of its own, which strikes some share of its units.
 type study struct {
+	*corpus
 	*controls
-	key       controlKey
-	ofPanics  bool          // the logs name the crate, so the innocent explanation is misuse
-	incidents []incident    // in order of project
-	cases     []failingUnit // in order
-	// passedElsewhere is set when some failing unit also got past the stage, in another run.
-	passedElsewhere bool
+	incidents  []incident // the cases, in order of project
+	incidentOf map[unitID]int
+	failed     *bitset.BitSet // by unit; it says "no" faster than the map
+	// innocentPrior is the prior that a crate only marks projects which fail in this way, at each penetrance.
+	innocentPrior func(penetrance) float64
 }
+
+// ownRates are the shares of a project's units that its own fault may strike, from a flaky test to a lasting break.
+// How common each is, is learnt from the failures.
+var ownRates = [...]float64{0.04, 0.25, 0.55, 0.9}
+
+// ownMixture has a number for each of ownRates.
+type ownMixture = [len(ownRates)]float64
 
 // incident is the units of one project that fail in the same words.
 type incident struct {
@@ -26,273 +32,124 @@ type incident struct {
 	units   []unitID
 	runs    []runIndex
 
-	// logOwn is the log chance that the project has an own fault and that just these units show it.
-	logOwn float64
-	// rates gives the chance of each of limits.ownRates for that fault.
-	rates []float64
-	// anyOwn is the chance that a project like it has an own fault of this kind at all.
-	anyOwn float64
-}
-
-// failingUnit says which incident a unit is in.
-type failingUnit struct {
-	unit     unitID
-	incident int
+	// The rest is under the null hypothesis.
+	ownRate  ownMixture // the posterior of each rate for its fault
+	logOwn   float64    // the log probability that the project has such a fault, and that just these units show it
+	baseRate float64    // the probability that a project like it has such a fault at all
 }
 
 // newStudy takes failed runs in the order of their units.
 func (c *corpus) newStudy(key controlKey, runs []runIndex) *study {
-	s := &study{controls: c.controlsFor(key), key: key}
-	inProject := map[string]int{} // the incidents of the project in hand, by signature
+	s := &study{
+		corpus:        c,
+		controls:      c.controlsFor(key),
+		incidentOf:    map[unitID]int{},
+		failed:        bitset.New(uint(len(c.units))),
+		innocentPrior: func(p penetrance) float64 { return c.limits.farFetched * p.ofConfounder },
+	}
+	type incidentKey struct {
+		project   projectID
+		signature string
+	}
+	numbers := map[incidentKey]int{}
 	for _, r := range runs {
 		u := c.unitOf[r]
-		if len(s.cases) == 0 || s.cases[len(s.cases)-1].unit != u {
-			p := c.projectOf[u]
-			if len(s.incidents) > 0 && s.incidents[len(s.incidents)-1].project != p {
-				clear(inProject)
+		if !s.failed.Test(uint(u)) {
+			k := incidentKey{project: c.projectOf[u], signature: c.Failure(r).Signature}
+			if _, known := numbers[k]; !known {
+				numbers[k] = len(s.incidents)
+				s.incidents = append(s.incidents, incident{project: k.project})
 			}
-			i, known := inProject[c.Failure(r).Signature]
-			if !known {
-				i = len(s.incidents)
-				inProject[c.Failure(r).Signature] = i
-				s.incidents = append(s.incidents, incident{project: p})
-			}
-			s.cases = append(s.cases, failingUnit{unit: u, incident: i})
-			s.incidents[i].units = append(s.incidents[i].units, u)
-			s.passedElsewhere = s.passedElsewhere || s.passes.Test(uint(u))
+			s.failed.Set(uint(u))
+			s.incidentOf[u] = numbers[k]
+			s.incidents[numbers[k]].units = append(s.incidents[numbers[k]].units, u)
 		}
-		in := &s.incidents[s.cases[len(s.cases)-1].incident]
+		in := &s.incidents[s.incidentOf[u]]
 		in.runs = append(in.runs, r)
 	}
+	s.fitNull()
 	return s
 }
 
-// fitBackground learns how common own faults of this kind are, by how many of a project's units they
-// strike and by the size and age of the unit.
-func (s *study) fitBackground() {
-	patterns := make([][]float64, len(s.incidents)) // the log chance of each incident's units, by rate
-	for i := range s.incidents {
-		failed := len(s.incidents[i].units)
-		passed := s.passesIn(s.incidents[i].project)
-		for _, rate := range limits.ownRates {
-			patterns[i] = append(patterns[i], logChance(failed, passed, rate))
+func (s *study) isCase(u unitID) bool    { return s.failed.Test(uint(u)) }
+func (s *study) isControl(u unitID) bool { return s.passes.Test(uint(u)) && !s.isCase(u) }
+
+// fitNull estimates how common own faults of this kind are: by their rate, and by the size and age of the unit.
+func (s *study) fitNull() {
+	logLikelihoods := make([]ownMixture, len(s.incidents))
+	for i, in := range s.incidents {
+		p := s.projects[in.project]
+		passed := int(s.passes.OnesBetween(uint(p.first), uint(p.end)))
+		for j, rate := range ownRates {
+			logLikelihoods[i][j] = logBernoulli(len(in.units), passed, rate)
 		}
-		s.incidents[i].rates = make([]float64, len(limits.ownRates))
 	}
-	common := s.fitRates(patterns)
-	excess := s.fitStrata(common)
+	prevalence := s.fitMixture(logLikelihoods)
+	risks := s.relativeRisks(prevalence)
 	for i := range s.incidents {
 		in := &s.incidents[i]
-		factor := excess[s.stratumOf[in.units[0]]]
-		in.logOwn = weighRates(in.rates, common, patterns[i]) + math.Log(factor)
-		in.anyOwn = factor * floats.Sum(common)
+		risk := risks[s.units[in.units[0]].stratum]
+		in.ownRate, in.logOwn = mixturePosterior(prevalence, logLikelihoods[i])
+		in.logOwn += math.Log(risk)
+		in.baseRate = risk * floats.Sum(prevalence[:])
 	}
 }
 
-// fitRates returns the share of projects with an own fault of each rate, by expectation-maximisation.
-func (s *study) fitRates(patterns [][]float64) []float64 {
+// fitMixture returns the share of projects with an own fault of each rate, by expectation-maximisation.
+func (s *study) fitMixture(logLikelihoods []ownMixture) (prevalence ownMixture) {
 	const rounds = 4
-	openings := make([]float64, len(limits.ownRates))
-	for _, stratum := range s.openings {
-		floats.Add(openings, stratum)
+	var atRisk ownMixture
+	for _, stratum := range s.atRisk {
+		floats.Add(atRisk[:], stratum[:])
 	}
-	even := float64(len(s.incidents)) / max(floats.Sum(openings), 1)
-	common := slices.Repeat([]float64{even}, len(openings))
+	pooled := float64(len(s.incidents)) / max(floats.Sum(atRisk[:]), 1)
+	floats.AddConst(pooled, prevalence[:])
 	for range rounds {
-		found := make([]float64, len(openings))
-		for i := range s.incidents {
-			weighRates(s.incidents[i].rates, common, patterns[i])
-			floats.Add(found, s.incidents[i].rates)
+		var counts ownMixture
+		for _, logLikelihood := range logLikelihoods {
+			posterior, _ := mixturePosterior(prevalence, logLikelihood)
+			floats.Add(counts[:], posterior[:])
 		}
-		for j := range common { // as if one more incident of each rate had been seen
-			common[j] = (found[j] + 1) / (openings[j] + 1/even)
+		for j := range prevalence { // as if one more incident of each rate had been seen
+			prevalence[j] = (counts[j] + 1) / (atRisk[j] + 1/pooled)
 		}
 	}
-	return common
+	return prevalence
 }
 
-// weighRates fills in the chance of each rate given a pattern, and returns the pattern's log chance.
-func weighRates(chances, common, pattern []float64) float64 {
-	for j := range chances {
-		chances[j] = math.Log(common[j]) + pattern[j]
+// mixturePosterior returns the posterior of each component, and the log of the marginal likelihood.
+func mixturePosterior(prior, logLikelihood ownMixture) (posterior ownMixture, logMarginal float64) {
+	for j := range posterior {
+		posterior[j] = math.Log(prior[j]) + logLikelihood[j]
 	}
-	total := floats.LogSumExp(chances)
-	for j := range chances {
-		chances[j] = math.Exp(chances[j] - total)
+	logMarginal = floats.LogSumExp(posterior[:])
+	for j := range posterior {
+		posterior[j] = math.Exp(posterior[j] - logMarginal)
 	}
-	return total
+	return posterior, logMarginal
 }
 
-// fitStrata returns how much commoner the incidents are in each stratum than overall. Each is drawn
+// relativeRisks returns how much commoner the incidents are in each stratum than overall. Each is shrunk
 // toward 1, so that a small stratum cannot explain its own cases away.
-func (s *study) fitStrata(common []float64) (excess [strata]float64) {
+func (s *study) relativeRisks(prevalence ownMixture) (risks [strata]float64) {
 	for _, in := range s.incidents {
-		excess[s.stratumOf[in.units[0]]]++
+		risks[s.units[in.units[0]].stratum]++
 	}
-	for stratum := range excess {
-		expected := floats.Dot(common, s.openings[stratum])
-		excess[stratum] = (excess[stratum] + limits.stratumDoubt) / (expected + limits.stratumDoubt)
+	for stratum, observed := range risks {
+		expected := floats.Dot(prevalence[:], s.atRisk[stratum][:])
+		risks[stratum] = (observed + s.limits.pseudoCount) / (expected + s.limits.pseudoCount)
 	}
-	return excess
+	return risks
 }
 
-// testimony is what one project says of a hypothesis: how much likelier its outcomes are if it is prone to the fault.
-type testimony struct {
-	besides float64 // with its incidents still its own doing
-	instead float64 // with one of them due to the fault alone
-}
-
-// likelihoods returns, for each of limits.strikeRates, the log of how much likelier all the outcomes are
-// if so many of the projects are prone to a fault that strikes the exposed units.
-func (s *study) likelihoods(units []exposed) []float64 {
-	var cases []testimony
-	ratios := newLogProducts(len(limits.strikeRates))
-	plain := 0 // projects of one unit, which surely had it and passed: most of a large corpus
-	for len(units) > 0 {
-		count := s.firstProject(units)
-		if _, failed := s.caseOf(units[0].unit); count == 1 && !failed && units[0].chance == 1 {
-			plain += int(oneIf(s.passes.Test(uint(units[0].unit))))
-			units = units[1:]
-			continue
-		}
-		t := s.testify(units[:count])
-		units = units[count:]
-		if t.instead > 0 {
-			cases = append(cases, t)
-			continue
-		}
-		for i, strike := range limits.strikeRates {
-			ratios.multiply(i, 1-strike.rate+strike.rate*t.besides)
+// projectsAmong says, of each project that probably was exposed and reached the stage, whether it failed.
+func (s *study) projectsAmong(units []exposed) map[projectID]bool {
+	projects := map[projectID]bool{}
+	for _, e := range units {
+		if e.probability >= likely && (s.isCase(e.unit) || s.isControl(e.unit)) {
+			p := s.projectOf[e.unit]
+			projects[p] = projects[p] || s.isCase(e.unit)
 		}
 	}
-	logs := make([]float64, len(limits.strikeRates))
-	for i, strike := range limits.strikeRates {
-		left := s.leftOver(cases, strike.rate)
-		for _, t := range cases {
-			ratios.multiply(i, 1-strike.rate+strike.rate*(t.besides+t.instead/left))
-		}
-		// What the fault explains no longer counts toward the rate of own faults.
-		logs[i] = ratios.log(i) + float64(len(s.incidents))*(math.Log(left)+1-left)
-		logs[i] += float64(plain) * math.Log1p(-strike.rate*usualStrike())
-	}
-	return logs
+	return projects
 }
-
-// firstProject counts the units at the start of a list that are of one project.
-func (s *study) firstProject(units []exposed) int {
-	count := 1
-	if s.hasKin.Test(uint(units[0].unit)) {
-		end := s.projects[s.projectOf[units[0].unit]].end
-		for count < len(units) && units[count].unit < end {
-			count++
-		}
-	}
-	return count
-}
-
-// usualStrike is the chance that one exposed unit of a prone project fails.
-func usualStrike() float64 {
-	chance := 0.0
-	for _, within := range limits.withinProject {
-		chance += within.prior * within.rate
-	}
-	return chance
-}
-
-// leftOver estimates the share of the incidents that are still the projects' own, given the fault.
-func (s *study) leftOver(cases []testimony, strike float64) float64 {
-	const rounds = 3
-	total := float64(len(s.incidents)) + 0.5
-	left := (total - float64(len(cases))) / total
-	for range rounds {
-		explained := 0.0
-		for _, t := range cases {
-			instead := strike * t.instead / left
-			explained += instead / (1 - strike + strike*t.besides + instead)
-		}
-		left = (total - explained) / total
-	}
-	return left
-}
-
-// testify weighs the exposed units of one project.
-func (s *study) testify(units []exposed) testimony {
-	var t testimony
-	for _, within := range limits.withinProject {
-		passes := 1.0
-		var touched []int
-		for _, e := range units {
-			if i, failed := s.caseOf(e.unit); failed {
-				touched = append(touched, i)
-			} else if s.passes.Test(uint(e.unit)) {
-				passes *= 1 - e.chance*within.rate
-			}
-		}
-		besides, instead := passes, 0.0
-		for _, i := range sortedSet(touched) {
-			in := &s.incidents[i]
-			helped, logAlone := in.explain(units, within.rate)
-			besides *= helped
-			// One project's runs follow its commits, so however neatly they split they are only so much evidence.
-			instead += min(math.Exp(logAlone+math.Log(passes)-in.logOwn), limits.mostFromPattern/in.anyOwn)
-		}
-		t.besides += within.prior * min(besides, limits.mostFromPattern)
-		t.instead += within.prior * instead
-	}
-	return t
-}
-
-// caseOf returns the incident of a failing unit. Most units are not, and the bitset says so faster than a search.
-func (s *study) caseOf(u unitID) (int, bool) {
-	if s.passes.Test(uint(u)) && !s.passedElsewhere {
-		return 0, false
-	}
-	at, failed := slices.BinarySearchFunc(s.cases, u, func(f failingUnit, u unitID) int {
-		return cmp.Compare(f.unit, u)
-	})
-	if !failed {
-		return 0, false
-	}
-	return s.cases[at].incident, true
-}
-
-// explain returns how much likelier an incident is when a fault strikes beside the project's own,
-// and the log chance that the fault struck all of its units by itself.
-func (in *incident) explain(units []exposed, strike float64) (helped, logAlone float64) {
-	const huge = 1e100
-	var with, alone [ownRateCount]float64
-	copy(with[:], in.rates)
-	copy(alone[:], in.rates)
-	for _, u := range in.units {
-		for len(units) > 0 && units[0].unit < u {
-			units = units[1:]
-		}
-		struck := 0.0
-		if len(units) > 0 && units[0].unit == u {
-			struck = units[0].chance * strike
-		}
-		logAlone += math.Log(struck)
-		for j, own := range limits.ownRates {
-			with[j] = min(with[j]*(own+(1-own)*struck)/own, huge)
-			alone[j] = min(alone[j]*struck/own, huge)
-		}
-	}
-	return max(floats.Sum(with[:])-floats.Sum(alone[:]), 0), logAlone
-}
-
-// logProducts multiplies many factors with few logarithms, and without overflow.
-type logProducts struct{ logs, products []float64 }
-
-func newLogProducts(n int) logProducts {
-	return logProducts{logs: make([]float64, n), products: slices.Repeat([]float64{1}, n)}
-}
-
-func (p logProducts) multiply(i int, factor float64) {
-	p.products[i] *= factor
-	if p.products[i] > 1e100 || p.products[i] < 1e-100 {
-		p.logs[i] += math.Log(p.products[i])
-		p.products[i] = 1
-	}
-}
-
-func (p logProducts) log(i int) float64 { return p.logs[i] + math.Log(p.products[i]) }

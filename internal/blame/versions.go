@@ -1,8 +1,8 @@
 package blame
 
 import (
+	"depgraph/graph"
 	"depgraph/internal/run"
-	"depgraph/internal/rungraph"
 )
 
 // Counts are the runs that had one package, or for Totals all runs.
@@ -25,7 +25,7 @@ type Association struct {
 }
 
 // Count tallies the runs of each package, by its id, and all runs.
-func Count(g *rungraph.Graph) (byPackage []Counts, totals Counts) {
+func Count(g *graph.Graph) (byPackage []Counts, totals Counts) {
 	byPackage = make([]Counts, len(g.Packages))
 	built := make([][endings]int32, len(g.Packages))
 	var all [endings]int32
@@ -36,7 +36,7 @@ func Count(g *rungraph.Graph) (byPackage []Counts, totals Counts) {
 			byPackage[id].Downloaded++
 		}
 		for _, use := range g.Uses(r) {
-			if use.Phases().Any(rungraph.Seen) {
+			if use.Phases().Any(graph.Seen) {
 				built[use.Package()][e]++
 			} else {
 				byPackage[use.Package()].Unprinted++
@@ -69,7 +69,7 @@ const (
 	endings
 )
 
-func endingOf(g *rungraph.Graph, r runIndex) ending {
+func endingOf(g *graph.Graph, r runIndex) ending {
 	var e ending
 	if g.Progress(r) >= run.TestsStarted {
 		e = endedTested

@@ -7,9 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"depgraph/graph"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
-	"depgraph/internal/rungraph"
+	"depgraph/query/answer"
 )
 
 // world is a corpus in memory. Every name in it is invented.
@@ -17,6 +18,7 @@ type world struct {
 	t      *testing.T
 	runs   []*run.Run
 	edges  [][2]crate.Package
+	proofs []Proof
 	random *rand.Rand
 	made   int
 }
@@ -120,7 +122,24 @@ var (
 	miscompiled = fails(run.Build, run.CompileError, "error: proc-macro derive panicked")
 )
 
-func cause(c run.Cause) change { return func(r *run.Run) { r.Failure.Cause = c } }
+// cause and saying change a failure that is there already, with the packages that it implicates.
+func cause(c run.Cause) change {
+	return func(r *run.Run) {
+		r.Failure.Cause = c
+		for i := range r.Failure.Implicated {
+			r.Failure.Implicated[i].Cause = c
+		}
+	}
+}
+
+func saying(signature string) change {
+	return func(r *run.Run) {
+		r.Failure.Signature = signature
+		for i := range r.Failure.Implicated {
+			r.Failure.Implicated[i].Signature = signature
+		}
+	}
+}
 
 func at(place string) change { return func(r *run.Run) { r.Failure.Place = place } }
 
@@ -142,48 +161,79 @@ func all(changes ...change) change {
 	}
 }
 
-func errorIn(pkg, signature string) change {
-	return all(fails(run.Build, run.CompileError, signature), cause(run.InDependency), implicates(run.Failed, pkg))
+// in puts a failure in some dependencies.
+func in(packages string) change {
+	return all(cause(run.InDependency), implicates(run.Failed, packages))
 }
 
-func brokenIn(pkg string) change { return errorIn(pkg, "error[E0308]: mismatched types") }
+func brokenIn(packages string) change {
+	return all(fails(run.Build, run.CompileError, "error[E0308]: mismatched types"), in(packages))
+}
+
+func panicsIn(pkg string) change {
+	return all(fails(run.Test, run.TestFailure, "test: no reactor"), in(pkg))
+}
 
 func pointingAt(packages string) change { return implicates(run.Trigger, packages) }
 
-func panicsIn(pkg string) change {
-	panics := fails(run.Test, run.TestFailure, "test: no reactor")
-	return all(panics, cause(run.InDependency), implicates(run.Failed, pkg))
+func numbered(format string, n int) (packages string) {
+	for i := range n {
+		packages += fmt.Sprintf(format, i) + " "
+	}
+	return packages
 }
 
-func (w *world) graph() *rungraph.Graph {
-	builder := rungraph.NewBuilder(nil, len(w.runs))
+func (w *world) graph() *graph.Graph {
+	builder := graph.NewBuilder(nil, len(w.runs))
 	for _, r := range w.runs {
 		builder.Add(r)
 	}
 	for _, edge := range w.edges {
 		builder.AddEdge(builder.ID(edge[0]), builder.ID(edge[1]), crate.FromLockfile)
 	}
+	for _, proof := range w.proofs {
+		for _, p := range slices.Concat(proof.With, proof.Victims, []crate.Package{proof.Package}) {
+			builder.ID(p)
+		}
+	}
 	return builder.Graph()
 }
 
-func summary(findings []*Finding) string {
+func (w *world) corpus() *corpus { return newCorpus(w.graph(), defaultThresholds) }
+
+func (w *world) analyse() *Analysis {
+	return Analyse(Evidence{Graph: w.graph(), Dated: w.runs, Proofs: w.proofs})
+}
+
+// findingOn returns the first finding on a crate.
+func (w *world) findingOn(name string) answer.Finding {
+	w.t.Helper()
+	findings := w.analyse().Findings
+	at := slices.IndexFunc(findings, func(f answer.Finding) bool { return f.Crate == name })
+	if at < 0 {
+		w.t.Fatalf("no finding is on %s; the findings:\n%s", name, summary(findings))
+	}
+	return findings[at]
+}
+
+func summary(findings []answer.Finding) string {
 	var lines []string
 	for _, f := range findings {
-		line := fmt.Sprint(f.Crate, f.Versions, " ", f.Verdict, " ", f.Basis, f.With, f.InseparableFrom, f.Missing)
+		line := fmt.Sprint(f.Crate, f.Versions, " ", f.Verdict, " ", f.Basis, f.With, f.InseparableFrom, f.Reason)
 		lines = append(lines, line)
 	}
 	return strings.Join(lines, "\n")
 }
 
 // convicts checks that the culprits are just these, each as "name versions...", and returns the findings by crate.
-func (w *world) convicts(want ...string) map[string]*Finding {
+func (w *world) convicts(want ...string) map[string]answer.Finding {
 	w.t.Helper()
-	findings := Analyse(w.graph(), func() {})
-	byCrate := map[string]*Finding{}
+	findings := w.analyse().Findings
+	byCrate := map[string]answer.Finding{}
 	var got []string
 	for _, f := range slices.Backward(findings) {
 		byCrate[f.Crate] = f
-		if f.Verdict == Culprit {
+		if f.Verdict == answer.Culprit {
 			got = append(got, strings.Join(append([]string{f.Crate}, f.Versions...), " "))
 		}
 	}
@@ -199,11 +249,4 @@ func expect(t *testing.T, what string, got, want any) {
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("%s: got %v, want %v", what, got, want)
 	}
-}
-
-func waysOut(f *Finding) (versions []string) {
-	for _, clean := range f.Clean {
-		versions = append(versions, clean.Version)
-	}
-	return versions
 }

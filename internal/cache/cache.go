@@ -23,8 +23,26 @@ const (
 	Bisect   Shelf = "bisect" // holds folders to build in, not entries
 )
 
+// besideSuffix names the folder that keeps a file's cached things beside it.
+const besideSuffix = ".cache"
+
+// KeepBeside makes a folder beside a file for what is cached about it, so that the two can be removed together.
+func KeepBeside(file string) error { return os.Mkdir(file+besideSuffix, 0o700) }
+
+// For returns the shelf for what is cached about a file: the folder beside it if it has one, or else this.
+func (s Shelf) For(file string) Shelf {
+	beside, err := filepath.Abs(file + besideSuffix)
+	if info, missing := os.Stat(beside); err == nil && missing == nil && info.IsDir() {
+		return Shelf(beside)
+	}
+	return s
+}
+
 // Folder makes the shelf's folder, and returns its path.
 func (s Shelf) Folder() (string, error) {
+	if filepath.IsAbs(string(s)) {
+		return string(s), nil
+	}
 	root := os.Getenv("DEPGRAPH_CACHE")
 	if root == "" {
 		home, err := os.UserCacheDir()

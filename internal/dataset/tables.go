@@ -55,7 +55,7 @@ type table struct {
 	columns []column // when the table was first released
 	added   []column // since then, so that a table on Trino may lack them
 	owner   owner
-	key     []string // the columns that hold the ids of its runs
+	key     []string // the columns that hold the ids of its runs, or its own; nil where the whole row is the key
 }
 
 var byRunID = []string{"run_id"}
@@ -102,6 +102,21 @@ var tables = []table{
 	},
 	{name: "packages", owner: ofNobody, columns: texts("name version sort_key")},
 	{name: "experiments", owner: ofNobody, columns: slices.Concat(texts("name"), numbers("selected"), texts("url"))},
+	{
+		name: "findings", owner: ofNobody, key: []string{"id"},
+		columns: slices.Concat(
+			numbers("id rank"), texts("crate verdict proof cause signature"), numbers("runs subjects projects"),
+			texts("basis reason")),
+	},
+	{
+		name: "finding_versions", owner: ofNobody, key: []string{"finding_id"},
+		columns: slices.Concat(numbers("finding_id"), texts("version git_commit")),
+	},
+	{
+		name: "explanations", key: byRunID,
+		columns: slices.Concat(numbers("run_id"), texts("kind"), numbers("finding_id"), texts("reason")),
+	},
+	{name: "projects", key: byRunID, columns: slices.Concat(numbers("run_id"), texts("project"))},
 	{name: "marks", owner: ofNobody, columns: texts("issue status url note marked_at")},
 	{
 		name: "proofs", owner: ofNobody,
@@ -128,7 +143,7 @@ func (t table) allColumns() []column { return slices.Concat(t.columns, t.added) 
 
 // keyColumns are those by which two databases' rows are the same.
 func (t table) keyColumns() []column {
-	if t.owner == ofNobody {
+	if t.key == nil {
 		return t.allColumns()
 	}
 	return slices.DeleteFunc(t.allColumns(), func(c column) bool { return !slices.Contains(t.key, c.name) })

@@ -31,7 +31,8 @@ type Options struct {
 	Folder   string
 	Location string // of the folder, as Trino sees it; the folder itself when empty
 	Schema   string
-	Waiting  func() // called when another export to the folder has to be waited for; may be nil
+	Computed []store.ComputedView // the views of the analysis
+	Waiting  func()               // called when another export to the folder has to be waited for; may be nil
 }
 
 // Written is what an export wrote.
@@ -67,7 +68,7 @@ func write(ctx context.Context, db *store.DB, filter store.Filter, options Optio
 	if err != nil {
 		return nil, err
 	}
-	console, err := db.Console(ctx, filter)
+	console, err := db.Console(ctx, filter, options.Computed...)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // clues is a set of things that are known about a bump.
@@ -82,11 +83,10 @@ func (q *inquiry) weighOutsideEvidence() {
 			continue
 		}
 		switch q.options.Rebuilt(b.to, q.result.Signature) {
-		case Proven:
+		case answer.Proven:
 			b.clues |= proven
-		case Refuted:
+		case answer.Refuted:
 			b.clues |= refuted
-		case Untried:
 		}
 	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // Options holds what is known besides the runs.
@@ -31,18 +32,8 @@ type Options struct {
 	// It may be nil.
 	IsCulprit func(p crate.Package, inTests bool) bool
 	// Rebuilt returns what rebuilding has shown of a package as the cause of a failure. It may be nil.
-	Rebuilt func(p crate.Package, signature string) Proof
+	Rebuilt func(p crate.Package, signature string) answer.Proof
 }
-
-// Proof is what rebuilding has shown of a package.
-type Proof int
-
-// The proofs.
-const (
-	Untried Proof = iota
-	Proven
-	Refuted
-)
 
 // Project is the history of one repository, or of one crate whose logs name no repository.
 type Project struct {

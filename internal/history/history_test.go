@@ -13,6 +13,7 @@ import (
 	"depgraph/internal/crate"
 	"depgraph/internal/history"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // stories maps a name to what happens after a first, green night, and to the history that it must give.
@@ -504,8 +505,8 @@ func TestOtherProjectsAreEvidence(t *testing.T) {
 	isCulprit := func(p crate.Package, inTests bool) bool { return p.Name == "low" && inTests }
 	check(t, analyse(history.Options{IsCulprit: isCulprit}, red), "0/1/- [test] [a] dependency 1:"+low+" 2:"+early)
 
-	rebuilt := func(p crate.Package, signature string) history.Proof {
-		return map[string]history.Proof{"low a": history.Proven, "early a": history.Refuted}[p.Name+" "+signature]
+	rebuilt := func(p crate.Package, signature string) answer.Proof {
+		return map[string]answer.Proof{"low a": answer.Proven, "early a": answer.Refuted}[p.Name+" "+signature]
 	}
 	check(t, analyse(history.Options{Rebuilt: rebuilt}, red), "0/1/- [test] [a] dependency 1:"+low+" x:"+early)
 

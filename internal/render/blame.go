@@ -12,6 +12,7 @@ import (
 	"depgraph/internal/plural"
 	"depgraph/internal/run"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // BlameView says how much of a result to show.
@@ -24,6 +25,7 @@ type BlameView struct {
 
 // Blame writes the findings and the version table, or the subjects where the result lists them.
 func (o *Output) Blame(r *query.BlameResult, view BlameView) {
+	AddWords(r)
 	o.Answer(Answer{
 		Data: r,
 		Sheet: func() *Sheet {
@@ -52,7 +54,9 @@ func blamePage(p Page, r *query.BlameResult, view BlameView) {
 		p.Paragraph(fmt.Sprintf("And %s, on %s. --limit 0 shows all.", Count(len(rest), "more finding"), plural.Series(crates, 4)))
 	}
 	withoutFindings(p, r, view.Asked)
-	unexplainedBreaks(p, r.Breaks)
+	if len(view.Asked) == 0 {
+		unexplainedBreaks(p, r.Unexplained)
+	}
 	hurtSections(p, r.Subjects)
 	p.Gap()
 	p.Paragraph(strings.TrimSpace(totals(r) + " " + remainder(r)))
@@ -93,7 +97,7 @@ type findingDetail struct {
 
 func findingSection(p Page, rank int, f query.Finding, detail findingDetail) {
 	tone := Warning
-	if f.Verdict == query.Culprit {
+	if f.Verdict == answer.Culprit {
 		tone = Bad
 	}
 	p.Heading(tone, fmt.Sprintf("%d. %s: %s", rank, Title(f), VerdictText(f)))
@@ -169,7 +173,7 @@ func noFinding(r *query.BlameResult) string {
 	if len(r.Remainder) == 0 {
 		return "No finding, since no run failed."
 	}
-	if len(r.Breaks) > 0 {
+	if len(r.Unexplained) > 0 {
 		return "No finding across projects."
 	}
 	return "No finding. No log names a dependency, and none stands out among the failures; " +
@@ -220,7 +224,7 @@ func remainder(r *query.BlameResult) string {
 		flaky += rest.Flaky
 	}
 	add(inBreaks, "part of a break that `depgraph history` traces")
-	add(flaky, "from a flaky test that `depgraph history` names")
+	add(flaky, "from a flaky test")
 	for _, rest := range r.Remainder {
 		add(rest.Runs-rest.InBreaks-rest.Flaky, cmp.Or(whoseFailure[run.Cause(rest.Cause)], "of unknown cause"))
 	}
@@ -236,7 +240,7 @@ func unexplainedBreaks(p Page, breaks []query.Break) {
 	for _, b := range breaks[:min(len(breaks), most)] {
 		if len(b.Suspects) > 0 {
 			p.Gap()
-			p.Paragraph(b.Sentence(b.Suspects[0].Crate))
+			p.Paragraph(breakSentence(b, b.Suspects[0].Crate))
 		}
 	}
 }

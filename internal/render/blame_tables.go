@@ -129,7 +129,7 @@ func findingsCSV(findings []query.Finding) *Sheet {
 		"missing", "signature")
 	spaced := func(values []string) string { return strings.Join(values, " ") }
 	for i, f := range findings {
-		sheet.Add(i+1, f.Crate, spaced(f.Versions), string(f.Verdict), string(deref(f.Proof)), f.Basis, f.Cause, f.Step,
+		sheet.Add(i+1, f.Crate, spaced(f.Versions), string(f.Verdict), string(deref(f.Proof)), string(f.Basis), f.Cause, f.Step,
 			f.Runs, f.Subjects, f.Projects, spaced(f.With), spaced(f.InseparableFrom), spaced(f.Victims),
 			spaced(f.BrokenBy), strconv.FormatBool(f.MayBeVictim), spaced(f.BreaksOn), spaced(WaysOut(f)), f.Missing,
 			f.Signature)

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/graph/simple"
 
 	"depgraph/graph"
+	"depgraph/query/answer"
 )
 
 func (o *Output) dot(excerpt *graph.Excerpt) {
@@ -79,6 +80,8 @@ func (n dotNode) Attributes() []encoding.Attribute {
 		style = "style=filled fillcolor=#dcfce7 color=#16a34a"
 	case isRun(n.node):
 		style = "style=filled"
+	case n.node.Failed && n.node.Verdict != answer.Culprit:
+		style = "fillcolor=#fef3c7 color=#d97706"
 	case n.node.Failed:
 		style = "fillcolor=#b91c1c color=#7f1d1d fontcolor=white"
 	}

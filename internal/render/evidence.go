@@ -6,11 +6,11 @@ import (
 	"path"
 	"strings"
 
-	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // fileAndLine names a log and a line as compilers do.
-func fileAndLine(e query.Evidence) string {
+func fileAndLine(e answer.Evidence) string {
 	if e.Line == 0 {
 		return e.Source
 	}
@@ -18,7 +18,7 @@ func fileAndLine(e query.Evidence) string {
 }
 
 // subjectAndLine names the same place in far fewer letters.
-func subjectAndLine(e query.Evidence) string {
+func subjectAndLine(e answer.Evidence) string {
 	place := cmp.Or(Subject(e.Subject), path.Base(e.Source))
 	if e.Line > 0 {
 		place += fmt.Sprintf(", line %d", e.Line)
@@ -27,10 +27,10 @@ func subjectAndLine(e query.Evidence) string {
 }
 
 // shortEvidence is an error after its place, to be quoted on one line.
-func shortEvidence(e query.Evidence) string {
+func shortEvidence(e answer.Evidence) string {
 	return strings.TrimSuffix(subjectAndLine(e)+": "+e.Message, ": ")
 }
 
-func evidenceLink(e query.Evidence) Span {
+func evidenceLink(e answer.Evidence) Span {
 	return Literal(subjectAndLine(e)).LinkTo(e.URL)
 }

@@ -6,10 +6,10 @@ import (
 	"path"
 	"strings"
 
-	"depgraph/internal/blame"
 	"depgraph/internal/plural"
 	"depgraph/internal/run"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // Title names a finding's crate and versions.
@@ -27,17 +27,17 @@ func versionRange(versions []string) string {
 // VerdictText says what a verdict amounts to.
 func VerdictText(f query.Finding) string {
 	switch {
-	case deref(f.Proof) == query.Refuted:
+	case deref(f.Proof) == answer.Refuted:
 		return "cleared by rebuilding"
-	case f.Basis == string(blame.BrokenByAnother):
+	case f.Basis == answer.BrokenByAnother:
 		return "a victim"
-	case deref(f.Proof) == query.Proven:
+	case deref(f.Proof) == answer.Proven:
 		return "culprit, proven by rebuilding"
-	case f.Verdict == query.Culprit && f.Cause == string(run.InEnvironment):
+	case f.Verdict == answer.Culprit && f.Cause == string(run.InEnvironment):
 		return "culprit, for something that the machine lacks"
-	case f.Verdict == query.Culprit:
+	case f.Verdict == answer.Culprit:
 		return "culprit"
-	case f.Verdict == query.Correlated:
+	case f.Verdict == answer.Correlated:
 		return "correlated, a lead only"
 	}
 	return "named in a log, not enough evidence to call it a culprit"
@@ -57,35 +57,21 @@ func Describe(f query.Finding) []string {
 	if len(f.Versions) == 0 && f.Step != string(run.Prepare) {
 		add("Its version is unknown, since no failing run shows it; the Cargo.lock of one would.")
 	}
-	if len(f.InseparableFrom) > 0 && f.Proof == nil { // a rebuild has told them apart
+	if len(f.InseparableFrom) > 0 {
 		add("These logs cannot tell it from " + plural.Series(f.InseparableFrom, 4) +
 			"; a run of a failing subject with only one of them changed would.")
 	}
 	if f.MayBeVictim {
 		add("It fails wherever it was seen built, so it may be the victim of one of its own dependencies.")
 	}
-	if deref(f.Proof) == query.Refuted {
+	if deref(f.Proof) == answer.Refuted {
 		add("Rebuilding traced this failure to something else.")
-	} else if saysWhatIsMissing(f) {
-		add("Not enough evidence: " + f.Missing + ".")
+	} else if needsOwnSentence(f) {
+		add("Not enough evidence: " + whatIsMissing(f) + ".")
 	}
 	add(mostRecent(f.History))
 	add(wayOut(f))
 	return sentences
-}
-
-// saysWhatIsMissing reports whether a finding needs a sentence on the evidence that it lacks. It does not when another
-// sentence says so: of an unknown version, of packages that fit as well, or of a single run. Nor does it ask for
-// more projects when one project's history has the answer.
-func saysWhatIsMissing(f query.Finding) bool {
-	if f.Missing == "" || f.Missing == blame.UnknownVersion {
-		return false
-	}
-	if f.Missing == blame.OthersFit {
-		return len(f.InseparableFrom) == 0
-	}
-	wantsProjects := strings.HasSuffix(f.Missing, blame.WantsProjects)
-	return !wantsProjects || f.Runs > 1 && len(f.History) == 0
 }
 
 // mostRecent joins the first few sentences on a crate's breaks.
@@ -106,31 +92,33 @@ func whatHappened(f query.Finding) string {
 		who = cmp.Or(name, path.Base(f.Examples[0].Source))
 	}
 	n := f.Comparison
-	switch blame.Basis(f.Basis) {
-	case blame.Panics:
+	switch f.Basis {
+	case answer.Panics:
 		if once {
 			return "It panicked in " + who + "'s test"
 		}
 		return "It panicked in the tests of " + who
-	case blame.PointedAt:
+	case answer.PointedAt:
 		if len(f.Victims) == 0 {
 			return "Errors in the code of " + who + " point at it"
 		}
 		return fmt.Sprintf("The errors of %s point at it, in %s", plural.Series(f.Victims, 3), who)
-	case blame.BreaksAnother:
+	case answer.BreaksAnother:
 		return howItBreaksAnother(f, who)
-	case blame.BrokenByAnother:
+	case answer.BrokenByAnother:
 		return fmt.Sprintf("The evidence points at %s as what breaks it. It failed to build for %s",
 			plural.Series(f.BrokenBy, 3), who)
-	case blame.Statistics:
+	case answer.Statistics:
 		return fmt.Sprintf("No log names it, but %d of %d independent projects with it fail this way, "+
 			"against %d of %d not seen to have it", n.Failed, n.Exposed, n.OthersFailed, n.Others)
-	case blame.History:
-		return Count(f.Projects, "project") + " broke in the same way when it arrived, " +
-			"and no other change fits them all"
-	case blame.Rebuilding:
-		return "The logs do not point at it, but a rebuild of " + who + " failed with it and passed without it"
-	case blame.FailsToBuild:
+	case answer.History:
+		if f.Projects == 1 {
+			return "One project broke when it arrived, and no other change fits as well"
+		}
+		return Count(f.Projects, "project") + " broke when it arrived, and no other change fits as well"
+	case answer.Rebuilding:
+		return "The logs do not point at it, but a rebuild failed with it and passed without it"
+	case answer.FailsToBuild:
 	}
 	if f.Step == string(run.Prepare) {
 		return "Cargo could not resolve or load it for " + who
@@ -173,7 +161,7 @@ func whereItBreaks(f query.Finding) string {
 
 // WaysOut returns the versions that a finding offers, each once.
 func WaysOut(f query.Finding) []string {
-	return distinct(mapped(f.Clean, func(c query.CleanVersion) string { return c.Version }))
+	return distinct(mapped(f.Clean, func(c answer.CleanVersion) string { return c.Version }))
 }
 
 func wayOut(f query.Finding) string {
@@ -189,16 +177,16 @@ func wayOut(f query.Finding) string {
 		clean := f.Clean[0]
 		text := fmt.Sprintf("Way out: %s, which got past that step for %s",
 			clean.Version, Count(clean.Subjects, "subject"))
-		if clean.Subjects >= blame.MostWitnesses {
+		if clean.Subjects >= answer.MostWitnesses {
 			text += " or more"
 		}
 		if len(clean.Toolchains) > 0 {
 			text += " on " + toolchains(clean.Toolchains)
 		}
 		return text + "."
-	case f.Proof != nil, f.Basis == string(blame.History):
+	case f.Proof != nil, f.Basis == answer.History:
 		return "" // the history, or a rebuild of a git dependency, may know a version that works
-	case f.Verdict == query.Culprit:
+	case f.Verdict == answer.Culprit:
 		return "No other version on its release line was seen to work in enough projects to be a way out."
 	}
 	return ""
@@ -220,7 +208,7 @@ func DescribeReach(f query.Finding) []string {
 	var sentences []string
 	reach := f.Reach
 	if len(reach.Dominators) > 0 && f.Cause != string(run.InEnvironment) {
-		gateways := mapped(reach.Dominators, func(d query.Dominator) string {
+		gateways := mapped(reach.Dominators, func(d answer.Dominator) string {
 			return fmt.Sprintf("%s (%d of %d)", d.Crate, d.Subjects, reach.Examined)
 		})
 		sentences = append(sentences, fmt.Sprintf(
@@ -243,17 +231,17 @@ func describeCounts(f query.Finding) []string {
 		Count(f.Runs, "run"), Count(f.Subjects, "subject"), Count(f.Projects, "independent project"))
 	n := f.Comparison
 	switch {
-	case f.Basis == string(blame.Statistics):
+	case f.Basis == answer.Statistics:
 		add("Compared with: projects that reached the %s step. Those of the same size and age predict %.1f "+
 			"failures among its %d; there are %d.", f.Step, n.Expected, n.Exposed, n.Failed)
 		if n.OtherVersions > 0 {
 			add("With its other versions, this failure is in %d of %s.",
 				n.OtherVersionsFailed, Count(n.OtherVersions, "project"))
 		}
-	case f.Basis == string(blame.BreaksAnother):
+	case f.Basis == answer.BreaksAnother:
 		add("Compared with: projects in which the same versions of %s built on the same toolchains.",
 			plural.Series(f.Victims, 3))
-	case f.Basis == string(blame.History):
+	case f.Basis == answer.History:
 		add("Compared with: each project's last run before the break.")
 	case n.Exposed == 1:
 		add("Compared with: nothing, since no other project was seen to build it on those toolchains.")
@@ -261,7 +249,7 @@ func describeCounts(f query.Finding) []string {
 		add("Compared with: the projects seen to build it on those toolchains. It fails in %d of %d.",
 			n.Failed, n.Exposed)
 	}
-	if f.Missing != "" && !saysWhatIsMissing(f) {
+	if f.Missing != "" && !needsOwnSentence(f) {
 		add("Missing: %s.", f.Missing)
 	}
 	for _, r := range f.RuledOut {

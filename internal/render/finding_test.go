@@ -4,12 +4,12 @@ import (
 	"strings"
 	"testing"
 
-	"depgraph/internal/blame"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 func TestATriggersCountsReadAsASentence(t *testing.T) {
-	for want, counts := range map[string]query.Comparison{
+	for want, counts := range map[string]answer.Comparison{
 		"kiln failed to build with it for app, and built with its other versions.": {
 			Failed: 1, Exposed: 1, OtherVersions: 1,
 		},
@@ -24,8 +24,8 @@ func TestATriggersCountsReadAsASentence(t *testing.T) {
 		},
 	} {
 		f := query.Finding{
-			Basis: string(blame.BreaksAnother), Victims: []string{"kiln"}, Comparison: counts,
-			Subjects: counts.Failed, Examples: []query.Evidence{{Subject: "app@0.1.0"}},
+			Basis: answer.BreaksAnother, Victims: []string{"kiln"}, Comparison: counts,
+			Subjects: counts.Failed, Examples: []answer.Evidence{{Subject: "app@0.1.0"}},
 		}
 		if got := Describe(f)[0]; got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -33,24 +33,8 @@ func TestATriggersCountsReadAsASentence(t *testing.T) {
 	}
 }
 
-func TestAProofSilencesTheDoubtsOfTheLogs(t *testing.T) {
-	f := query.Finding{
-		Crate: "mesh", Versions: []string{"0.5.1"}, Verdict: query.Culprit, Basis: string(blame.FailsToBuild),
-		InseparableFrom: []string{"kiln"},
-	}
-	for _, proof := range []*query.Proof{nil, new(query.Proven)} {
-		f.Proof = proof
-		text := strings.Join(Describe(f), " ")
-		for _, doubt := range []string{"cannot tell it from kiln", "No other version"} {
-			if strings.Contains(text, doubt) != (proof == nil) {
-				t.Errorf("with the proof %q: %s", deref(proof), text)
-			}
-		}
-	}
-}
-
 func TestARefutedFindingDoesNotAskForMoreEvidence(t *testing.T) {
-	f := query.Finding{Crate: "mesh", Verdict: query.Named, Proof: new(query.Refuted), Missing: "a reason"}
+	f := query.Finding{Crate: "mesh", Verdict: answer.Named, Proof: new(answer.Refuted), Missing: "a reason"}
 	text := strings.Join(Describe(f), " ")
 	if !strings.Contains(text, "Rebuilding traced this failure") || strings.Contains(text, "Not enough evidence") {
 		t.Error(text)

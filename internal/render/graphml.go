@@ -18,6 +18,7 @@ const graphMLHead = `<?xml version="1.0" encoding="UTF-8"?>
   <key id="toolchain" for="node" attr.name="toolchain" attr.type="string"/>
   <key id="outcome" for="node" attr.name="outcome" attr.type="string"/>
   <key id="failed" for="node" attr.name="failed" attr.type="boolean"/>
+  <key id="verdict" for="node" attr.name="verdict" attr.type="string"/>
   <key id="phases" for="edge" attr.name="phases" attr.type="string"/>
   <key id="source" for="edge" attr.name="source" attr.type="string"/>
   <graph edgedefault="directed">`
@@ -33,6 +34,7 @@ func (o *Output) graphML(excerpt *graph.Excerpt) {
 			graphMLData("toolchain", node.Toolchain),
 			graphMLData("outcome", node.Outcome),
 			graphMLData("failed", strconv.FormatBool(node.Failed)),
+			graphMLData("verdict", string(node.Verdict)),
 			"</node>")
 	}
 	numbers := nodeNumbers(excerpt)

@@ -6,12 +6,13 @@ import (
 	"testing"
 
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 func madeUpIssue(number, subjects int) query.Issue {
 	issue := query.Issue{ID: fmt.Sprintf("%08x", number), Title: fmt.Sprint("error ", number)}
 	for s := range subjects {
-		evidence := query.Evidence{Subject: fmt.Sprintf("s%d@1.0.0", s), URL: "https://example.com/a(b)/log.txt"}
+		evidence := answer.Evidence{Subject: fmt.Sprintf("s%d@1.0.0", s), URL: "https://example.com/a(b)/log.txt"}
 		issue.Subjects = append(issue.Subjects, evidence.Subject)
 		issue.Runs = append(issue.Runs, query.Regression{Evidence: evidence, Cause: "subject"})
 	}

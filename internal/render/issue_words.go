@@ -9,6 +9,7 @@ import (
 	"depgraph/internal/plural"
 	"depgraph/internal/run"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // IssueSize counts an issue's subjects, and for a known issue those that it did not have before.
@@ -129,7 +130,7 @@ func (c CrateRoots) Describe() string {
 	text := Count(c.Subjects, c.noun) + "."
 	var ways, proven []string
 	for _, root := range c.Roots {
-		if deref(root.Proof) == query.Proven {
+		if deref(root.Proof) == answer.Proven {
 			proven = append(proven, crate.JoinCommit(root.Version, root.GitCommit))
 		}
 		if root.Clean != nil && !slices.Contains(ways, *root.Clean) {

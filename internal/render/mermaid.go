@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"depgraph/graph"
+	"depgraph/query/answer"
 )
 
 func (o *Output) mermaid(excerpt *graph.Excerpt) {
@@ -16,9 +17,12 @@ func (o *Output) mermaid(excerpt *graph.Excerpt) {
 			shape = `  n%d["%s"]%s`
 		}
 		class := ""
-		if node.Failed {
+		switch {
+		case node.Failed && (isRun(node) || node.Verdict == answer.Culprit):
 			class = ":::failed"
-		} else if node.Outcome == "pass" {
+		case node.Failed:
+			class = ":::suspect"
+		case node.Outcome == "pass":
 			class = ":::passed"
 		}
 		o.line(fmt.Sprintf(shape, i, strings.Join(mapped(labelLines(node), mermaidText), "<br>"), class))
@@ -35,6 +39,7 @@ func (o *Output) mermaid(excerpt *graph.Excerpt) {
 		o.line(`  omitted["`, Count(excerpt.Omitted, "node"), ` left out"]`)
 	}
 	o.line("  classDef failed fill:#fee2e2,stroke:#dc2626,color:#111")
+	o.line("  classDef suspect fill:#fef3c7,stroke:#d97706,color:#111")
 	o.line("  classDef passed fill:#dcfce7,stroke:#16a34a,color:#111")
 }
 

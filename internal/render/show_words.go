@@ -9,9 +9,10 @@ import (
 	"depgraph/internal/plural"
 	"depgraph/internal/run"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
-// explainRun says in plain sentences what failed and whose fault it is, and no more than the log shows.
+// explainRun says in plain sentences what failed and whose fault it is, and no more than the evidence shows.
 func explainRun(r *query.ShowResult) string {
 	switch {
 	case r.Outcome == string(run.Pass):
@@ -26,7 +27,7 @@ func explainRun(r *query.ShowResult) string {
 	case run.InInfrastructure:
 		return cmp.Or(infrastructureWords[deref(r.Label)], "The machine gave out") + ". That is counted against no package."
 	default:
-		sentences := []string{whatFailed(r, cause), whoseFault(r, cause), triggerWords(r), updateWords(r, cause)}
+		sentences := []string{whatFailed(r, cause), whoseFault(r, cause), triggerWords(r), cmp.Or(explanationWords(r), updateWords(r, cause))}
 		return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
 	}
 }
@@ -132,6 +133,9 @@ func subjectWords(r *query.ShowResult) string {
 	if r.Installing != nil {
 		return "the tool " + *r.Installing + " itself"
 	}
+	if !isOwnFault(r) {
+		return "the project"
+	}
 	return "the project itself"
 }
 
@@ -147,7 +151,7 @@ func whoseFault(r *query.ShowResult, cause run.Cause) string {
 		return "The fault is in the project's manifest, lockfile, configuration or command line."
 	case cause == run.InDependency && len(packagesInRole(r, run.Failed)) == 0:
 		return "It is a dependency, which the log does not name."
-	case cause == run.InDependency && kind == run.TestFailure:
+	case cause == run.InDependency && kind == run.TestFailure && (r.Finding == nil || r.Finding.Verdict != answer.Culprit):
 		return "That is where it stopped: the project may still have misused it."
 	}
 	return ""
@@ -157,7 +161,7 @@ func triggerWords(r *query.ShowResult) string {
 	const mostNamed = 3
 	triggers := packagesInRole(r, run.Trigger)
 	switch {
-	case len(triggers) == 0:
+	case len(triggers) == 0, r.Finding != nil && r.Finding.Verdict == answer.Culprit:
 		return ""
 	case len(triggers) > 1 && triggers[0].Name == triggers[1].Name:
 		return "The error mixes the types of two versions of " + triggers[0].Name + ", " +

@@ -8,6 +8,7 @@ import (
 	"depgraph/internal/crate"
 	"depgraph/internal/render"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // finding is a line of the index, and for the first findings a card.
@@ -27,7 +28,7 @@ type card struct {
 }
 
 type example struct {
-	query.Evidence
+	answer.Evidence
 	Lines []query.Line
 }
 
@@ -59,8 +60,8 @@ func findingsByPackage(findings []query.Finding) map[crate.Package]string {
 // verdictWord is a finding's standing in a word, which is also its class in the style sheet.
 func verdictWord(f query.Finding) string {
 	switch {
-	case valueOf(f.Proof) == query.Refuted:
-		return string(query.Refuted)
+	case valueOf(f.Proof) == answer.Refuted:
+		return string(answer.Refuted)
 	case len(f.BrokenBy) > 0:
 		return "victim"
 	case f.Proof != nil:
@@ -81,7 +82,7 @@ func (p *prose) addFindings(blamed *query.BlameResult, examples map[int64]*quote
 		added := finding{Finding: f, ID: id, Title: render.Title(f), Word: verdictWord(f), Label: render.VerdictText(f)}
 		added.Ways = strings.Join(render.WaysOut(f), ", ")
 		p.sets[id] = runSet{title: "the finding on " + added.Title, anchor: id, runs: f.RunIDs}
-		if f.Verdict == query.Culprit {
+		if f.Verdict == answer.Culprit {
 			p.Culprits++
 		}
 		if i < len(withCards) {
@@ -111,7 +112,7 @@ func newCard(f query.Finding, examples map[int64]*quotedRun) *card {
 }
 
 // quotation starts a line before the evidence. Without a kept log it is the error alone.
-func quotation(lines []query.Line, e query.Evidence) []query.Line {
+func quotation(lines []query.Line, e answer.Evidence) []query.Line {
 	for len(lines) > 0 && lines[0].Number < e.Line-1 {
 		lines = lines[1:]
 	}

@@ -10,6 +10,7 @@ import (
 	"depgraph/internal/render"
 	"depgraph/internal/run"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // experiment is one experiment's triage, as the overview shows it.
@@ -28,7 +29,7 @@ type entry struct {
 	Title string
 	Size  int
 	Share float64 // of the experiment's largest, in percent
-	Runs  []query.Evidence
+	Runs  []answer.Evidence
 	// More counts the runs beyond those, and MoreSet is their set.
 	More    int
 	MoreSet string
@@ -139,7 +140,7 @@ func (p *prose) newExperiment(
 }
 
 // newEntry also records the entry's sets of runs.
-func (p *prose) newEntry(id, noun, title string, runs []query.Evidence, largest int) entry {
+func (p *prose) newEntry(id, noun, title string, runs []answer.Evidence, largest int) entry {
 	name := named(noun, title)
 	p.sets[id] = runSet{title: name, anchor: id, runs: runIDs(runs)}
 	e := entry{ID: id, Title: title, Size: len(runs), Share: 100 * min(float64(len(runs))/float64(largest), 1)}
@@ -155,7 +156,7 @@ func (p *prose) newEntry(id, noun, title string, runs []query.Evidence, largest 
 // named is how a sentence refers to a part of the page.
 func named(noun, title string) string { return "the " + noun + " “" + title + "”" }
 
-func runIDs(runs []query.Evidence) []int64 {
+func runIDs(runs []answer.Evidence) []int64 {
 	ids := make([]int64, len(runs))
 	for i, r := range runs {
 		ids[i] = r.RunID
@@ -165,11 +166,11 @@ func runIDs(runs []query.Evidence) []int64 {
 
 func (p *prose) newIssue(from query.Issue, id string, largest int, onPackage map[crate.Package]string) issue {
 	const mostLines = 40
-	var runs []query.Evidence
+	var runs []answer.Evidence
 	for _, regression := range from.Runs {
 		runs = append(runs, regression.Evidence)
 	}
-	isProven := func(root query.Root) bool { return valueOf(root.Proof) == query.Proven }
+	isProven := func(root query.Root) bool { return valueOf(root.Proof) == answer.Proven }
 	added := issue{
 		entry:  p.newEntry(id, "issue", from.Title, runs, largest),
 		Proven: slices.ContainsFunc(from.RootDetails, isProven),

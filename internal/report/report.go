@@ -45,6 +45,7 @@ func build(ctx context.Context, options query.TriageOptions, limits budget) (*Pa
 	if a.blamed, err = query.Blame(ctx, query.BlameOptions{Scope: options.Scope}); err != nil {
 		return nil, err
 	}
+	render.AddWords(a.blamed)
 	if a.triages, err = query.TriageAll(ctx, options); err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"depgraph/internal/synth"
 	"depgraph/internal/testkit"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 func TestSearchFindsAnyCrate(t *testing.T) {
@@ -267,7 +268,7 @@ func TestProofsAndMarksAreShown(t *testing.T) {
 	scope := testkit.Ingest(t, ingest.Options{}, sample)
 	blamed, err := query.Blame(t.Context(), query.BlameOptions{Scope: scope})
 	testkit.Must(t, err)
-	results := map[string]store.ProofResult{"quillhash": store.Proven, "tickmark": store.Refuted}
+	results := map[string]answer.Proof{"quillhash": answer.Proven, "tickmark": answer.Refuted}
 	rebuild := store.Rebuild{ID: 1, Verdict: "proven"}
 	for _, f := range blamed.Findings {
 		if result, rebuilt := results[f.Crate]; rebuilt {

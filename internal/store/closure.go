@@ -3,19 +3,19 @@ package store
 import (
 	"context"
 
+	"depgraph/graph"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
-	"depgraph/internal/rungraph"
 )
 
 // Closure returns a run's graph: its own lockfile's, or else the edges known from anywhere among its packages.
-func (db *DB) Closure(ctx context.Context, r *run.Run) (*rungraph.Closure, error) {
+func (db *DB) Closure(ctx context.Context, r *run.Run) (*graph.Closure, error) {
 	lockfile, err := db.LockfileOf(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	if lockfile != nil {
-		return rungraph.FromLockfile(lockfile, r.Subject), nil
+		return graph.FromLockfile(lockfile, r.Subject), nil
 	}
 	needs := map[crate.Package]map[crate.Package]crate.EdgeSource{}
 	packages := r.PackagesIn(run.PhaseCompiled, run.PhaseCached, run.PhaseLocked, run.PhaseInferred)
@@ -25,5 +25,5 @@ func (db *DB) Closure(ctx context.Context, r *run.Run) (*rungraph.Closure, error
 			return nil, err
 		}
 	}
-	return rungraph.FromEdges(r, needs), nil
+	return graph.FromEdges(r, needs), nil
 }

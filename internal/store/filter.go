@@ -15,6 +15,7 @@ import (
 // Filter narrows a reader to some runs. The zero value passes all.
 type Filter struct {
 	Settings         map[int64]*run.Setting // those that pass, once DB.Filter has made it
+	Toolchain        string                 // as the scope gave it
 	narrowed         bool
 	withinExperiment bool // it splits experiments
 }
@@ -65,7 +66,7 @@ func (db *DB) Filter(ctx context.Context, scope Scope) (Filter, error) {
 	if err != nil {
 		return Filter{}, err
 	}
-	f := Filter{Settings: settings}
+	f := Filter{Settings: settings, Toolchain: scope.Toolchain}
 	for _, c := range scope.conditions() {
 		if err := f.narrow(c); err != nil {
 			return Filter{}, err

@@ -18,9 +18,9 @@ func (db *DB) DatedRuns(ctx context.Context, filter Filter) ([]*run.Run, error) 
 	return runs, err
 }
 
-// CountPassing returns how many runs pass a filter.
-func (db *DB) CountPassing(ctx context.Context, filter Filter) (int, error) {
-	var count int
-	err := db.one(ctx, "SELECT count(*) FROM run r WHERE "+filter.sql(), nil, &count)
-	return count, err
+// CountDated returns how many runs pass a filter, and how many of them have a time.
+func (db *DB) CountDated(ctx context.Context, filter Filter) (total, dated int, err error) {
+	query := "SELECT count(*), count(*) FILTER (WHERE " + isDated + ") FROM run r WHERE " + filter.sql()
+	err = db.one(ctx, query, nil, &total, &dated)
+	return total, dated, err
 }

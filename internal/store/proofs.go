@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // Rebuild is the outcome of one `depgraph bisect`.
@@ -23,26 +24,17 @@ type Rebuild struct {
 	Proofs     []Proof
 }
 
-// ProofResult is what a rebuild showed of a suspect.
-type ProofResult string
-
-// The results.
-const (
-	Proven  ProofResult = "proven"
-	Refuted ProofResult = "refuted"
-)
-
 // Proof is what a rebuild showed of one package, for one failure.
 type Proof struct {
-	Name      string      `json:"name"`                // of the crate
-	Version   string      `json:"version"`             // in the failing lockfile, with its commit if it is from git
-	Result    ProofResult `json:"proof"`               // whether it causes the failure
-	Signature string      `json:"signature"`           // of the failure
-	LastGood  string      `json:"last_good,omitempty"` // the release before the fault, for a culprit
-	FirstBad  string      `json:"first_bad,omitempty"` // the release that brought it
-	FixedIn   string      `json:"fixed_in,omitempty"`  // the release that mends it
-	With      []string    `json:"with,omitempty"`      // packages that must be there too, as name@version
-	Victims   []string    `json:"victims,omitempty"`   // what it keeps from compiling, as name@version or name
+	Name      string       `json:"name"`                // of the crate
+	Version   string       `json:"version"`             // in the failing lockfile, with its commit if it is from git
+	Result    answer.Proof `json:"proof"`               // whether it causes the failure
+	Signature string       `json:"signature"`           // of the failure
+	LastGood  string       `json:"last_good,omitempty"` // the release before the fault, for a culprit
+	FirstBad  string       `json:"first_bad,omitempty"` // the release that brought it
+	FixedIn   string       `json:"fixed_in,omitempty"`  // the release that mends it
+	With      []string     `json:"with,omitempty"`      // packages that must be there too, as name@version
+	Victims   []string     `json:"victims,omitempty"`   // what it keeps from compiling, as name@version or name
 }
 
 // AddRebuild stores an outcome, unless the database has a later one for the same question.

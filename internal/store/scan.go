@@ -6,9 +6,9 @@ import (
 	"errors"
 	"strings"
 
+	"depgraph/graph"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
-	"depgraph/internal/rungraph"
 )
 
 // Count returns how many runs the database holds.
@@ -17,8 +17,8 @@ func (db *DB) Count(ctx context.Context) (n int, err error) {
 	return n, err
 }
 
-// Graph reads the runs that pass the filter, and every edge.
-func (db *DB) Graph(ctx context.Context, filter Filter) (*rungraph.Graph, error) {
+// Graph reads the runs that pass the filter, and every edge. It also gives an id to some further packages.
+func (db *DB) Graph(ctx context.Context, filter Filter, further ...crate.Package) (*graph.Graph, error) {
 	packages, err := db.Packages(ctx)
 	if err != nil {
 		return nil, err
@@ -30,7 +30,11 @@ func (db *DB) Graph(ctx context.Context, filter Filter) (*rungraph.Graph, error)
 			return nil, err
 		}
 	}
-	builder := rungraph.NewBuilder(packages, room)
+	builder := graph.NewBuilder(packages, room)
+	builder.Narrowed = filter.Narrowed()
+	for _, p := range further {
+		builder.ID(p)
+	}
 	err = db.Edges(ctx, func(from PackageID, source crate.EdgeSource, needs []PackageID) error {
 		for _, to := range needs {
 			builder.AddEdge(from, to, source)
@@ -98,7 +102,7 @@ const (
 
 const unitSeparator = "\x1f"
 
-func (s *graphScan) addRuns(ctx context.Context, builder *rungraph.Builder) error {
+func (s *graphScan) addRuns(ctx context.Context, builder *graph.Builder) error {
 	query := bulkQuery{
 		sql:     "SELECT " + scannedNumbers + ", " + scannedTexts + " FROM run r WHERE " + s.filter.sql(),
 		numbers: scannedNumberCount,

@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"testing"
 
+	"depgraph/graph"
 	"depgraph/internal/crate"
-	"depgraph/internal/rungraph"
 	"depgraph/internal/store"
 )
 
@@ -27,10 +27,10 @@ func BenchmarkGraph(b *testing.B) {
 	if err != nil || w.Commit(b.Context()) != nil || w.Close() != nil {
 		b.Fatal("cannot write the database:", err)
 	}
-	var g *rungraph.Graph
+	var g *graph.Graph
 	b.ReportAllocs()
 	for b.Loop() {
-		read := func(db *store.DB, f store.Filter) (*rungraph.Graph, error) { return db.Graph(b.Context(), f) }
+		read := func(db *store.DB, f store.Filter) (*graph.Graph, error) { return db.Graph(b.Context(), f) }
 		g, err = store.Reading(b.Context(), store.Scope{Database: path}, read)
 		if err != nil {
 			b.Fatal(err)

@@ -21,7 +21,7 @@ type Console struct {
 
 // Console opens a second connection, on which the views show only the runs that pass the filter.
 // It reads through db, which must outlive it.
-func (db *DB) Console(ctx context.Context, filter Filter) (*Console, error) {
+func (db *DB) Console(ctx context.Context, filter Filter, computed ...ComputedView) (*Console, error) {
 	table := &runPackages{ctx: ctx, db: db, filter: filter, segments: segmentIDs{}}
 	own, err := openReader(
 		ctx,
@@ -32,14 +32,19 @@ func (db *DB) Console(ctx context.Context, filter Filter) (*Console, error) {
 		return nil, err
 	}
 	console := &Console{db: own, packages: table, unwatch: func() {}}
-	if err := console.setUp(ctx, filter); err != nil {
+	if err := console.setUp(ctx, filter, computed); err != nil {
 		return nil, errors.Join(err, console.Close())
 	}
 	return console, nil
 }
 
 // setUp hides views behind temporary ones of the same names, and then forbids all writing.
-func (c *Console) setUp(ctx context.Context, filter Filter) error {
+func (c *Console) setUp(ctx context.Context, filter Filter, computed []ComputedView) error {
+	for _, view := range computed {
+		if err := c.addComputed(ctx, view); err != nil {
+			return err
+		}
+	}
 	statements, err := c.narrowedViews(ctx, filter)
 	if err != nil {
 		return err

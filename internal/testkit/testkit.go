@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"database/sql/driver"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -118,4 +119,16 @@ func Contents(t testing.TB, scope query.Scope) string {
 		all = append(all, SQL(t, scope, statement))
 	}
 	return strings.Join(all, "\n\n")
+}
+
+// UseOwnCache keeps a package's tests out of the user's cache. Its TestMain defers what this returns.
+func UseOwnCache() (remove func()) {
+	folder, err := os.MkdirTemp("", "depgraph-cache-")
+	if err == nil {
+		err = os.Setenv("DEPGRAPH_CACHE", folder)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	return func() { _ = os.RemoveAll(folder) }
 }

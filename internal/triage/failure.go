@@ -11,7 +11,7 @@ import (
 // Failure is a failed run, with what other runs tell of it.
 type Failure struct {
 	Run *run.Run
-	// Culprit is the package that broke the run without failing itself, where one is known.
+	// Culprit is the package that blame puts the failure down to, if any. It need not itself fail in the log.
 	Culprit crate.Package
 }
 
@@ -19,6 +19,7 @@ type Failure struct {
 type Site struct {
 	Package   crate.Package // the dependency at fault; zero for the subject's own code
 	Hidden    bool          // Package is a culprit, and the error is in other code
+	Blamed    bool          // Package is the one that blame puts the failure down to
 	Kind      run.Kind
 	Cause     run.Cause
 	Signature string
@@ -36,15 +37,6 @@ func (f Failure) sites() []Site {
 		Message:   failure.Message,
 		Line:      failure.Line,
 	}
-	if f.Culprit.Name != "" {
-		own.Package = f.Culprit
-		own.Hidden = true
-		if own.Cause != run.InEnvironment {
-			own.Cause = run.InDependency
-		}
-		return []Site{own}
-	}
-
 	var sites []Site
 	for _, implicated := range failure.Implicated {
 		if implicated.Role != run.Failed {
@@ -52,12 +44,21 @@ func (f Failure) sites() []Site {
 		}
 		sites = append(sites, Site{
 			Package:   implicated.Package,
+			Blamed:    implicated.Package == f.Culprit,
 			Kind:      implicated.Kind,
 			Cause:     implicated.Cause,
 			Signature: implicated.Signature,
 			Message:   implicated.Message,
 			Line:      implicated.Line,
 		})
+	}
+	if f.Culprit.Name != "" && !slices.ContainsFunc(sites, func(s Site) bool { return s.Blamed }) {
+		own.Package = f.Culprit
+		own.Hidden = true
+		if own.Cause != run.InEnvironment {
+			own.Cause = run.InDependency
+		}
+		return []Site{own}
 	}
 	if len(sites) == 0 {
 		return []Site{own}
@@ -94,8 +95,14 @@ func countBreakage(failures []Failure) breakage {
 	return counts
 }
 
-// compare puts first the site whose package breaks the most.
+// compare puts first the site that blame chose, and then that whose package breaks the most.
 func (b breakage) compare(x, y Site) int {
+	switch {
+	case x.Blamed && !y.Blamed:
+		return -1
+	case y.Blamed && !x.Blamed:
+		return 1
+	}
 	return cmp.Or(b[y.Package]-b[x.Package], crate.Compare(x.Package, y.Package))
 }
 

@@ -1,0 +1,188 @@
+package graph
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	gonum "gonum.org/v1/gonum/graph"
+	"gonum.org/v1/gonum/graph/flow"
+	"gonum.org/v1/gonum/graph/path"
+	"gonum.org/v1/gonum/graph/simple"
+
+	"depgraph/internal/crate"
+	"depgraph/internal/run"
+)
+
+// SubjectNode is the subject in its closure.
+const SubjectNode int32 = 0
+
+// Closure is the dependency graph of one subject.
+type Closure struct {
+	Packages []crate.Package
+	Sources  map[[2]int32]crate.EdgeSource // by edge; empty for one that is only assumed
+	needs    [][]int32
+	parents  [][]int32
+}
+
+func newClosure(subject crate.Package) *Closure {
+	c := &Closure{Sources: map[[2]int32]crate.EdgeSource{}}
+	c.add(subject)
+	return c
+}
+
+func (c *Closure) add(p crate.Package) int32 {
+	c.Packages, c.needs, c.parents = append(c.Packages, p), append(c.needs, nil), append(c.parents, nil)
+	return int32(len(c.Packages) - 1)
+}
+
+func (c *Closure) link(from, to int32, source crate.EdgeSource) {
+	if _, linked := c.Sources[[2]int32{from, to}]; !linked && from != to {
+		c.needs[from], c.parents[to] = append(c.needs[from], to), append(c.parents[to], from)
+		c.Sources[[2]int32{from, to}] = source
+	}
+}
+
+// adoptOrphans hangs on the subject whatever no known edge leads to.
+func (c *Closure) adoptOrphans() {
+	for node := int32(1); int(node) < len(c.Packages); node++ {
+		if len(c.parents[node]) == 0 {
+			c.link(0, node, "")
+		}
+	}
+}
+
+// Needs returns a node's dependencies.
+func (c *Closure) Needs(node int32) []int32 { return c.needs[node] }
+
+// Parents returns the nodes that depend on one.
+func (c *Closure) Parents(node int32) []int32 { return c.parents[node] }
+
+// FromLockfile returns what a subject reaches in a lockfile. A subject that is no member,
+// such as a repository, leads to them all.
+func FromLockfile(lockfile *crate.Resolution, subject crate.Package) *Closure {
+	roots := lockfile.Roots(subject)
+	c := newClosure(subject)
+	nodeOf := map[int]int32{}
+	isSubject := func(name string) bool { return subject.Name == "" || crate.Fold(name) == crate.Fold(subject.Name) }
+	if len(roots) == 1 && isSubject(lockfile.Nodes[roots[0]].Name) {
+		nodeOf[roots[0]], c.Packages[0] = 0, lockfile.Nodes[roots[0]].Package()
+	}
+	reached := lockfile.Reach(roots)
+	for _, i := range reached {
+		if _, isSubject := nodeOf[i]; !isSubject {
+			nodeOf[i] = c.add(lockfile.Nodes[i].Package())
+		}
+	}
+	for _, root := range roots {
+		c.link(0, nodeOf[root], lockfile.Source)
+	}
+	for _, i := range reached {
+		for _, dep := range lockfile.Nodes[i].Deps {
+			c.link(nodeOf[i], nodeOf[dep], lockfile.Source)
+		}
+	}
+	return c
+}
+
+// FromEdges returns the graph of a run that has no lockfile: the edges known from anywhere among its packages.
+func FromEdges(r *run.Run, needs map[crate.Package]map[crate.Package]crate.EdgeSource) *Closure {
+	c := newClosure(r.Subject)
+	nodeOf := map[crate.Package]int32{}
+	for _, dep := range slices.Concat(r.Packages[run.PhaseCompiled:]...) {
+		if nodeOf[dep.Package] == 0 {
+			nodeOf[dep.Package] = c.add(dep.Package)
+		}
+	}
+	for node, p := range c.Packages {
+		for _, to := range slices.SortedFunc(maps.Keys(needs[p]), crate.Compare) {
+			if nodeOf[to] != 0 {
+				c.link(int32(node), nodeOf[to], needs[p][to])
+			}
+		}
+	}
+	c.adoptOrphans()
+	return c
+}
+
+// HasEdges reports whether any edge is known rather than assumed.
+func (c *Closure) HasEdges() bool {
+	for _, source := range c.Sources {
+		if source != "" {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Closure) directed() gonum.Directed {
+	return digraph[int32]{size: len(c.Packages), from: c.Needs, to: c.Parents}
+}
+
+// Paths returns up to most paths from the subject to the targets, shortest first, and whether there are more.
+func (c *Closure) Paths(targets []int32, most int) (paths [][]int32, more bool) {
+	// One further node comes after all of the targets, so that one search serves. Only what leads there is searched.
+	end := int32(len(c.Packages))
+	leadsThere := make([]bool, end)
+	for _, node := range c.LeadingTo(targets) {
+		leadsThere[node] = true
+	}
+	next := make([][]int32, end+1)
+	for node := range end {
+		next[node] = slices.DeleteFunc(slices.Clone(c.needs[node]), func(to int32) bool { return !leadsThere[to] })
+		slices.SortFunc(next[node], c.compare)
+	}
+	for _, target := range targets {
+		next[target] = append(next[target], end)
+	}
+	g := digraph[int32]{size: len(next), from: func(node int32) []int32 { return next[node] }}
+	for _, nodes := range path.YenKShortestPaths(g, most+1, math.Inf(1), simple.Node(SubjectNode), simple.Node(end)) {
+		var found []int32
+		for _, node := range nodes[:len(nodes)-1] {
+			found = append(found, int32(node.ID()))
+		}
+		paths = append(paths, found)
+	}
+	slices.SortFunc(paths, func(a, b []int32) int { return cmp.Or(len(a)-len(b), slices.CompareFunc(a, b, c.compare)) })
+	return paths[:min(len(paths), most)], len(paths) > most
+}
+
+func (c *Closure) compare(a, b int32) int { return crate.Compare(c.Packages[a], c.Packages[b]) }
+
+// LeadingTo returns the targets and all that depends on them, nearest to them first.
+func (c *Closure) LeadingTo(targets []int32) []int32 {
+	var nodes []int32
+	for node := range breadthFirst(len(c.Packages), targets, c.Parents) {
+		nodes = append(nodes, node)
+	}
+	return nodes
+}
+
+// Dominators returns the packages that every path from the subject to the target goes
+// through, nearest the target first.
+func (c *Closure) Dominators(target int32) (through []crate.Package) {
+	tree := flow.Dominators(simple.Node(0), c.directed())
+	for n := tree.DominatorOf(int64(target)); n != nil && n.ID() != 0; n = tree.DominatorOf(n.ID()) {
+		through = append(through, c.Packages[n.ID()])
+	}
+	return through
+}
+
+// Along returns the packages on a path.
+func (c *Closure) Along(nodes []int32) []crate.Package {
+	packages := make([]crate.Package, len(nodes))
+	for i, node := range nodes {
+		packages[i] = c.Packages[node]
+	}
+	return packages
+}
+
+// ShortestPath returns the packages on a shortest path from the subject to a node, or nil where none leads there.
+func (c *Closure) ShortestPath(target int32) []crate.Package {
+	paths, _ := c.Paths([]int32{target}, 1)
+	if len(paths) == 0 {
+		return nil
+	}
+	return c.Along(paths[0])
+}

@@ -1,0 +1,117 @@
+package blame
+
+import (
+	"cmp"
+	"slices"
+
+	"depgraph/graph"
+)
+
+// lockReader works out which of a lockfile's packages a unit built. A lockfile also lists those for other
+// platforms and for features that were off, and all that only they need.
+type lockReader struct {
+	*corpus
+	foreign []bool     // by crate: many units lock it and none prints it, so it is for another platform
+	byUnit  [][]holder // in order of package; nil until the unit is asked about
+	place   []int32    // by package: its place in the unit being read, from 1
+}
+
+func (c *corpus) newLockReader() *lockReader {
+	l := &lockReader{
+		corpus:  c,
+		foreign: make([]bool, len(c.crates)),
+		byUnit:  make([][]holder, len(c.units)),
+		place:   make([]int32, len(c.Packages)),
+	}
+	for i, entry := range c.crates {
+		listed, printed := 0, false
+		for _, id := range entry.versions {
+			listed += len(c.users.Row(id))
+			printed = printed || slices.ContainsFunc(c.users.Row(id), user.built)
+		}
+		l.foreign[i] = !printed && listed >= c.limits.minProjects
+	}
+	return l
+}
+
+// holder says how sure it is that one of a package's users built it.
+func (l *lockReader) holder(u user, id packageID) holder {
+	if u.built() && !(l.HasEdges() && l.units[u.unit()].complete) {
+		return holder{unit: u.unit(), version: id, built: 1}
+	}
+	if l.byUnit[u.unit()] == nil {
+		l.byUnit[u.unit()] = l.read(u.unit())
+	}
+	holders := l.byUnit[u.unit()]
+	at, _ := slices.BinarySearchFunc(holders, id, func(h holder, id packageID) int { return cmp.Compare(h.version, id) })
+	return holders[at]
+}
+
+// read follows a unit's edges down. What a printed package needs was built, and what only the subject needs may be.
+func (l *lockReader) read(u unitID) []holder {
+	uses := l.units[u].uses
+	holders := make([]holder, len(uses))
+	var printed []packageID
+	for i, use := range uses {
+		l.place[use.Package()] = int32(i + 1)
+		holders[i] = holder{unit: u, version: use.Package(), distant: true}
+		if use.Phases().Any(graph.Built) {
+			holders[i].built = 1
+			printed = append(printed, use.Package())
+		}
+	}
+	direct := l.directDependencies(u)
+	for _, id := range direct {
+		holders[l.place[id]-1].distant = false
+		for _, reexported := range l.Needs(id) {
+			if at := l.place[reexported]; at != 0 {
+				holders[at-1].distant = false
+			}
+		}
+	}
+	// The index knows platforms and features, so what it did not infer was not built.
+	if !slices.ContainsFunc(uses, func(use graph.Use) bool { return use.Phases().Any(graph.Inferred) }) {
+		isOpen := func(id packageID) bool {
+			return l.place[id] != 0 && holders[l.place[id]-1].built == 0 && !l.foreign[l.crateOf[id]]
+		}
+		markBuilt := func(starts []packageID, probability float64) {
+			starts = slices.DeleteFunc(starts, func(id packageID) bool { return !isOpen(id) })
+			for id := range l.Below(starts, isOpen) {
+				holders[l.place[id]-1].built = float32(probability)
+			}
+		}
+		var needed []packageID
+		for _, id := range printed {
+			needed = append(needed, l.Needs(id)...)
+		}
+		markBuilt(needed, 1)
+		markBuilt(direct, l.limits.optionalBuilt)
+	}
+	for _, use := range uses {
+		l.place[use.Package()] = 0
+	}
+	slices.SortFunc(holders, func(a, b holder) int { return cmp.Compare(a.version, b.version) })
+	return holders
+}
+
+// directDependencies returns the packages that a unit's subject names: by its edges, and those that no other leads to,
+// since a workspace's other members are not among the unit's packages.
+func (l *lockReader) directDependencies(u unitID) []packageID {
+	uses := l.units[u].uses
+	isIndirect := make([]bool, len(uses)+1)
+	for _, use := range uses {
+		for _, id := range l.Needs(use.Package()) {
+			isIndirect[l.place[id]] = true
+		}
+	}
+	for _, id := range l.Needs(l.ID(l.units[u].subject)) {
+		isIndirect[l.place[id]] = false
+	}
+	var direct []packageID
+	for i, use := range uses {
+		if !isIndirect[i+1] {
+			direct = append(direct, use.Package())
+		}
+	}
+	return direct
+}

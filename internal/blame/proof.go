@@ -1,0 +1,160 @@
+package blame
+
+import (
+	"slices"
+
+	"depgraph/internal/crate"
+	"depgraph/internal/run"
+	"depgraph/query/answer"
+)
+
+// Proof is what one rebuild showed of one package, for one failure.
+type Proof struct {
+	crate.Package
+	Result    answer.Proof
+	Signature string // of the failure
+	Subject   string // the name of what was rebuilt
+	Run       run.ID // that was rebuilt; 0 for a project's own folder
+
+	// These are for a package that was proven.
+	WayOut  string          // a version with which the rebuild passed
+	With    []crate.Package // must be there too
+	Victims []crate.Package // what it keeps from compiling
+}
+
+// proofs holds the proofs in order, and by package.
+type proofs struct {
+	all       []Proof
+	byPackage map[crate.Package][]Proof
+}
+
+func newProofs(all []Proof) proofs {
+	p := proofs{all: all, byPackage: map[crate.Package][]Proof{}}
+	for _, proof := range all {
+		p.byPackage[proof.Package] = append(p.byPackage[proof.Package], proof)
+	}
+	return p
+}
+
+// of returns what rebuilding has shown of a package as the cause of a failure, or "". A rebuild speaks only of the
+// failure that it reproduced. One project in which a version was proven outweighs any in which it was refuted.
+func (p proofs) of(pkg crate.Package, signature string) answer.Proof {
+	var found answer.Proof
+	for _, proof := range p.byPackage[pkg] {
+		if proof.Signature == signature && found != answer.Proven {
+			found = proof.Result
+		}
+	}
+	return found
+}
+
+// addProofs gives each finding its proof, and adds a finding on each proven package that has none.
+func (c *corpus) addProofs(findings []*finding, rebuilt proofs) []*finding {
+	for _, f := range findings {
+		for _, id := range f.packages {
+			if rebuilt.byPackage[c.Packages[id]] != nil && rebuilt.of(c.Packages[id], c.signatureOf(f)) == answer.Refuted {
+				f.Proof = new(answer.Refuted)
+			}
+		}
+	}
+	for _, proof := range rebuilt.all {
+		if proof.Result != answer.Proven {
+			continue
+		}
+		runs := c.runsReproducedBy(proof)
+		at := slices.IndexFunc(findings, func(f *finding) bool { return c.isProvenBy(f, proof, runs) })
+		if _, isInScope := c.Find(proof.Run); at < 0 && proof.Run != 0 && !isInScope {
+			continue
+		}
+		if at < 0 {
+			at = len(findings)
+			findings = append(findings, c.newRebuiltFinding(proof, runs))
+		}
+		c.addProof(findings[at], proof, runs)
+		linkVictims(findings, findings[at], func(f *finding) bool {
+			return slices.Contains(findings[at].Victims, c.crates[f.crate].name) && f.Signature == proof.Signature
+		})
+	}
+	return findings
+}
+
+// runsReproducedBy returns the failure that was rebuilt, and those of its project with the proof's error and package.
+func (c *corpus) runsReproducedBy(proof Proof) []runIndex {
+	var rebuilt []projectID
+	if r, found := c.Find(proof.Run); found {
+		rebuilt = append(rebuilt, c.projectOf[c.unitOf[r]])
+	}
+	for u, unit := range c.units {
+		if proof.Subject != "" && baseName(unit.subject.Name) == baseName(proof.Subject) {
+			rebuilt = append(rebuilt, c.projectOf[u])
+		}
+	}
+	var runs []runIndex
+	for _, id := range sortedSet(rebuilt) {
+		for u := c.projects[id].first; u < c.projects[id].end; u++ {
+			for _, r := range c.units[u].runs {
+				if !c.Outcome(r).Failed() {
+					continue
+				}
+				failedAlike := c.Failure(r).Signature == proof.Signature && c.shows(u, c.ID(proof.Package))
+				if failedAlike || c.RunID(r) == proof.Run {
+					runs = append(runs, r)
+				}
+			}
+		}
+	}
+	return runs
+}
+
+// isProvenBy reports whether a finding is about the package and the failure of a proof.
+func (c *corpus) isProvenBy(f *finding, proof Proof, reproduced []runIndex) bool {
+	id := c.ID(proof.Package)
+	if f.crate != c.crateOf[id] || len(f.packages) > 0 && !slices.Contains(f.packages, id) {
+		return false
+	}
+	isReproduced := func(r runIndex) bool { return slices.Contains(reproduced, r) }
+	return c.signatureOf(f) == proof.Signature || slices.ContainsFunc(f.runs, isReproduced)
+}
+
+func (c *corpus) newRebuiltFinding(proof Proof, runs []runIndex) *finding {
+	f := newFinding(answer.Rebuilding, c.crateOf[c.ID(proof.Package)], compiling)
+	f.Signature = proof.Signature
+	if len(runs) > 0 {
+		f.stage = stageOf(c.Failure(runs[0]).Step, c.Failure(runs[0]).Kind)
+	}
+	return f
+}
+
+func (c *corpus) addProof(f *finding, proof Proof, runs []runIndex) {
+	f.Proof = new(answer.Proven)
+	f.InseparableFrom = nil // the rebuild has told them apart
+	f.runs = append(f.runs, runs...)
+	f.packages = sortedSet(append(f.packages, c.ID(proof.Package)))
+	for _, victim := range proof.Victims {
+		f.Victims = append(f.Victims, victim.Name)
+		f.partners = sortedSet(append(f.partners, c.ID(victim)))
+	}
+	for _, partner := range proof.With {
+		f.With = sortedSet(append(f.With, partner.Name))
+		f.partners = sortedSet(append(f.partners, c.ID(partner)))
+	}
+}
+
+func linkVictims(findings []*finding, trigger *finding, isVictim func(*finding) bool) {
+	for _, f := range findings {
+		if f != trigger && f.Basis == answer.FailsToBuild && isVictim(f) {
+			f.triggers = append(f.triggers, trigger)
+			trigger.partners = sortedSet(append(trigger.partners, f.packages...))
+		}
+	}
+}
+
+// rebuiltWayOut returns the version with which the latest rebuild passed in a package's place, or "".
+func (p proofs) rebuiltWayOut(pkg crate.Package) string {
+	for _, proof := range slices.Backward(p.byPackage[pkg]) {
+		if proof.Result == answer.Proven && proof.WayOut != "" {
+			return proof.WayOut
+		}
+	}
+	return ""
+}

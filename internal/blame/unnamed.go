@@ -1,0 +1,239 @@
+package blame
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/bits-and-blooms/bitset"
+
+	"depgraph/internal/run"
+	"depgraph/query/answer"
+)
+
+// unnamedSearch finds the faults that no log names. It takes the group of failures with the best hypothesis,
+// sets aside the failures which that explains, and goes on until nothing is left to explain.
+type unnamedSearch struct {
+	*corpus
+	explained *bitset.BitSet  // by run
+	logPriors [grains]float64 // that a group has a fault behind it, in a given crate of unit weight
+}
+
+// scoredGroup is a group of failures with its hypotheses.
+type scoredGroup struct {
+	*group
+	study   *study
+	ranked  []hypothesis
+	logOdds float64 // of any of them being the fault
+}
+
+func (c *corpus) unnamedFindings() []*finding {
+	groups := c.groups()
+	s := &unnamedSearch{corpus: c, explained: bitset.New(uint(c.RunCount()))}
+	var tested [grains]float64
+	for _, g := range groups {
+		tested[g.grain]++
+	}
+	totalWeight := c.totalWeight()
+	for grain, count := range tested {
+		s.logPriors[grain] = math.Log(min(c.limits.expectedFaults/count, 1) / totalWeight)
+	}
+
+	var queue []*scoredGroup
+	enqueue := func(g *group) {
+		if scored := s.score(g); scored != nil {
+			queue = append(queue, scored)
+		}
+	}
+	for _, g := range groups {
+		enqueue(g)
+	}
+	var findings []*finding
+	for len(queue) > 0 {
+		slices.SortStableFunc(queue, func(a, b *scoredGroup) int { return cmp.Compare(b.logOdds, a.logOdds) })
+		best := queue[0]
+		queue = queue[1:]
+		if slices.ContainsFunc(best.runs, s.isExplained) {
+			enqueue(best.group)
+		} else if f := s.conclude(best); f != nil {
+			findings = append(findings, f)
+			enqueue(best.group)
+		}
+	}
+	return findings
+}
+
+func (s *unnamedSearch) isExplained(r runIndex) bool { return s.explained.Test(uint(r)) }
+
+// score weighs the hypotheses on what is left of a group. It returns nil unless some fault is likelier than none.
+func (s *unnamedSearch) score(g *group) *scoredGroup {
+	g.runs = slices.DeleteFunc(g.runs, s.isExplained)
+	if s.countProjects(g.runs) < s.limits.minProjects {
+		return nil
+	}
+	study := s.newStudy(g.controlKey, g.runs)
+	if g.stage == running && g.toolchains == anyToolchain {
+		study.innocentPrior = ofConfounder
+	}
+	logPrior := s.logPriors[g.grain]
+	ranked := study.singles(study.shortlist(study.screens(study.everyone(), 2, anyLine), logPrior, s.limits.maxCandidates))
+	if len(ranked) == 0 || ranked[0].fault+logPrior < -s.limits.screenMargin {
+		return nil
+	}
+	ranked = append(ranked, study.hiddenBelow(ranked)...)
+	rank(ranked)
+	if !g.environment {
+		ranked = append(ranked, study.pairs(ranked)...)
+		rank(ranked)
+	}
+	logOdds := impossible
+	for i := range ranked {
+		ranked[i].multiply(logPrior)
+		logOdds = logAdd(logOdds, ranked[i].fault)
+	}
+	if logOdds < 0 {
+		return nil
+	}
+	return &scoredGroup{group: g, study: study, ranked: ranked, logOdds: logOdds}
+}
+
+// hiddenBelow weighs the lines that the best hypotheses depend on and the screen passed over.
+// The cache may have hidden one in nearly every case, and then the crate above it stands in for it.
+func (s *study) hiddenBelow(ranked []hypothesis) []hypothesis {
+	if !s.exposures.guesser.anyIncomplete {
+		return nil
+	}
+	lines := map[lineID]bool{}
+	for _, h := range s.leading(ranked) {
+		for _, version := range s.versionsIn(h.ranges[0]) {
+			for _, id := range s.Needs(version) {
+				lines[s.lineOf[id]] = true
+			}
+		}
+	}
+	for _, h := range ranked {
+		delete(lines, h.ranges[0].line)
+	}
+	delete(lines, noLine)
+	var weighed []hypothesis
+	for _, line := range slices.Sorted(maps.Keys(lines)) {
+		weighed = append(weighed, s.weigh(s.wholeLine(line)))
+	}
+	return weighed
+}
+
+// temper narrows the gaps between the best hypothesis and the rest, where it rests on guesses at what the cache
+// hid. Each project's guess may be off either way, so the error grows as the root of their number.
+func (s *study) temper(ranked []hypothesis) {
+	guessed := 0.0
+	for p, failed := range s.projectsAmong(s.exposureOf(ranked[0])) {
+		guessed += oneIf(failed && !s.units[s.projects[p].first].complete)
+	}
+	temperature := max(s.limits.tempering*math.Sqrt(guessed), 1)
+	highest := ranked[0].fault
+	before, after := impossible, impossible
+	for i := range ranked {
+		before = logAdd(before, ranked[i].fault)
+		ranked[i].fault = highest - (highest-ranked[i].fault)/temperature
+		after = logAdd(after, ranked[i].fault)
+	}
+	for i := range ranked { // doubt about which fault it is does not make some fault any likelier
+		ranked[i].fault -= after - before
+	}
+}
+
+func (s *study) exposureOf(h hypothesis) []exposed { return s.exposedToAll(h.ranges, h.assumption) }
+
+// conclude makes a finding of a group's best hypothesis, and sets aside the failures that it accounts for.
+func (s *unnamedSearch) conclude(g *scoredGroup) *finding {
+	g.study.temper(g.ranked)
+	p := g.study.newPosterior(g.ranked)
+	best := p.best()
+	f := g.study.accuse(best)
+	if f.projects < s.limits.minProjectsNamed {
+		return nil
+	}
+	s.setAside(g, best)
+	if g.environment {
+		f.cause = run.InEnvironment
+	}
+	f.weighed = &probabilities{fault: p.ofFaultIn(best.ranges...), null: p.ofNull(), confounder: p.ofConfounding()}
+	var ruledOut []hypothesis
+	f.InseparableFrom, ruledOut = p.alternatives(best)
+	f.RuledOut = g.study.rivals(g.study.exposureOf(best), ruledOut, g.study.exposureOf)
+	return f
+}
+
+// accuse returns a finding on a hypothesis, with the failures of the units that may well have had its versions.
+func (s *study) accuse(h hypothesis) *finding {
+	f := newFinding(answer.Statistics, h.ranges[0].crate, s.stage)
+	f.nearOnly = h.assumption.nearOnly
+	// Failing in this way is a sign of having had the versions, even where most logs seem to hide nothing.
+	h.assumption.visibility = min(h.assumption.visibility, s.limits.visibility)
+	units := s.exposureOf(h)
+	for _, in := range s.incidents {
+		f.alike = append(f.alike, in.runs...)
+		for _, r := range in.runs {
+			if probabilityOf(units, s.unitOf[r]) >= s.limits.minClaimExposure {
+				f.runs = append(f.runs, r)
+			}
+		}
+	}
+	f.packages = s.shownIn(f.runs, h.ranges[0])
+	if len(h.ranges) > 1 {
+		f.partners = s.shownIn(f.runs, h.ranges[1])
+		f.With = []string{s.crates[h.ranges[1].crate].name}
+	}
+	f.projects = s.countProjects(f.runs)
+	f.Comparison.OthersFailed = s.countProjects(f.alike) - f.projects
+	f.Comparison.Others = s.reached
+	f.Comparison.Expected = s.expectedAmong(f.packages)
+	return f
+}
+
+// shownIn returns the versions in a range that some runs show.
+func (c *corpus) shownIn(runs []runIndex, r versionRange) []packageID {
+	units := c.unitsOf(runs)
+	return slices.DeleteFunc(slices.Clone(c.versionsIn(r)), func(id packageID) bool {
+		return !slices.ContainsFunc(units, func(u unitID) bool { return c.shows(u, id) })
+	})
+}
+
+// expectedAmong is how many of the projects with some packages would fail so, going by their size and age.
+func (s *study) expectedAmong(packages []packageID) float64 {
+	var failed [strata]float64
+	for _, in := range s.incidents {
+		failed[s.units[in.units[0]].stratum]++
+	}
+	overall := float64(len(s.incidents)) / float64(max(s.reached, 1))
+	expected, last := 0.0, projectID(-1)
+	for _, u := range s.unitsWith(packages) {
+		if s.projectOf[u] != last && (s.isCase(u) || s.isControl(u)) {
+			last = s.projectOf[u]
+			stratum, prior := s.units[u].stratum, s.limits.pseudoCount
+			expected += min((failed[stratum]+prior)/(s.peers[stratum]+prior/overall), 1)
+		}
+	}
+	return expected
+}
+
+// setAside takes out of the search every incident in which a unit may well have had the accused versions. Where those
+// are most of one error, the rest of it goes too: else whatever travels with them is accused of what the cache hid.
+func (s *unnamedSearch) setAside(g *scoredGroup, h hypothesis) {
+	touched := map[int]bool{}
+	h.assumption.visibility = min(h.assumption.visibility, s.limits.visibility)
+	for _, e := range s.exposedTo(h.ranges[0], h.assumption) {
+		if g.study.isCase(e.unit) && e.probability >= s.limits.minClaimExposure {
+			touched[g.study.incidentOf[e.unit]] = true
+		}
+	}
+	isOneError := g.grain == sameText && 2*len(touched) > len(g.study.incidents)
+	for i, in := range g.study.incidents {
+		if touched[i] || isOneError && !s.units[in.units[0]].complete {
+			for _, r := range in.runs {
+				s.explained.Set(uint(r))
+			}
+		}
+	}
+}

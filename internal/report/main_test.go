@@ -1,0 +1,12 @@
+package report_test
+
+import (
+	"testing"
+
+	"depgraph/internal/testkit"
+)
+
+func TestMain(m *testing.M) {
+	defer testkit.UseOwnCache()()
+	m.Run()
+}

@@ -1,0 +1,131 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"depgraph/graph"
+	"depgraph/internal/crate"
+	"depgraph/internal/run"
+	"depgraph/internal/store"
+)
+
+// LoadGraph reads the graph of the runs in a scope, for gonum's algorithms.
+func LoadGraph(ctx context.Context, scope Scope) (*graph.Graph, error) {
+	return store.Reading(ctx, store.Scope(scope), func(db *store.DB, filter store.Filter) (*graph.Graph, error) {
+		return db.Graph(ctx, filter)
+	})
+}
+
+// DefaultMaxNodes is about as many nodes as a drawing can hold and still be read.
+const DefaultMaxNodes = 40
+
+// GraphOptions chooses a part of the graph: one run's, the neighbourhood of some crates, or with neither the whole.
+type GraphOptions struct {
+	Scope
+	Run      string
+	Crates   []string
+	MaxNodes int // DefaultMaxNodes when 0; no limit when negative
+}
+
+// Graph returns a part of the graph, small enough to draw, with the packages that failures are put down to.
+func Graph(ctx context.Context, options GraphOptions) (*graph.Excerpt, error) {
+	const noLimit = 1 << 30 // more nodes than any graph has, with room to add to it
+	most := cmp.Or(options.MaxNodes, DefaultMaxNodes)
+	if most < 0 {
+		most = noLimit
+	}
+	return store.Reading(ctx, store.Scope(options.Scope), func(db *store.DB, filter store.Filter) (*graph.Excerpt, error) {
+		a, err := analyse(ctx, db, filter)
+		if err != nil {
+			return nil, err
+		}
+		if options.Run == "" {
+			return a.excerpt(ctx, db, filter, options.Crates, most)
+		}
+		r, closure, err := findClosure(ctx, db, filter, options.Run)
+		if err != nil {
+			return nil, err
+		}
+		targets, err := crate.Select(options.Crates, closure.Packages)
+		if err != nil {
+			return nil, err
+		}
+		return closure.Excerpt(r, targets, a.causeOf(r.ID), most), nil
+	})
+}
+
+func (a *analysis) excerpt(
+	ctx context.Context, db *store.DB, filter store.Filter, crates []string, most int,
+) (*graph.Excerpt, error) {
+	g, err := db.Graph(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	selected, err := crate.Select(crates, g.Packages)
+	if err != nil {
+		return nil, err
+	}
+	var focus []run.PackageID
+	for _, id := range selected {
+		focus = append(focus, run.PackageID(id))
+	}
+	return g.Excerpt(focus, a.causeOf, most), nil
+}
+
+// DefaultPaths is how many paths Why returns unless told.
+const DefaultPaths = 10
+
+// WhyOptions names a run and a crate in it.
+type WhyOptions struct {
+	Scope
+	Run   string // an id, or SUBJECT[@VERSION][:SIDE]
+	Crate string // NAME, NAME@REQUIREMENT or a pattern
+	Limit int
+}
+
+// Why finds the paths from a run's subject to a crate.
+func Why(ctx context.Context, options WhyOptions) (*graph.Paths, error) {
+	selector, err := crate.ParseSelector(options.Crate)
+	if err != nil {
+		return nil, err
+	}
+	return store.Reading(ctx, store.Scope(options.Scope), func(db *store.DB, filter store.Filter) (*graph.Paths, error) {
+		r, closure, err := findClosure(ctx, db, filter, options.Run)
+		if err != nil {
+			return nil, err
+		}
+		name := subjectOf(r)
+		if !closure.HasEdges() {
+			return nil, fmt.Errorf("no edges are known for %s, since a log shows none; add them with "+
+				"`depgraph ingest Cargo.lock` (with --subject NAME if it is no member of that workspace) "+
+				"or `depgraph ingest --index INDEX`", name)
+		}
+		var targets []int32
+		for node, p := range closure.Packages {
+			if int32(node) != graph.SubjectNode && selector.Matches(p) {
+				targets = append(targets, int32(node))
+			}
+		}
+		switch {
+		case len(targets) > 0:
+			return closure.Describe(r, targets, cmp.Or(options.Limit, DefaultPaths)), nil
+		case slices.ContainsFunc(r.PackagesIn(run.PhaseDownloaded), selector.Matches):
+			return nil, fmt.Errorf("%s only downloaded %s, and no known edge leads to it; "+
+				"its lockfile would tell: `depgraph ingest Cargo.lock`", name, options.Crate)
+		}
+		return nil, fmt.Errorf("in %s, %w", name, selector.Explain(options.Crate, closure.Packages[1:]))
+	})
+}
+
+// findClosure reads the run that a user means, and all that it needs.
+func findClosure(ctx context.Context, db *store.DB, filter store.Filter, name string) (*run.Run, *graph.Closure, error) {
+	r, err := db.FindRun(ctx, filter, name, store.WithPackages)
+	if err != nil {
+		return nil, nil, err
+	}
+	closure, err := db.Closure(ctx, r)
+	return r, closure, err
+}
