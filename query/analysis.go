@@ -2,7 +2,6 @@ package query
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/gob"
 	"encoding/json"
@@ -54,13 +53,11 @@ func (a *analysis) finding(id int64) *answer.Finding {
 
 // explanationOf returns a run's explanation with its finding, if it has one. Both are nil unless the run failed.
 func (a *analysis) explanationOf(id run.ID) (*answer.Explanation, *answer.Finding) {
-	at, found := slices.BinarySearchFunc(a.Explanations, int64(id), func(e answer.Explanation, id int64) int {
-		return cmp.Compare(e.RunID, id)
-	})
-	if !found {
+	e := answer.ExplanationOf(a.Explanations, int64(id))
+	if e == nil {
 		return nil, nil
 	}
-	return &a.Explanations[at], a.finding(a.Explanations[at].Finding)
+	return e, a.finding(e.Finding)
 }
 
 // causeOf returns the package that a run's failure is put down to, or none.

@@ -8,6 +8,7 @@ import (
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // BlameOptions says which crates to ask about.
@@ -28,7 +29,9 @@ type BlameResult struct {
 	Findings  []Finding   `json:"findings"`  // ranked
 	Remainder []Remainder `json:"remainder"` // the failures that no finding explains, by cause
 	Notes     []string    `json:"notes"`     // what limits the answer
-	Breaks    []Break     `json:"-"`         // in the projects' histories, as [History] gives them
+	// Explanations has one for each failed run, in order of run.
+	Explanations []answer.Explanation `json:"-"`
+	Breaks       []Break              `json:"-"` // in the projects' histories, as [History] gives them
 	// Unexplained has those of them that no finding explains.
 	Unexplained []Break `json:"-"`
 	// History has, by crate that was asked about and has no finding, a sentence on each break that it took part in.
@@ -120,6 +123,7 @@ func (a *analysis) answer(crates []string) (*BlameResult, error) {
 		Runs: a.Totals.Compiled, Failed: a.Totals.Failed, Passed: a.Totals.Passed, Tested: a.Totals.Tested,
 		Versions: []Version{}, Findings: []Finding{}, Remainder: list(a.Remainder), Notes: []string{},
 		History: map[string][]string{}, Breaks: a.History.Breaks, FewSubjects: len(a.Projects) < fewProjects,
+		Explanations: a.Explanations,
 	}
 	ids, err := crate.Select(crates, a.Packages)
 	if err != nil {
@@ -158,7 +162,7 @@ func (asked askedFor) concerns(f *Finding) bool {
 	thisVersion := func(version string) bool { return asked[crate.Package{Name: f.Crate, Version: version}] }
 	return len(f.Versions) == 0 && anyVersion(f.Crate) ||
 		slices.ContainsFunc(f.Versions, thisVersion) ||
-		slices.ContainsFunc(slices.Concat(f.With, f.Victims, f.InseparableFrom), anyVersion)
+		slices.ContainsFunc(f.Parties(), anyVersion)
 }
 
 func newVersion(p crate.Package, a blame.Association, totals blame.Counts) Version {

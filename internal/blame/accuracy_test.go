@@ -3,6 +3,7 @@ package blame
 import (
 	"math"
 	"os"
+	"strings"
 	"testing"
 
 	"depgraph/graph"
@@ -57,6 +58,7 @@ func scoreOf(trials []trial, limits thresholds) *plant.Score {
 
 func logFindings(b *testing.B, s *plant.Score) {
 	b.Logf("culprits right: %v; faults found: %v; ways out clean: %v", s.Culprits, s.Found, s.WaysOut)
+	b.Logf("falsely accused: %s", strings.Join(s.Falsely, "; "))
 	b.Logf("found by kind: %v", s.ByKind)
 	b.Logf("runs rightly put down to a culprit: %v; broken runs put down to their fault: %v", s.Blamed, s.Explained)
 }

@@ -78,6 +78,7 @@ func analyse(e Evidence, limits thresholds) *Analysis {
 		Histories:    past.projects,
 	}
 	for _, f := range findings {
+		f.Examples = c.examplesOf(f, a.Explanations)
 		a.Findings = append(a.Findings, f.Finding)
 	}
 	return a

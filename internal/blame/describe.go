@@ -54,7 +54,6 @@ func (c *corpus) describeRuns(f *finding) {
 	}
 	f.Step = string(commonest(steps))
 	f.Signature = c.signatureOf(f)
-	f.Examples = c.examplesOf(f)
 	// Where the history knows rustc's versions, they say more than the name of a channel.
 	if len(f.BreaksOn) == 0 {
 		f.BreaksOn = c.toolchainsOf(f.runs)
@@ -76,11 +75,18 @@ func (c *corpus) signatureOf(f *finding) string {
 	return commonest(signatures)
 }
 
-// examplesOf picks runs of a few different subjects. It prefers those whose first error is the finding's,
-// since the others failed for something else as well.
-func (c *corpus) examplesOf(f *finding) []answer.Evidence {
+// examplesOf picks runs of a few different subjects, among those that are put down to the finding or to its trigger.
+// Only a finding whose runs all failed for something else as well has to quote one of those.
+func (c *corpus) examplesOf(f *finding, explanations []answer.Explanation) []answer.Evidence {
 	const most = 3
-	runs := slices.Clone(f.runs)
+	runs := slices.DeleteFunc(slices.Clone(f.runs), func(r runIndex) bool {
+		e := answer.ExplanationOf(explanations, int64(c.RunID(r)))
+		isExplaining := func(other *finding) bool { return e != nil && other.ID == e.Finding }
+		return !isExplaining(f) && !slices.ContainsFunc(f.triggers, isExplaining)
+	})
+	if len(runs) == 0 {
+		runs = slices.Clone(f.runs)
+	}
 	slices.SortStableFunc(runs, func(a, b runIndex) int {
 		return trueFirst(c.Failure(a).Signature == f.Signature, c.Failure(b).Signature == f.Signature)
 	})

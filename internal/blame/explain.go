@@ -82,12 +82,13 @@ func (e explainer) byFinding(f *finding, r runIndex) answer.Explanation {
 }
 
 // bestFinding returns the highest ranked finding that accounts for a run, or nil. A victim's trigger stands in for it.
+// A lead that is too weak to clear its victim accounts for nothing.
 func (e explainer) bestFinding(r runIndex) *finding {
 	var candidates []*finding
 	for _, f := range e.claims[r] {
 		if len(f.triggers) > 0 {
 			candidates = append(candidates, e.triggerIn(f, r))
-		} else if f.Basis != answer.PointedAt || len(f.Victims) == 0 || f.Verdict == answer.Culprit {
+		} else if len(f.Victims) == 0 || f.Verdict == answer.Culprit {
 			candidates = append(candidates, f)
 		}
 	}

@@ -13,18 +13,25 @@ import (
 
 // breakSentence says how a crate figures in a break. It is empty when the crate does not.
 func breakSentence(b query.Break, name string) string {
+	part := partInBreak(b, name)
+	if part == "" {
+		return ""
+	}
+	return part + "; see `" + strings.TrimSpace("depgraph history "+b.Subject) + "`."
+}
+
+func partInBreak(b query.Break, name string) string {
 	state := fmt.Sprintf("%s has been red since %s", cmp.Or(b.Subject, "The project"), day(b.FirstBad))
 	if b.Ended != nil {
 		state = fmt.Sprintf("%s was red from %s to %s", cmp.Or(b.Subject, "The project"), day(b.FirstBad), day(*b.Ended))
 	}
-	see := "; see `" + strings.TrimSpace("depgraph history "+b.Subject) + "`."
 	for _, s := range b.Suspects {
 		switch {
 		case crate.Fold(s.Crate) != crate.Fold(name) || s.RuledOut:
 		case s.Proven:
-			return state + ", because of " + s.Bump() + ", as a rebuild has shown" + see
+			return state + ", because of " + s.Bump() + ", as a rebuild has shown"
 		default:
-			return state + ", and " + s.Bump() + " arrived with the first failure" + rivalsOf(b, s) + see
+			return state + ", and " + s.Bump() + " arrived with the first failure" + rivalsOf(b, s)
 		}
 	}
 	if b.Failing == nil || crate.Fold(crate.ParsePackage(*b.Failing).Name) != crate.Fold(name) {
@@ -34,11 +41,11 @@ func breakSentence(b query.Break, name string) string {
 	switch {
 	case b.Changed == "dependency":
 		best := b.Suspects[0]
-		return state + " when " + best.Bump() + " arrived" + rivalsOf(b, best) + see
+		return state + " when " + best.Bump() + " arrived" + rivalsOf(b, best)
 	case b.Changed != "unknown":
-		return state + " after the " + b.Changed + " changed" + see
+		return state + " after the " + b.Changed + " changed"
 	}
-	return state + see
+	return state
 }
 
 func rivalsOf(b query.Break, s query.Suspect) string {

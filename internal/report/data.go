@@ -7,6 +7,7 @@ import (
 	"depgraph/internal/crate"
 	"depgraph/internal/render"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // blocks are the compressed parts of a page, which assets/data.js reads.
@@ -23,6 +24,8 @@ type table struct {
 	Sets     map[string]rowSet `json:"sets"`     // by the id of the part of the page that they belong to
 	Packages []packageEntry    `json:"packages"` // in order of name and version, as are their lists of runs
 	Verdicts []verdict         `json:"verdicts"` // of all findings, ranked
+	// History has, by crate, a sentence on each of the latest breaks that it took part in.
+	History map[string][]string `json:"history"`
 }
 
 // columns has a list for each field of a run, since like values side by side compress best.
@@ -33,6 +36,8 @@ type columns struct {
 	Outcome    []int    `json:"outcome"`    // in Words
 	Counted    []bool   `json:"counted"`    // as in query.ListedRun
 	Cause      []int    `json:"cause"`      // in Words
+	PutDownTo  []int    `json:"putDownTo"`  // in Words
+	Verdict    []int    `json:"verdict"`    // in Verdicts: the finding that explains it, or -1
 	Signature  []int    `json:"signature"`  // in Words
 	Implicated []int    `json:"implicated"` // in Words
 	Line       []int    `json:"line"`       // of the evidence, or 0
@@ -66,6 +71,7 @@ type verdict struct {
 	ID       string   `json:"id"`       // of its card, and of its set of runs
 	Crate    string   `json:"crate"`    // its name
 	Versions []string `json:"versions"` // those accused
+	Parties  []string `json:"parties"`  // the other crates that it bears on
 	Ways     []string `json:"ways"`     // the versions that are ways out
 	Title    string   `json:"title"`    // the crate and its versions
 	Word     string   `json:"word"`     // the verdict in a word
@@ -74,7 +80,7 @@ type verdict struct {
 
 // pack compresses the inventory into what a page has left beside its prose.
 func (in *inventory) pack(
-	sets map[string]runSet, findings []query.Finding, limits budget, proseSize int, left *leftOut,
+	sets map[string]runSet, blamed *query.BlameResult, limits budget, proseSize int, left *leftOut,
 ) (blocks, error) {
 	slices.SortFunc(in.packages, func(a, b packageRuns) int { return crate.Compare(a.name, b.name) })
 	var data blocks
@@ -82,7 +88,7 @@ func (in *inventory) pack(
 	var err error
 
 	data.Table, rows, err = fit(limits.table, len(in.rows), func(rows int) ([]byte, error) {
-		return compressJSON(in.table(rows, sets, findings))
+		return compressJSON(in.table(rows, sets, blamed))
 	})
 	if err != nil {
 		return data, err
@@ -123,9 +129,10 @@ func (p *places[T]) of(value T) int {
 	return place
 }
 
-func (in *inventory) table(count int, sets map[string]runSet, findings []query.Finding) table {
+func (in *inventory) table(count int, sets map[string]runSet, blamed *query.BlameResult) table {
 	rows := in.rows[:count]
-	t := table{Subjects: []string{}, Packages: []packageEntry{}, Verdicts: verdicts(findings)}
+	t := table{Subjects: []string{}, Packages: []packageEntry{}, Verdicts: verdicts(blamed.Findings)}
+	t.History = historyByCrate(blamed.Breaks)
 
 	ranks := map[crate.Package]int{}
 	for _, r := range rows {
@@ -153,6 +160,7 @@ func (in *inventory) table(count int, sets map[string]runSet, findings []query.F
 		c.Source = append(c.Source, render.Printable(r.source))
 		c.URL = append(c.URL, r.url)
 	}
+	c.addExplanations(rows, blamed, words)
 	t.Words = words.values
 	t.Settings = settings.values
 	t.Sets = rowSets(sets, rows)
@@ -163,6 +171,39 @@ func (in *inventory) table(count int, sets map[string]runSet, findings []query.F
 		t.Packages = append(t.Packages, entry)
 	}
 	return t
+}
+
+func (c *columns) addExplanations(rows []row, blamed *query.BlameResult, words *places[string]) {
+	rankOf := map[int64]int{}
+	for rank, f := range blamed.Findings {
+		rankOf[f.ID] = rank
+	}
+	for _, r := range rows {
+		rank, text := -1, ""
+		if e := answer.ExplanationOf(blamed.Explanations, r.id); e != nil {
+			var f *query.Finding
+			if e.Kind == answer.ByFinding {
+				rank = rankOf[e.Finding]
+				f = &blamed.Findings[rank]
+			}
+			text = render.PutDownTo(*e, f)
+		}
+		c.PutDownTo = append(c.PutDownTo, words.of(render.Printable(text)))
+		c.Verdict = append(c.Verdict, rank)
+	}
+}
+
+func historyByCrate(breaks []query.Break) map[string][]string {
+	const most = 10
+	byCrate := render.HistoryByCrate(breaks)
+	for name, sentences := range byCrate {
+		sentences = sentences[:min(len(sentences), most)]
+		for i, sentence := range sentences {
+			sentences[i] = render.Printable(sentence)
+		}
+		byCrate[name] = sentences
+	}
+	return byCrate
 }
 
 func rowSets(sets map[string]runSet, rows []row) map[string]rowSet {
@@ -192,6 +233,7 @@ func verdicts(findings []query.Finding) []verdict {
 			ID:       id,
 			Crate:    render.Printable(f.Crate),
 			Versions: append([]string{}, f.Versions...),
+			Parties:  append([]string{}, f.Parties()...),
 			Ways:     render.WaysOut(f),
 			Title:    render.Printable(render.Title(f)),
 			Word:     verdictWord(f),

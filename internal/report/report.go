@@ -70,7 +70,7 @@ func (a *answers) layOut(limits budget) (*Page, error) {
 		return nil, err
 	}
 	page := &Page{runs: a.blamed.Runs, findings: len(a.blamed.Findings), leftOut: shown.leftOut}
-	data, err := a.runs.pack(shown.sets, a.blamed.Findings, limits, len(sections), &page.leftOut)
+	data, err := a.runs.pack(shown.sets, a.blamed, limits, len(sections), &page.leftOut)
 	if err != nil {
 		return nil, err
 	}

@@ -115,6 +115,7 @@ func TestAFailedRunOpens(t *testing.T) {
 	r.expect(".packages.built li", "tickmark@0.3.1 culprit")
 	r.expect(".packages.unbuilt li", "calendrel@1.2.0")
 	r.expectIn(".facts", "the finding on tickmark 0.3.1")
+	r.expect(".facts .verdict", "culprit")
 	r.expectValue(`document.querySelector("a.log").href`,
 		"https://crater-reports.s3.amazonaws.com/sample-beta/1.97.0-nightly/reg/dogwood-0.4.0/log.txt")
 	if text := r.texts(".excerpt")[0]; strings.Contains(text, "docker") {
@@ -318,6 +319,17 @@ func TestAProjectHasATimeline(t *testing.T) {
 	r.click(".lane.job .cell.failed")
 	r.expectIn("h2", "fail")
 	r.expectIn("#run", "Excerpt")
+}
+
+func TestACratesPageTellsOfTheBreaksThatItIsSuspectedOf(t *testing.T) {
+	r := read(t, testkit.Ingest(t, ingest.Options{}, nightlySample+"/logs"))
+	r.open("#crate?name=linescan")
+	r.expect(".breaks li", "example/tallybook has been red since 2026-06-08, "+
+		"and linescan 1.8.0 -> 1.8.1 arrived with the first failure, as did 1 other bump.")
+	r.expect(".lead")
+
+	r.open("#crate?name=datewise&version=0.5.3&outcome=failed")
+	r.expectIn("table.runs", "perhaps zonetab 0.2.1")
 }
 
 func TestTheLatestExperimentWithIssuesIsUnfolded(t *testing.T) {

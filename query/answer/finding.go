@@ -1,5 +1,7 @@
 package answer
 
+import "slices"
+
 // Finding is what the evidence says of some versions of one crate.
 type Finding struct {
 	ID       int64    `json:"id"`       // as in the view `findings`
@@ -48,6 +50,9 @@ type Finding struct {
 
 // Is reports whether rebuilding has shown just this of the finding.
 func (f *Finding) Is(proof Proof) bool { return f.Proof != nil && *f.Proof == proof }
+
+// Parties returns the other crates that the finding bears on.
+func (f *Finding) Parties() []string { return slices.Concat(f.With, f.Victims, f.InseparableFrom) }
 
 // WayOut returns the version to move to from one of the finding's, or "".
 func (f *Finding) WayOut(version string) string {

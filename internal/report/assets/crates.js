@@ -87,11 +87,12 @@ async function crateView(params) {
 
 /** @type {(crate: Crate, chosen?: string) => Child[]} */
 function cratePanel(crate, chosen) {
-  const findings = crate.verdicts.map((verdict) =>
+  const findings = [...crate.verdicts, ...crate.partyTo].map((verdict) =>
     element("li", {}, verdictLabel(verdict), " ", element("b", {}, verdict.title), `: ${verdict.summary} `,
       link(address("runs", { set: verdict.id }), "Show the runs")));
+  const breaks = crate.history.map((sentence) => element("li", {}, sentence));
   const facts = [
-    crate.verdicts.length === 0 && "No finding is about it.",
+    findings.length + breaks.length === 0 && "No finding is about it.",
     crate.asSubject.length > 0 && `It is the subject of ${count(crate.asSubject.length, "run")}.`,
   ];
   const figures = ["Built", "Failed", "Passed", "Not seen built"].map((text) => heading(text, "figure"));
@@ -99,6 +100,7 @@ function cratePanel(crate, chosen) {
   return [
     element("h2", {}, link(crateAddress(crate), crate.name)),
     findings.length > 0 && element("ul", { class: "card lines" }, findings),
+    breaks.length > 0 && element("ul", { class: "card lines breaks" }, breaks),
     element("p", { class: "lead" }, facts.filter(Boolean).join(" ")),
     rows.length > 0 && table("versions", [heading("Version"), heading("Verdict"), ...figures, heading("")], rows),
     rows.length > 0 && caveat("Failed counts the runs that built a version and failed for any reason, so it accuses " +

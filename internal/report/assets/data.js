@@ -3,14 +3,14 @@
 /**
  * @typedef {{experiment: string, toolchain: string, side: string, job: string}} Setting
  * @typedef {{row: number, id: string, subject: string, rank: number, setting: Setting, outcome: string,
- *   counted: boolean, cause: string, signature: string, implicated: string, line: number, source: string,
- *   url: string, text?: string}} Run
+ *   counted: boolean, cause: string, putDownTo: string, verdict?: Verdict, signature: string, implicated: string,
+ *   line: number, source: string, url: string, text?: string}} Run
  * @typedef {{place: number, name: string, version: string, built: number, failed: number, passed: number,
  *   unbuilt: number}} Package
- * @typedef {{id: string, crate: string, versions: string[], ways: string[], title: string, word: string,
- *   summary: string, rank: number}} Verdict
- * @typedef {{name: string, versions: Package[], verdicts: Verdict[], asSubject: Run[], built: number,
- *   failed: number}} Crate
+ * @typedef {{id: string, crate: string, versions: string[], parties: string[], ways: string[], title: string,
+ *   word: string, summary: string, rank: number}} Verdict
+ * @typedef {{name: string, versions: Package[], verdicts: Verdict[], partyTo: Verdict[], history: string[],
+ *   asSubject: Run[], built: number, failed: number}} Crate
  * @typedef {{title: string, anchor: string, rows: number[], total: number}} RowSet
  * @typedef {{runs: Run[], packages: Package[], crates: Map<string, Crate>, sets: Map<string, RowSet>}} Data
  */
@@ -47,7 +47,7 @@ function splitPackage(text) {
 
 /** @type {() => Promise<Data>} */
 const loadData = once(async () => {
-  const { words, subjects, settings, runs: columns, sets, packages, verdicts } = await unpack("table").json();
+  const { words, subjects, settings, runs: columns, sets, packages, verdicts, history } = await unpack("table").json();
   const runs = columns.id.map((id, row) => ({
     row,
     id: String(id),
@@ -57,6 +57,8 @@ const loadData = once(async () => {
     outcome: words[columns.outcome[row]],
     counted: columns.counted[row],
     cause: words[columns.cause[row]],
+    putDownTo: words[columns.putDownTo[row]],
+    verdict: verdicts[columns.verdict[row]],
     signature: words[columns.signature[row]],
     implicated: words[columns.implicated[row]],
     line: columns.line[row],
@@ -65,16 +67,19 @@ const loadData = once(async () => {
   }));
   packages.forEach((one, place) => (one.place = place));
   verdicts.forEach((one, rank) => (one.rank = rank));
-  return { runs, packages, crates: gatherCrates(runs, packages, verdicts), sets: new Map(Object.entries(sets)) };
+  const crates = gatherCrates(runs, packages, verdicts, history);
+  return { runs, packages, crates, sets: new Map(Object.entries(sets)) };
 });
 
-/** @type {(runs: Run[], packages: Package[], verdicts: Verdict[]) => Map<string, Crate>} */
-function gatherCrates(runs, packages, verdicts) {
+/** @type {(runs: Run[], packages: Package[], verdicts: Verdict[], history: Object<string, string[]>) => Map<string, Crate>} */
+function gatherCrates(runs, packages, verdicts, history) {
   const crates = new Map();
   /** @type {(name: string) => Crate} */
   const crateNamed = (name) => {
     const key = fold(name);
-    if (!crates.has(key)) crates.set(key, { name, versions: [], verdicts: [], asSubject: [], built: 0, failed: 0 });
+    if (!crates.has(key)) {
+      crates.set(key, { name, versions: [], verdicts: [], partyTo: [], history: [], asSubject: [], built: 0, failed: 0 });
+    }
     return crates.get(key);
   };
   for (const one of packages) {
@@ -83,7 +88,11 @@ function gatherCrates(runs, packages, verdicts) {
     crate.built += one.built;
     crate.failed += one.failed;
   }
-  for (const verdict of verdicts) crateNamed(verdict.crate).verdicts.push(verdict);
+  for (const verdict of verdicts) {
+    crateNamed(verdict.crate).verdicts.push(verdict);
+    for (const party of verdict.parties) crateNamed(party).partyTo.push(verdict);
+  }
+  for (const [name, sentences] of Object.entries(history)) crateNamed(name).history = sentences;
   for (const run of runs) {
     if (run.subject) crateNamed(splitPackage(run.subject).name).asSubject.push(run);
   }

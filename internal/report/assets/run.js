@@ -44,6 +44,7 @@ function runFacts(data, run) {
     ["Toolchain", [toolchain]],
     ["Experiment", [[experiment, side].filter(Boolean).join(", ")]],
     ["Job", [job]],
+    ["Put down to", [run.putDownTo, run.verdict && " ", run.verdict && verdictLabel(run.verdict)]],
     ["Surfaces in", [run.cause]],
     ["Error", [run.signature && element("code", {}, run.signature)]],
     ["Points at", joined(implicated.map(({ name, version }) => packageLink(name, version)), ", ")],

@@ -17,7 +17,7 @@ function compareToolchains(a, b) {
 const textColumns = new Map([
   ["toolchain", { title: "Toolchain", value: (run) => run.setting.toolchain, compare: compareToolchains }],
   ["outcome", { title: "Outcome", value: (run) => run.outcome, compare: naturally }],
-  ["cause", { title: "Surfaces in", value: (run) => run.cause, compare: naturally }],
+  ["cause", { title: "Put down to", value: (run) => run.putDownTo, compare: naturally }],
   ["signature", { title: "Error", value: (run) => run.signature, compare: naturally }],
 ]);
 
@@ -43,8 +43,8 @@ function sortRuns(runs, sort = "") {
 /** @type {(run: Run, terms: string[]) => boolean} */
 function mentions(run, terms) {
   const { experiment, toolchain, job } = run.setting;
-  run.text ??= [run.id, nameOf(run), experiment, toolchain, job, run.outcome, run.cause, run.signature, run.implicated]
-    .join(" ").toLowerCase();
+  run.text ??= [run.id, nameOf(run), experiment, toolchain, job, run.outcome, run.cause, run.putDownTo, run.signature,
+    run.implicated].join(" ").toLowerCase();
   return terms.every((term) => run.text.includes(term));
 }
 
@@ -140,7 +140,7 @@ function runRow(run) {
     element("td", { class: "key" }, link(href, nameOf(run)), detail(run.id)),
     element("td", {}, toolchain, detail(`${experiment} ${side} ${job}`)),
     element("td", { class: "word" }, outcomeLabel(run.outcome)),
-    element("td", { class: "word" }, run.cause),
+    element("td", { class: "word" }, run.putDownTo),
     element("td", { class: "error" }, run.signature, detail(run.implicated)));
 }
 

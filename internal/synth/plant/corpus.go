@@ -3,9 +3,9 @@ package plant
 import (
 	"strconv"
 
+	"depgraph/graph"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
-	"depgraph/graph"
 )
 
 // Corpus is some runs, with the truth about them.

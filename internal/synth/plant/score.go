@@ -25,6 +25,7 @@ func (s Share) String() string { return fmt.Sprintf("%d of %d", s.Right, s.Of) }
 // Score says how well some analyses did. Scores of several corpora add up.
 type Score struct {
 	Culprits Share           // that name a planted version
+	Falsely  []string        // describes each of the others
 	Found    Share           // of the faults that broke three projects
 	ByKind   map[Kind]*Share // the same, for each kind
 	WaysOut  Share           // that are free of the fault
@@ -85,6 +86,7 @@ func (s *Score) addCulprit(c *Corpus, f *answer.Finding, found map[*Fault]bool) 
 	at := slices.IndexFunc(c.Faults, func(fault *Fault) bool { return fault.guiltyHalf(f) != nil })
 	s.Culprits.add(at >= 0)
 	if at < 0 {
+		s.Falsely = append(s.Falsely, c.describeFalse(f))
 		return
 	}
 	fault := c.Faults[at]
@@ -94,6 +96,15 @@ func (s *Score) addCulprit(c *Corpus, f *answer.Finding, found map[*Fault]bool) 
 			return slices.ContainsFunc(f.Clean, func(way answer.CleanVersion) bool { return way.Version == p.Version })
 		}))
 	}
+}
+
+// describeFalse says what really broke the first run of a false culprit.
+func (c *Corpus) describeFalse(f *answer.Finding) string {
+	truth := "no fault"
+	if fault := c.brokenBy[run.ID(f.RunIDs[0])]; fault != nil {
+		truth = fmt.Sprint(fault.Kind, " in ", fault.Versions)
+	}
+	return fmt.Sprintf("%s %v, on %s in %d projects, for %s", f.Crate, f.Versions, f.Basis, f.Projects, truth)
 }
 
 func (s *Score) addFaults(c *Corpus, found map[*Fault]bool) {
