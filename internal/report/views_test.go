@@ -326,7 +326,7 @@ func TestACratesPageTellsOfTheBreaksThatItIsSuspectedOf(t *testing.T) {
 	r.open("#crate?name=linescan")
 	r.expect(".breaks li", "example/tallybook has been red since 2026-06-08, "+
 		"and linescan 1.8.0 -> 1.8.1 arrived with the first failure, as did 1 other bump.")
-	r.expect(".lead")
+	r.expect(".lead", "")
 
 	r.open("#crate?name=datewise&version=0.5.3&outcome=failed")
 	r.expectIn("table.runs", "perhaps zonetab 0.2.1")
