@@ -22,6 +22,10 @@ import (
 //	N projects PACKAGES | CHANGE | ...   adds unrelated projects that compile the packages, and pass unless changed
 //	N regressions ...                    adds projects that pass on stable, and are changed on beta
 //	N releases ...                       adds releases of one project
+//	follow N                             adds projects that have a run each night
+//	N nights ...                         adds those runs
+//	proven|refuted PACKAGE               adds what a rebuild of the latest run's project has shown
+//	suspects CRATE RANK, ...             checks the suspects of the first project's latest break
 //	edges A>B ...                        adds edges, as from some other lockfile
 //	culprits CRATE VERSIONS, ...         checks that the culprits are just these
 //	innocent CRATE                       checks that this is none of them
@@ -71,6 +75,17 @@ func (w *world) play(line string) {
 		return
 	}
 	switch verb {
+	case "follow":
+		count, _ := strconv.Atoi(rest)
+		w.follow(count)
+	case "proven", "refuted":
+		w.rebuilt(answer.Proof(verb), rest)
+	case "suspects":
+		var suspects []string
+		for _, s := range w.analyse().Histories[0].Breaks[0].Suspects {
+			suspects = append(suspects, fmt.Sprint(s.Crate, " ", s.Rank))
+		}
+		expect(w.t, "suspects", strings.Join(suspects, ", "), rest)
 	case "edges":
 		w.needs(rest)
 	case "culprits":
@@ -110,6 +125,8 @@ func (w *world) playRuns(count int, text string) {
 		w.projects(count, packages, changes...)
 	case "regressions":
 		w.regressions(count, packages, changes...)
+	case "nights":
+		w.nights(count, packages, changes...)
 	case "releases":
 		for release := range count {
 			w.add(fmt.Sprint("ledger@1.0.", release), packages, changes...)
@@ -128,7 +145,12 @@ var namedChanges = map[string]func(argument string) change{
 	"fails-own-test": func(string) change {
 		return func(r *run.Run) { fails(run.Test, run.TestFailure, "test: assertion failed in "+r.Subject.Name)(r) }
 	},
-	"cause":       func(c string) change { return cause(run.Cause(c)) },
+	"cause":  func(c string) change { return cause(run.Cause(c)) },
+	"commit": func(id string) change { return func(r *run.Run) { r.Commit = id } },
+	"rustc":  func(version string) change { return func(r *run.Run) { r.Rustc = version } },
+	"fails-test": func(name string) change {
+		return all(unconnected, func(r *run.Run) { r.FailedTests = []string{name} })
+	},
 	"saying":      saying,
 	"in":          in,
 	"broken-in":   brokenIn,

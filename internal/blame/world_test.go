@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"depgraph/graph"
 	"depgraph/internal/crate"
@@ -21,7 +22,12 @@ type world struct {
 	proofs []Proof
 	random *rand.Rand
 	made   int
+
+	repositories []repository // that run every night
+	night        int
 }
+
+type repository struct{ subject, common string }
 
 // newWorld starts with unrelated projects that pass.
 func newWorld(t *testing.T, bystanders int) *world {
@@ -77,6 +83,37 @@ func (w *world) regressions(n int, packages string, changes ...change) {
 		w.add(subject, common+packages)
 		w.add(subject, common+packages, append(slices.Clone(changes), on("beta"))...)
 	}
+}
+
+// follow adds projects that run every night from now on.
+func (w *world) follow(n int) {
+	for range n {
+		subject, common := w.newProject()
+		w.repositories = append(w.repositories, repository{subject: subject, common: common})
+	}
+}
+
+// nights adds a run of each followed project for some nights, on one commit and with a lockfile.
+func (w *world) nights(n int, packages string, changes ...change) {
+	for range n {
+		w.night++
+		for _, repo := range w.repositories {
+			nightly := func(r *run.Run) {
+				r.StartedAt = time.Date(2026, time.March, w.night, 2, 0, 0, 0, time.UTC)
+				r.Job, r.Commit, r.Rustc = "test", "c0ffee", "1.95.0"
+			}
+			name := "example/" + crate.ParsePackage(repo.subject).Name
+			w.add(repo.subject, repo.common+packages, fromCI(name), nightly, locks(""), all(changes...))
+		}
+	}
+}
+
+// rebuilt records a proof from rebuilding the latest run's project.
+func (w *world) rebuilt(result answer.Proof, pkg string) {
+	last := w.runs[len(w.runs)-1]
+	w.proofs = append(w.proofs, Proof{
+		Package: crate.ParsePackage(pkg), Result: result, Signature: last.Failure.Signature, Subject: last.Subject.Name,
+	})
 }
 
 // needs records edges such as "a@1.0.0>b@1.0.0".
