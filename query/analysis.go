@@ -35,10 +35,10 @@ type analysis struct {
 }
 
 // storedHistory is cached as JSON, since gob would turn its empty lists into nulls.
-type storedHistory struct{ HistoryResult }
+type storedHistory struct{ answer.Histories }
 
-func (h storedHistory) GobEncode() ([]byte, error)   { return json.Marshal(h.HistoryResult) }
-func (h *storedHistory) GobDecode(data []byte) error { return json.Unmarshal(data, &h.HistoryResult) }
+func (h storedHistory) GobEncode() ([]byte, error)   { return json.Marshal(h.Histories) }
+func (h *storedHistory) GobDecode(data []byte) error { return json.Unmarshal(data, &h.Histories) }
 
 // finding returns the finding that has an id, or nil.
 func (a *analysis) finding(id int64) *answer.Finding {
@@ -134,7 +134,7 @@ func analyseAfresh(ctx context.Context, db *store.DB, filter store.Filter, branc
 		a.Explanations = decided.Explanations
 		a.Projects = decided.Projects
 		a.Remainder = remainders(evidence.Graph, decided.Explanations)
-		a.History.HistoryResult, err = newHistoryResult(ctx, db, decided.Histories)
-		return a, err
+		a.History.Histories = decided.Histories
+		return a, nil
 	}
 }

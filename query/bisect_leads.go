@@ -15,7 +15,7 @@ import (
 type suspicions struct {
 	bad      *lockfile.File
 	findings []Finding
-	breaks   []Break
+	breaks   []answer.Break
 }
 
 // readLeads returns what saves a search builds: the suspects of blame and of history, and the flaky tests.

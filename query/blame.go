@@ -31,9 +31,9 @@ type BlameResult struct {
 	Notes     []string    `json:"notes"`     // what limits the answer
 	// Explanations has one for each failed run, in order of run.
 	Explanations []answer.Explanation `json:"-"`
-	Breaks       []Break              `json:"-"` // in the projects' histories, as [History] gives them
+	Breaks       []answer.Break       `json:"-"` // in the projects' histories, as [History] gives them
 	// Unexplained has those of them that no finding explains.
-	Unexplained []Break `json:"-"`
+	Unexplained []answer.Break `json:"-"`
 	// History has, by crate that was asked about and has no finding, a sentence on each break that it took part in.
 	History  map[string][]string `json:"history"`
 	Subjects []Hurt              `json:"subjects,omitzero"` // only when asked for: by crate and version

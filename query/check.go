@@ -11,7 +11,6 @@ import (
 	"depgraph/graph"
 	"depgraph/internal/advice"
 	"depgraph/internal/crate"
-	"depgraph/internal/rebuild/move"
 	"depgraph/internal/run"
 	"depgraph/internal/source"
 	"depgraph/internal/store"
@@ -27,32 +26,11 @@ type CheckOptions struct {
 
 // CheckResult is the locked versions that are known to break.
 type CheckResult struct {
-	Packages int       `json:"packages"` // that were checked
-	Seen     int       `json:"seen"`     // those of them that some run is known to have had
-	Findings []Warning `json:"findings"` // in the order of blame's
-	Damage   []string  `json:"damage"`   // parts of the lockfile that could not be read, and so were not checked
-	Notes    []string  `json:"notes"`    // what was not flagged and why, and what limits the evidence
-}
-
-// Warning is a locked version that is a culprit, or that failed to build in a log.
-type Warning struct {
-	Crate        string         `json:"crate"`                // its name
-	Version      string         `json:"version"`              // as locked
-	GitCommit    string         `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
-	Verdict      answer.Verdict `json:"verdict"`              // of its finding
-	Proof        *answer.Proof  `json:"proof"`                // proven if a rebuild has shown it, else null
-	Cause        string         `json:"cause"`                // dependency, unless a rule of the user's says otherwise
-	Signature    string         `json:"signature"`            // of the failure
-	Subjects     int            `json:"subjects"`             // that the finding broke
-	BrokenBy     []string       `json:"broken_by"`            // for a victim, the locked crates that break it
-	BreaksOn     []string       `json:"breaks_on"`            // toolchains
-	WorksOn      []string       `json:"works_on"`             // toolchains on which the same subjects get past the failure
-	Path         []string       `json:"path"`                 // the shortest from the workspace
-	CleanVersion *string        `json:"clean_version"`        // the nearest with evidence of working; for a git dependency, a commit
-	Commands     []string       `json:"commands"`             // that move to it, in order
-	Command      *string        `json:"command"`              // the same, as one line for a shell
-	Doubt        *string        `json:"doubt"`                // why they may not work, or why there are none
-	Bisect       *string        `json:"bisect"`               // the command that settles it, where the logs cannot
+	Packages int              `json:"packages"` // that were checked
+	Seen     int              `json:"seen"`     // those of them that some run is known to have had
+	Findings []answer.Warning `json:"findings"` // in the order of blame's
+	Damage   []string         `json:"damage"`   // parts of the lockfile that could not be read, and so were not checked
+	Notes    []string         `json:"notes"`    // what was not flagged and why, and what limits the evidence
 }
 
 // largestMetadata is the limit on the output of `cargo metadata`, which is many times the size of its lockfile.
@@ -119,7 +97,7 @@ func newChecker(lockfile *crate.Resolution, findings []Finding) *checker {
 }
 
 func (c *checker) check(a *analysis) *CheckResult {
-	result := &CheckResult{Packages: len(c.nodes), Findings: []Warning{}, Damage: []string{}, Notes: []string{}}
+	result := &CheckResult{Packages: len(c.nodes), Findings: []answer.Warning{}, Damage: []string{}, Notes: []string{}}
 	for id, p := range a.Packages {
 		if v := a.Versions[id]; c.nodes[p] != 0 && v.Compiled+v.Unprinted+v.Implicated > 0 {
 			result.Seen++
@@ -220,9 +198,9 @@ func (c *checker) hasTrigger(name string) bool {
 	return c.hasAny(name, versions)
 }
 
-func (c *checker) newWarning(f *Finding, p crate.Package) Warning {
+func (c *checker) newWarning(f *Finding, p crate.Package) answer.Warning {
 	path := names(c.closure.ShortestPath(c.nodes[p]))
-	w := Warning{
+	w := answer.Warning{
 		Crate:     p.Name,
 		Version:   crate.PlainVersion(p.Version),
 		GitCommit: p.Commit(),
@@ -235,17 +213,7 @@ func (c *checker) newWarning(f *Finding, p crate.Package) Warning {
 		BreaksOn:  list(f.BreaksOn),
 		WorksOn:   list(f.WorksOn),
 		Path:      slices.DeleteFunc(path, func(name string) bool { return name == "" }),
-		Commands:  []string{},
 	}
-	if rebuildWouldSettle(f) {
-		w.Bisect = new(move.BisectCommand(move.Rebuild{Crates: []string{p.Name}}))
-	}
-	if clean := f.WayOut(p.Version); clean != "" {
-		plan := c.planner.Move(p, clean)
-		w.CleanVersion = new(advice.Precise(clean))
-		w.Commands = list(plan.Commands)
-		w.Command = nullable(strings.Join(plan.Commands, " && "))
-		w.Doubt = nullable(plan.Doubt)
-	}
+	c.planner.AdviseWarning(&w, f, p)
 	return w
 }

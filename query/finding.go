@@ -4,8 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"depgraph/internal/crate"
-	"depgraph/internal/rebuild/move"
+	"depgraph/internal/advice"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 	"depgraph/query/answer"
@@ -18,22 +17,16 @@ type Finding = answer.Finding
 // the rebuild that would settle it, and no list null.
 func readFinding(ctx context.Context, db *store.DB, f Finding, known map[string]store.Experiment) (Finding, error) {
 	f.Examples = slices.Clone(f.Examples)
-	rebuild, isOfTool := move.Rebuild{Crates: []string{f.Crate}}, false
+	var runs []*run.Run
 	for i, example := range f.Examples {
 		r, err := db.Record(ctx, run.ID(example.RunID), 0)
 		if err != nil {
 			return f, err
 		}
 		f.Examples[i] = evidenceAbout(r, failingCrate(&f), known[r.Experiment])
-		isOfTool = r.Failure.Tool.Name != ""
-		// Only a published subject can be fetched. For any other, the command is to be run in the project's folder.
-		if rebuild.Run == 0 && r.Toolchain != "" && crate.IsName(r.Subject.Name) && crate.IsVersion(r.Subject.Version) {
-			rebuild.Run = r.ID
-		}
+		runs = append(runs, r)
 	}
-	if rebuildWouldSettle(&f) && !isOfTool {
-		f.Bisect = new(move.BisectCommand(rebuild))
-	}
+	f.Bisect = advice.Bisect(&f, runs)
 	fillLists(&f)
 	return f, nil
 }
@@ -44,14 +37,6 @@ func failingCrate(f *Finding) string {
 		return f.Victims[0]
 	}
 	return f.Crate
-}
-
-// rebuildWouldSettle reports whether moving versions could show more than the logs have.
-func rebuildWouldSettle(f *Finding) bool {
-	if f.Proof != nil || f.Cause == string(run.InEnvironment) || f.Reason == answer.Victim {
-		return false
-	}
-	return f.Step != string(run.Prepare) && (f.Verdict != answer.Culprit || f.MayBeVictim || len(f.InseparableFrom) > 0)
 }
 
 // fillLists makes every absent list an empty one, as JSON's readers expect.

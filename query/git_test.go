@@ -10,6 +10,7 @@ import (
 	"depgraph/ingest"
 	"depgraph/internal/testkit"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // In this sample gitkit stays at 0.4.0, and its commit on the third night breaks a test.
@@ -37,7 +38,7 @@ func suspectsOf(t *testing.T, scope query.Scope) string {
 	return strings.Join(lines, "\n")
 }
 
-func checkFile(t *testing.T, scope query.Scope, path string) []query.Warning {
+func checkFile(t *testing.T, scope query.Scope, path string) []answer.Warning {
 	t.Helper()
 	result, err := query.Check(t.Context(), query.CheckOptions{Scope: scope, Lockfile: path})
 	testkit.Must(t, err)

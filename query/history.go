@@ -8,9 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"depgraph/internal/advice"
 	"depgraph/internal/crate"
 	"depgraph/internal/plural"
+	"depgraph/internal/run"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // HistoryOptions says whose history to give.
@@ -18,6 +21,12 @@ type HistoryOptions struct {
 	Scope
 	Subject string // OWNER/REPO, REPO or a workspace crate; empty for every project
 	Branch  string // empty for each project's main branch
+}
+
+// HistoryResult is what broke in each project, and when.
+type HistoryResult struct {
+	answer.Histories
+	Notes []string `json:"notes"` // what was left out, and what to do about it
 }
 
 // ErrNoHistory is in the error of [History] when there is nothing to put in order.
@@ -45,7 +54,7 @@ func readHistory(ctx context.Context, db *store.DB, filter store.Filter, options
 	if err != nil {
 		return nil, err
 	}
-	result := &a.History.HistoryResult
+	result := &HistoryResult{Histories: a.History.Histories, Notes: []string{}}
 	if result.Projects, err = chooseProjects(result.Projects, options); err != nil {
 		return nil, err
 	}
@@ -53,13 +62,39 @@ func readHistory(ctx context.Context, db *store.DB, filter store.Filter, options
 	for _, p := range result.Projects {
 		chosen[p.Subject] = true
 	}
-	result.Breaks = slices.DeleteFunc(result.Breaks, func(b Break) bool { return !chosen[b.Subject] })
-	result.Flaky = slices.DeleteFunc(result.Flaky, func(test FlakyTest) bool { return !chosen[test.Subject] })
+	result.Breaks = slices.DeleteFunc(result.Breaks, func(b answer.Break) bool { return !chosen[b.Subject] })
+	result.Flaky = slices.DeleteFunc(result.Flaky, func(test answer.FlakyTest) bool { return !chosen[test.Subject] })
+	for i := range result.Breaks {
+		if err := advise(ctx, db, &result.Breaks[i], a.Findings); err != nil {
+			return nil, err
+		}
+	}
 	if total > dated {
 		note := fmt.Sprintf("Left out for lack of a time: %s. %s.", plural.Count(total-dated, "run"), howToDate)
 		result.Notes = append(result.Notes, note)
 	}
 	return result, nil
+}
+
+// advise gives a break its commands, if it is open and any could mend it.
+func advise(ctx context.Context, db *store.DB, b *answer.Break, findings []Finding) (err error) {
+	if b.Ended != nil || len(b.Suspects) == 0 && b.Installing == nil {
+		return nil
+	}
+	open := advice.OpenBreak{Findings: findings}
+	if open.LastBad, err = db.Record(ctx, run.ID(b.Runs[len(b.Runs)-1]), store.WithPackages); err != nil {
+		return err
+	}
+	if open.Lockfile, err = db.LockfileOf(ctx, open.LastBad); err != nil {
+		return err
+	}
+	if b.Good != nil {
+		if open.LastGood, err = db.Record(ctx, run.ID(b.Good.ID), store.WithPackages); err != nil {
+			return err
+		}
+	}
+	open.Advise(b)
+	return nil
 }
 
 func noDatedRuns(total int) error {
@@ -71,7 +106,7 @@ func noDatedRuns(total int) error {
 }
 
 // chooseProjects keeps the projects that the user asked about.
-func chooseProjects(all []Project, options HistoryOptions) ([]Project, error) {
+func chooseProjects(all []answer.Project, options HistoryOptions) ([]answer.Project, error) {
 	chosen := all
 	if options.Subject != "" {
 		chosen = projectsCalled(all, options.Subject)
@@ -83,7 +118,7 @@ func chooseProjects(all []Project, options HistoryOptions) ([]Project, error) {
 		}
 		return nil, fmt.Errorf("no project is called %q; name one of %s", options.Subject, firstFew(names))
 	}
-	hasRuns := func(p Project) bool { return len(p.Jobs) > 0 }
+	hasRuns := func(p answer.Project) bool { return len(p.Jobs) > 0 }
 	if options.Branch != "" && !slices.ContainsFunc(chosen, hasRuns) {
 		return nil, fmt.Errorf("no run is of the branch %q; "+
 			"`depgraph ingest github:OWNER/REPO --branch NAME` fetches one",
@@ -93,9 +128,9 @@ func chooseProjects(all []Project, options HistoryOptions) ([]Project, error) {
 }
 
 // projectsCalled finds a project by its whole name, or else by its repository's name or one of its crates.
-func projectsCalled(all []Project, name string) []Project {
+func projectsCalled(all []answer.Project, name string) []answer.Project {
 	name = crate.Fold(strings.TrimPrefix(name, "github:"))
-	var exact, loose []Project
+	var exact, loose []answer.Project
 	for _, p := range all {
 		switch {
 		case crate.Fold(p.Subject) == name:

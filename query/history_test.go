@@ -38,7 +38,7 @@ func outline(result *query.HistoryResult) []string {
 	}
 	var lines []string
 	for _, b := range result.Breaks {
-		words := []string{day(b.LastGood), day(&b.FirstBad), day(b.Ended), fmt.Sprint(b.Tests), b.Changed}
+		words := []string{day(b.LastGood), day(&b.FirstBad), day(b.Ended), fmt.Sprint(b.Tests), string(b.Changed)}
 		for _, s := range b.Suspects {
 			words = append(words, fmt.Sprintf("(%d) %s", s.Rank, s.Bump()))
 		}

@@ -23,7 +23,7 @@ const (
 	failNever     threshold = "never"
 )
 
-func (t threshold) isReachedBy(w query.Warning) bool {
+func (t threshold) isReachedBy(w answer.Warning) bool {
 	switch t {
 	case failOnNamed:
 		return true

@@ -1,11 +1,14 @@
 // Package advice turns what depgraph has found into the commands that mend it. Every command that suggests
-// another version gets it from [Planner.Move].
+// another version gets it from [Planner].
 package advice
 
 import (
+	"strings"
+
 	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/move"
+	"depgraph/query/answer"
 )
 
 // Planner plans the moves of one project's packages. The less it knows of the project, the more doubt its plans carry.
@@ -27,21 +30,30 @@ func ForProject(path string, resolution *crate.Resolution) Planner {
 	return Planner{suggest: move.OpenProject(path, resolution).Suggest}
 }
 
-// Move says how to take a package to another version, or a git dependency to another commit.
-func (p Planner) Move(from crate.Package, to string) move.Advice {
-	toCommit := crate.IsCommit(Precise(to))
-	switch fromCommit := from.Commit() != ""; {
-	case fromCommit != toCommit:
-		return move.Advice{Doubt: from.Name + " moved between git and a registry, so only a change to Cargo.toml takes it back."}
-	case fromCommit:
-		words := []string{"cargo", "update", "-p", from.Plain().String(), "--precise", Precise(to)}
-		return move.Advice{Commands: []string{move.ShellLine(words)}}
-	}
-	return p.suggest(from, to)
+// plan is how to make one move.
+type plan struct {
+	move.Advice
+	obstacle answer.Obstacle
 }
 
-// Precise returns what `cargo update --precise` takes for a version: its commit if it has one, or else itself.
-func Precise(version string) string {
+// line joins the commands for a shell.
+func (p plan) line() string { return strings.Join(p.Commands, " && ") }
+
+// plan says how to take a package to another version, or a git dependency to another commit.
+func (p Planner) plan(from crate.Package, to string) plan {
+	toCommit := crate.IsCommit(precise(to))
+	switch fromCommit := from.Commit() != ""; {
+	case fromCommit != toCommit:
+		return plan{obstacle: answer.ChangedSource}
+	case fromCommit:
+		words := []string{"cargo", "update", "-p", from.Plain().String(), "--precise", precise(to)}
+		return plan{Advice: move.Advice{Commands: []string{move.ShellLine(words)}}}
+	}
+	return plan{Advice: p.suggest(from, to)}
+}
+
+// precise returns what `cargo update --precise` takes for a version: its commit if it has one, or else itself.
+func precise(version string) string {
 	if _, commit := crate.SplitCommit(version); commit != "" {
 		return commit
 	}

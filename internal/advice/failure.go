@@ -42,7 +42,7 @@ func (p Planner) ForFailure(r *run.Run, explanation buildlog.Explanation) []answ
 	case f.Cause == run.InInfrastructure, f.Cause == run.InEnvironment && !hasProject(r, explanation.Builder):
 		return suggestionsByLabel[f.Label]
 	case f.Tool.Name != "":
-		return []answer.Suggestion{LockedInstall(f.Tool), newerRust}
+		return []answer.Suggestion{lockedInstall(f.Tool), newerRust}
 	case explanation.Builder == buildlog.Python:
 		return []answer.Suggestion{newerRust}
 	}
@@ -80,15 +80,15 @@ func (p Planner) SuggestMove(
 		return nil
 	case builder == buildlog.Bazel:
 		repin := suggest(purpose+", by repinning", "bazel", "build", "//...")
-		wanted := strings.TrimSuffix(from.Plain().String()+"="+Precise(version), "=")
+		wanted := strings.TrimSuffix(from.Plain().String()+"="+precise(version), "=")
 		repin.Command = "CARGO_BAZEL_REPIN=" + move.ShellLine([]string{wanted}) + " " + repin.Command
 		return []answer.Suggestion{repin}
 	}
 	return p.suggestPin(purpose, from, version)
 }
 
-// LockedInstall installs a tool from where the log took it, since a crate of that name may be someone else's.
-func LockedInstall(tool run.Tool) answer.Suggestion {
+// lockedInstall installs a tool from where the log took it, since a crate of that name may be someone else's.
+func lockedInstall(tool run.Tool) answer.Suggestion {
 	words := []string{"cargo", "install", "--locked"}
 	if tool.Origin != "" {
 		address, _, _ := strings.Cut(tool.Origin, "#")
@@ -144,11 +144,11 @@ func (p Planner) movesFor(r *run.Run) []answer.Suggestion {
 
 // suggestPin returns the commands that make a move as one line, if any can.
 func (p Planner) suggestPin(purpose string, from crate.Package, version string) []answer.Suggestion {
-	commands := p.Move(from, version).Commands
-	if len(commands) == 0 {
+	command := p.plan(from, version).line()
+	if command == "" {
 		return nil
 	}
-	return []answer.Suggestion{{Purpose: purpose, Command: strings.Join(commands, " && ")}}
+	return []answer.Suggestion{{Purpose: purpose, Command: command}}
 }
 
 var errorCode = regexp.MustCompile(`^error\[(E\d{4})\]`)

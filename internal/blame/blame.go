@@ -20,7 +20,6 @@ package blame
 
 import (
 	"depgraph/graph"
-	"depgraph/internal/history"
 	"depgraph/internal/run"
 	"depgraph/query/answer"
 )
@@ -38,7 +37,7 @@ type Analysis struct {
 	Findings     []answer.Finding     // ranked
 	Explanations []answer.Explanation // one for each failed run, in order of id
 	Projects     []Project
-	Histories    []*history.Project
+	Histories    answer.Histories
 }
 
 // Project is the runs that count as one piece of evidence.
@@ -75,7 +74,7 @@ func analyse(e Evidence, limits thresholds) *Analysis {
 	a := &Analysis{
 		Explanations: c.explain(findings, past, rebuilt),
 		Projects:     c.listProjects(),
-		Histories:    past.projects,
+		Histories:    past.histories,
 	}
 	for _, f := range findings {
 		f.Examples = c.examplesOf(f, a.Explanations)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"depgraph/internal/history"
 	"depgraph/internal/run"
 	"depgraph/query/answer"
 )
@@ -51,15 +50,15 @@ func (e explainer) explain(r runIndex) answer.Explanation {
 		return answer.Explanation{Kind: answer.ByFlakyTest, Source: answer.PassedAgain}
 	case f != nil && f.Basis != answer.Statistics:
 		return e.byFinding(f, r)
-	case change == history.Commit:
+	case change == answer.CommitChange:
 		return answer.Explanation{Kind: answer.BySubject, Source: answer.CommitBroke}
-	case change == history.Runner:
+	case change == answer.RunnerChange:
 		return answer.Explanation{Kind: answer.ByEnvironment, Source: answer.RunnerBroke}
 	case f != nil && (f.Verdict == answer.Culprit || cause != run.InEnvironment):
 		return e.byFinding(f, r)
-	case change == history.Dependency:
+	case change == answer.DependencyChange:
 		return answer.Explanation{Kind: answer.Unexplained, Source: answer.BumpsBroke}
-	case change == history.Toolchain:
+	case change == answer.ToolchainChange:
 		return answer.Explanation{Kind: kindOfCause(cause), Source: answer.ToolchainBroke}
 	}
 	return answer.Explanation{Kind: kindOfCause(cause), Source: answer.FromLog}
@@ -117,12 +116,12 @@ func (e explainer) triggerIn(victim *finding, r runIndex) *finding {
 }
 
 // changeBehind returns what the history says changed when a run's break began, or "" for a run that is in no break.
-func (e explainer) changeBehind(r runIndex) history.Change {
+func (e explainer) changeBehind(r runIndex) answer.Change {
 	for _, b := range e.breaksOf[r] {
-		if b.Changed == history.Unknown && len(b.Suspects) > 0 {
-			return history.Dependency // among other changes, so the log's word that it is the subject's is not enough
+		if b.Changed == answer.UnknownChange && len(b.Suspects) > 0 {
+			return answer.DependencyChange // among other changes, so the log's word that it is the subject's is not enough
 		}
-		if b.Changed != history.Unknown {
+		if b.Changed != answer.UnknownChange {
 			return b.Changed
 		}
 	}

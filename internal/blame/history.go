@@ -14,10 +14,10 @@ import (
 // but only a history knows what came first.
 type past struct {
 	*corpus
-	projects []*history.Project
-	breaks   []*history.Break
-	breaksOf map[runIndex][]*history.Break
-	flaky    map[runIndex]bool // a flaky test failed in it
+	histories answer.Histories
+	breaks    []*answer.Break
+	breaksOf  map[runIndex][]*answer.Break
+	flaky     map[runIndex]bool // a flaky test failed in it
 }
 
 // readHistories follows each project through time. The findings, if there are any yet, rank the bumps that tie.
@@ -29,22 +29,21 @@ func (c *corpus) readHistories(e Evidence, rebuilt proofs, findings []*finding) 
 		})
 	}
 	p := &past{
-		corpus:   c,
-		projects: history.Analyse(e.Dated, options),
-		breaksOf: map[runIndex][]*history.Break{},
-		flaky:    map[runIndex]bool{},
+		corpus:    c,
+		histories: history.Analyse(e.Dated, options),
+		breaksOf:  map[runIndex][]*answer.Break{},
+		flaky:     map[runIndex]bool{},
 	}
-	for _, project := range p.projects {
-		p.breaks = append(p.breaks, project.Breaks...)
-		for _, b := range project.Breaks {
-			for _, r := range c.indexesOf(b.Failures) {
-				p.breaksOf[r] = append(p.breaksOf[r], b)
-			}
+	for i := range p.histories.Breaks {
+		b := &p.histories.Breaks[i]
+		p.breaks = append(p.breaks, b)
+		for _, r := range c.indexesOf(b.Runs) {
+			p.breaksOf[r] = append(p.breaksOf[r], b)
 		}
-		for _, test := range project.Flaky {
-			for _, r := range c.indexesOf(test.Failures) {
-				p.flaky[r] = true
-			}
+	}
+	for _, test := range p.histories.Flaky {
+		for _, r := range c.indexesOf(test.Runs) {
+			p.flaky[r] = true
 		}
 	}
 	return p
@@ -58,27 +57,27 @@ func (c *corpus) needs(p crate.Package) []crate.Package {
 	return needs
 }
 
-func (c *corpus) indexesOf(runs []*run.Run) []runIndex {
+func (c *corpus) indexesOf(runs []int64) []runIndex {
 	var indexes []runIndex
-	for _, r := range runs {
-		if index, found := c.Find(r.ID); found {
+	for _, id := range runs {
+		if index, found := c.Find(run.ID(id)); found {
 			indexes = append(indexes, index)
 		}
 	}
 	return indexes
 }
 
-// bestSuspects returns the bumps that fit a break best, if a dependency is what changed.
-func bestSuspects(b *history.Break) []history.Suspect {
-	if b.Changed != history.Dependency {
-		return nil
+// failingIn returns the dependency that did not build in a break, or none.
+func failingIn(b *answer.Break) crate.Package {
+	if b.Failing == nil {
+		return crate.Package{}
 	}
-	return slices.DeleteFunc(slices.Clone(b.Suspects), func(s history.Suspect) bool { return s.Rank > 1 || s.RuledOut })
+	return crate.ParsePackage(*b.Failing)
 }
 
 // soleSuspect returns the one package that fits a break best, or noPackage.
-func (p *past) soleSuspect(b *history.Break) packageID {
-	best := bestSuspects(b)
+func (p *past) soleSuspect(b *answer.Break) packageID {
+	best := b.BestSuspects()
 	if len(best) != 1 {
 		return noPackage
 	}
@@ -86,13 +85,13 @@ func (p *past) soleSuspect(b *history.Break) packageID {
 }
 
 func (p *past) hasTies() bool {
-	return slices.ContainsFunc(p.breaks, func(b *history.Break) bool { return len(b.Suspects) > 1 && b.Suspects[1].Rank == 1 })
+	return slices.ContainsFunc(p.breaks, func(b *answer.Break) bool { return len(b.Suspects) > 1 && b.Suspects[1].Rank == 1 })
 }
 
 // addTo gives the findings the evidence of the histories, and adds one on each version that alone fits a break.
 func (p *past) addTo(findings []*finding) []*finding {
 	findings = slices.DeleteFunc(findings, p.contradicts)
-	bySuspect := map[packageID][]*history.Break{}
+	bySuspect := map[packageID][]*answer.Break{}
 	for _, b := range p.breaks {
 		if id := p.soleSuspect(b); id != noPackage {
 			bySuspect[id] = append(bySuspect[id], b)
@@ -122,13 +121,13 @@ func (p *past) contradicts(f *finding) bool {
 	if f.Basis != answer.Statistics {
 		return false
 	}
-	fitsBest := func(b *history.Break) bool {
-		return slices.ContainsFunc(bestSuspects(b), func(s history.Suspect) bool {
+	fitsBest := func(b *answer.Break) bool {
+		return slices.ContainsFunc(b.BestSuspects(), func(s answer.Suspect) bool {
 			id := p.ID(crate.Package{Name: s.Crate, Version: s.To})
 			return slices.Contains(f.packages, id) || slices.Contains(f.partners, id)
 		})
 	}
-	hasKnownCause := func(b *history.Break) bool { return b.Changed != history.Unknown }
+	hasKnownCause := func(b *answer.Break) bool { return b.Changed != answer.UnknownChange }
 	agree, disagree := 0, 0
 	for _, r := range f.runs {
 		switch {
@@ -148,29 +147,29 @@ func (p *past) isAbout(f *finding, id packageID) bool {
 		return false
 	}
 	return slices.ContainsFunc(f.runs, func(r runIndex) bool {
-		return slices.ContainsFunc(p.breaksOf[r], func(b *history.Break) bool { return p.soleSuspect(b) == id })
+		return slices.ContainsFunc(p.breaksOf[r], func(b *answer.Break) bool { return p.soleSuspect(b) == id })
 	})
 }
 
-func (p *past) newArrivalFinding(id packageID, first *history.Break) *finding {
-	failure := first.FirstBad().Failure
+func (p *past) newArrivalFinding(id packageID, first *answer.Break) *finding {
+	failure := p.Failure(p.indexesOf(first.Runs[:1])[0])
 	f := newFinding(answer.History, p.crateOf[id], stageOf(failure.Step, failure.Kind))
-	if first.Failing.Name != "" {
+	if first.Failing != nil {
 		f.stage = buildingDependencies
 	}
 	return f
 }
 
 // addBreaks adds to a finding the breaks that one of its versions alone fits.
-func (p *past) addBreaks(f *finding, id packageID, breaks []*history.Break) {
+func (p *past) addBreaks(f *finding, id packageID, breaks []*answer.Break) {
 	var alike []runIndex
 	for _, b := range breaks {
-		runs := p.indexesOf(b.Failures)
+		runs := p.indexesOf(b.Runs)
 		f.runs = append(f.runs, runs...)
 		if len(b.Suspects[0].AlsoBroke) > 0 {
 			alike = append(alike, runs...)
 		}
-		if victim := p.ID(b.Failing); victim != noPackage && p.crateOf[victim] != f.crate {
+		if victim := p.ID(failingIn(b)); victim != noPackage && p.crateOf[victim] != f.crate {
 			f.Victims = append(f.Victims, p.crates[p.crateOf[victim]].name)
 			f.partners = sortedSet(append(f.partners, victim))
 			f.arrivedAlone = true
@@ -185,17 +184,17 @@ func (p *past) explainFailureToBuild(f *finding, onSuspect map[packageID]*findin
 	var triggers []*finding
 	var suspects []string
 	for _, b := range p.breaks {
-		if p.crateOf[p.ID(b.Failing)] != f.crate || b.Compared == nil || !p.hasRun(f, b.Compared.ID) {
+		if p.crateOf[p.ID(failingIn(b))] != f.crate || b.Good == nil || !p.hasRun(f, run.ID(b.Bad.ID)) {
 			continue
 		}
-		best := bestSuspects(b)
-		if slices.ContainsFunc(best, func(s history.Suspect) bool { return crate.SameName(s.Crate, b.Failing.Name) }) {
+		best := b.BestSuspects()
+		if slices.ContainsFunc(best, func(s answer.Suspect) bool { return crate.SameName(s.Crate, failingIn(b).Name) }) {
 			return
 		}
-		if b.Changed == history.Toolchain {
+		if b.Changed == answer.ToolchainChange {
 			f.MayBeVictim = false
-			f.BreaksOn = append(f.BreaksOn, b.Compared.Rustc)
-			f.WorksOn = append(f.WorksOn, b.LastGood.Rustc)
+			f.BreaksOn = append(f.BreaksOn, *b.Bad.Rustc)
+			f.WorksOn = append(f.WorksOn, *b.Good.Rustc)
 		}
 		if trigger := onSuspect[p.soleSuspect(b)]; trigger != nil {
 			triggers = append(triggers, trigger)

@@ -5,6 +5,7 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // compareProjects lets each break hear from the other projects: which bumps broke them too, and which they passed with.
@@ -16,7 +17,7 @@ func compareProjects(inquiries []*inquiry, projects []*project) {
 	breaksBy := map[crate.Package][]*inquiry{}
 	for _, q := range inquiries {
 		q.rankBumps()
-		if !q.whatChanged().suspectsBumps {
+		if fitting, _ := q.whatFits(); !slices.Contains(fitting, answer.DependencyChange) {
 			continue
 		}
 		for _, b := range q.bumps {
@@ -44,7 +45,7 @@ func shareFailingPackages(inquiries []*inquiry) {
 	alike := map[fault][]*inquiry{}
 	for _, q := range inquiries {
 		if len(q.failing) > 0 && len(q.bumps) > 0 {
-			f := fault{failing: q.result.Failing, signature: q.result.Signature}
+			f := fault{failing: q.firstFailing, signature: q.result.Signature}
 			alike[f] = append(alike[f], q)
 		}
 	}
@@ -83,9 +84,9 @@ func commonCrates(group []*inquiry) map[string]bool {
 func (q *inquiry) othersLike(candidates []*inquiry) []string {
 	var names []string
 	for _, other := range candidates {
-		sameSort := other.trail.kind == q.trail.kind && other.result.Failing.Name == q.result.Failing.Name
+		sameSort := other.trail.kind == q.trail.kind && other.firstFailing.Name == q.firstFailing.Name
 		if sameSort && other.project != q.project {
-			names = append(names, other.project.result.Name)
+			names = append(names, other.project.result.Subject)
 		}
 	}
 	slices.Sort(names)

@@ -2,79 +2,68 @@ package history
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/dustin/go-humanize/english"
+	"depgraph/query/answer"
 )
 
-// verdict is the answer to "what changed?".
-type verdict struct {
-	changed       Change
-	also          []Change
-	reason        string
-	suspectsBumps bool // a dependency is the cause, or is among the changes that could be
-}
-
-// whatChanged lists the changes between the last good and the first bad runs, and rules out those that the
-// failure or the other jobs speak against. If several are left it does not guess. The bumps must be ranked.
-func (q *inquiry) whatChanged() verdict {
-	if len(q.compared) == 0 {
-		return verdict{changed: Unknown, reason: "No earlier run got past this point, so none can be compared."}
-	}
+// whatFits returns the changes between the last good and the first bad runs that neither the failure nor the other
+// jobs speak against, and the grounds for that. If several are left it does not guess. The bumps must be ranked.
+func (q *inquiry) whatFits() ([]answer.Change, []answer.Ground) {
 	all := q.changes()
-	if q.trail.kind == failedTool && !q.isOfMachine() {
-		const reason = "The tool and its dependencies are not the project's, and may change with each install."
-		return verdict{changed: Unknown, also: all, reason: reason}
+	switch {
+	case len(q.compared) == 0:
+		return nil, []answer.Ground{answer.NoGoodRun}
+	case q.isOfTool():
+		return nil, []answer.Ground{answer.ToolInstall}
+	case len(all) == 0:
+		return nil, []answer.Ground{answer.NoChangeSeen}
 	}
-	if len(all) == 0 {
-		return verdict{changed: Unknown, reason: strings.TrimSpace("No change is seen. " + q.unstated())}
-	}
-	left, reason := q.narrow(slices.Clone(all))
-	v := verdict{changed: Unknown, also: all, reason: reason, suspectsBumps: slices.Contains(left, Dependency)}
+	left, grounds := q.narrow(all)
 	switch {
 	case len(left) > 1:
-		v.reason = "It could be " + describeChanges(left, "or") + ": the logs do not tell them apart."
-	case len(left) == 1:
-		v.changed = left[0]
-		v.also = without(all, v.changed)
+		return left, []answer.Ground{answer.SeveralFit}
+	case len(left) == 1 && len(all) == 1:
+		return left, []answer.Ground{answer.OnlyChange}
 	}
-	if len(all) == 1 && len(left) == 1 {
-		v.reason = "No other change is seen."
-	}
-	v.reason = strings.TrimSpace(v.reason + " " + q.unstated())
-	return v
+	return left, grounds
 }
 
-// unstated warns of what may have changed without the logs saying so.
-func (q *inquiry) unstated() string {
+// isOfTool reports whether the fault lies in a tool that CI installs, where no change to the project bears on it.
+func (q *inquiry) isOfTool() bool { return q.trail.kind == failedTool && !q.isOfMachine() }
+
+// unstated returns what may have changed without the logs saying so.
+func (q *inquiry) unstated() []answer.Change {
+	if len(q.compared) == 0 || q.isOfTool() {
+		return nil
+	}
 	good, bad := q.compared[0].good, q.compared[0].first()
-	var missing []string
+	var missing []answer.Change
 	if good.Commit == "" || bad.Commit == "" {
-		missing = append(missing, "the commit")
+		missing = append(missing, answer.CommitChange)
 	}
 	if good.Rustc == "" || bad.Rustc == "" {
-		missing = append(missing, "rustc's version")
+		missing = append(missing, answer.ToolchainChange)
 	}
-	if len(missing) == 0 {
-		return ""
-	}
-	return "The logs do not give " + english.WordSeries(missing, "or") + ", which may have changed too."
+	return missing
 }
 
 // changes returns what differs between good and bad runs.
-func (q *inquiry) changes() []Change {
-	var changes []Change
+func (q *inquiry) changes() []answer.Change {
+	if len(q.compared) == 0 {
+		return nil
+	}
+	var changes []answer.Change
 	if len(q.bumps) > 0 {
-		changes = append(changes, Dependency)
+		changes = append(changes, answer.DependencyChange)
 	}
 	if differs(q.compared[0].good.Commit, q.compared[0].first().Commit) {
-		changes = append(changes, Commit)
+		changes = append(changes, answer.CommitChange)
 	}
 	if q.differsInEveryJob(func(b *build) string { return b.Rustc }) {
-		changes = append(changes, Toolchain)
+		changes = append(changes, answer.ToolchainChange)
 	}
 	if q.differsInEveryJob(func(b *build) string { return b.Runner }) {
-		changes = append(changes, Runner)
+		changes = append(changes, answer.RunnerChange)
 	}
 	return changes
 }
@@ -94,17 +83,6 @@ func (q *inquiry) differsInEveryJob(value func(*build) string) bool {
 	})
 }
 
-func without(changes []Change, unwanted ...Change) []Change {
-	return slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return slices.Contains(unwanted, c) })
-}
-
-func describeChanges(changes []Change, conjunction string) string {
-	words := make([]string, len(changes))
-	for i, c := range changes {
-		words[i] = "the " + string(c)
-		if c == Dependency {
-			words[i] = "a dependency"
-		}
-	}
-	return english.WordSeries(words, conjunction)
+func without(changes []answer.Change, unwanted ...answer.Change) []answer.Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c answer.Change) bool { return slices.Contains(unwanted, c) })
 }

@@ -13,6 +13,7 @@ import (
 	"depgraph/internal/crate"
 	"depgraph/internal/history"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 var firstNight = time.Date(2026, time.June, 1, 3, 0, 0, 0, time.UTC)
@@ -146,36 +147,43 @@ func conclude(r *run.Run, lock map[string]string, words []string) {
 	}
 }
 
-func nightOf(r *run.Run) string {
+func nightOf(r *time.Time) string {
 	if r == nil {
 		return "-"
 	}
-	return fmt.Sprint(int(r.StartedAt.Sub(firstNight).Hours() / 24))
+	return fmt.Sprint(int(r.Sub(firstNight).Hours() / 24))
 }
 
-// describe gives a line for each break: "GOOD/BAD/ENDED JOBS TESTS CHANGED", and then "RANK:CRATE:FROM>TO"
+// describe gives a line for each break of the first project: "GOOD/BAD/ENDED JOBS TESTS CHANGED", and then "RANK:CRATE:FROM>TO"
 // for each suspect, with an x for the rank of one that is ruled out. Flaky tests follow.
-func describe(p *history.Project) []string {
+func describe(p answer.Histories) []string {
 	var lines []string
 	for _, b := range p.Breaks {
-		words := []string{fmt.Sprintf("%s/%s/%s %v %v %s", nightOf(b.LastGood), nightOf(b.FirstBad()), nightOf(b.Ended),
+		if b.Subject != p.Projects[0].Subject {
+			continue
+		}
+		words := []string{fmt.Sprintf("%s/%s/%s %v %v %s", nightOf(b.LastGood), nightOf(&b.FirstBad), nightOf(b.Ended),
 			b.Jobs, b.Tests, b.Changed)}
 		for _, s := range b.Suspects {
 			rank := fmt.Sprint(s.Rank)
 			if s.RuledOut {
 				rank = "x"
 			}
-			words = append(words, fmt.Sprintf("%s:%s:%s>%s", rank, s.Crate, s.From, s.To))
+			from := ""
+			if s.From != nil {
+				from = *s.From
+			}
+			words = append(words, fmt.Sprintf("%s:%s:%s>%s", rank, s.Crate, from, s.To))
 		}
 		lines = append(lines, strings.Join(words, " "))
 	}
 	for _, f := range p.Flaky {
-		lines = append(lines, fmt.Sprintf("flaky %s %d/%d", f.Test, len(f.Failures), f.Runs))
+		lines = append(lines, fmt.Sprintf("flaky %s %d/%d", f.Test, f.Failures, f.Tries))
 	}
 	return lines
 }
 
-func check(t *testing.T, p *history.Project, want ...string) {
+func check(t *testing.T, p answer.Histories, want ...string) {
 	t.Helper()
 	diff := cmp.Diff(want, describe(p))
 	if diff != "" {
@@ -183,9 +191,9 @@ func check(t *testing.T, p *history.Project, want ...string) {
 	}
 }
 
-func (c *ci) check(t *testing.T, want ...string) *history.Project {
+func (c *ci) check(t *testing.T, want ...string) answer.Histories {
 	t.Helper()
-	p := history.Analyse(c.runs, history.Options{Needs: needs})[0]
+	p := history.Analyse(c.runs, history.Options{Needs: needs})
 	check(t, p, want...)
 	return p
 }

@@ -5,6 +5,7 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // When a dependency fails to build and has not changed itself, the cause is nearly always below it.
@@ -90,8 +91,8 @@ func (q *inquiry) weighFeatures() {
 		return
 	}
 	changes := q.changes()
-	codeChanged := slices.Contains(changes, Commit) && !q.onlyBotsCommitted()
-	if codeChanged || slices.Contains(changes, Toolchain) {
+	codeChanged := slices.Contains(changes, answer.CommitChange) && !q.onlyBotsCommitted()
+	if codeChanged || slices.Contains(changes, answer.ToolchainChange) {
 		return
 	}
 	for _, b := range q.bumps {

@@ -25,8 +25,8 @@ func TestALockfileFromBeforeAnUpdateRulesNothingOut(t *testing.T) {
 		return needs(p)
 	}
 	options := history.Options{Needs: committedEdges}
-	check(t, history.Analyse(c.runs, options)[0], "0/1/- [check] [] dependency 1:mid:1.0.0>1.1.0 2:low:1.0.0>1.1.0")
+	check(t, history.Analyse(c.runs, options), "0/1/- [check] [] dependency 1:mid:1.0.0>1.1.0 2:low:1.0.0>1.1.0")
 
 	c.last().Lockfile = 1 // from after the update, so mid is known to need nothing now
-	check(t, history.Analyse(c.runs, options)[0], "0/1/- [check] [] dependency 1:mid:1.0.0>1.1.0 x:low:1.0.0>1.1.0")
+	check(t, history.Analyse(c.runs, options), "0/1/- [check] [] dependency 1:mid:1.0.0>1.1.0 x:low:1.0.0>1.1.0")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 const (
@@ -19,25 +20,25 @@ const (
 	longestFluke = 2
 )
 
-// separateFlaky takes the episodes of each symptom, and returns those that are breaks and the tests that are flaky.
-func separateFlaky(bySymptom [][]*episode) (breaks []*episode, flaky []Flaky) {
-	for _, episodes := range bySymptom {
+// separateFlaky returns the episodes that are breaks, and the tests that are flaky.
+func (p *project) separateFlaky() (breaks []*episode, flaky []answer.FlakyTest) {
+	for _, episodes := range p.episodes() {
 		t := episodes[0].trail
 		switch {
 		case t.kind == mishap:
 			breaks = append(breaks, slices.DeleteFunc(episodes, (*episode).isOneRound)...)
 		case t.kind == failedTest && isFlaky(episodes):
-			lasting, test := splitFlukes(episodes)
+			lasting, flukes := splitFlukes(episodes)
 			breaks = append(breaks, lasting...)
-			if len(test.Failures) > 0 {
-				flaky = append(flaky, test)
+			if len(flukes) > 0 {
+				flaky = append(flaky, p.flakyTest(t, flukes))
 			}
 		default:
 			breaks = append(breaks, episodes...)
 		}
 	}
-	slices.SortFunc(flaky, func(a, b Flaky) int {
-		return cmp.Or(len(b.Failures)-len(a.Failures), strings.Compare(a.Test, b.Test))
+	slices.SortFunc(flaky, func(a, b answer.FlakyTest) int {
+		return cmp.Or(b.Failures-a.Failures, strings.Compare(a.Test, b.Test))
 	})
 	return breaks, flaky
 }
@@ -98,10 +99,9 @@ func (s *spell) passedWithWhatArrived() bool {
 
 // splitFlukes sorts the episodes of a flaky test. Even a flaky test can
 // really break, and then it fails more often in a row than its luck allows.
-func splitFlukes(episodes []*episode) (lasting []*episode, test Flaky) {
+func splitFlukes(episodes []*episode) (lasting []*episode, flukes []*build) {
 	t := episodes[0].trail
 	tries := t.tries()
-	var flukes []*build
 	for _, e := range episodes {
 		streak := len(e.failures)
 		rate := max(leastFlakiness, float64(len(t.failures)-streak)/float64(max(tries-streak, 1)))
@@ -112,7 +112,19 @@ func splitFlukes(episodes []*episode) (lasting []*episode, test Flaky) {
 		}
 	}
 	slices.SortFunc(flukes, compareBuilds)
-	return lasting, Flaky{Test: t.name, Jobs: jobNames(flukes), Failures: runsOf(flukes), Runs: tries}
+	return lasting, flukes
+}
+
+func (p *project) flakyTest(t *trail, failures []*build) answer.FlakyTest {
+	return answer.FlakyTest{
+		Subject:    p.result.Subject,
+		Test:       t.name,
+		Failures:   len(failures),
+		Tries:      t.tries(),
+		Jobs:       jobNames(failures),
+		LastFailed: failures[len(failures)-1].start(),
+		Runs:       idsOf(failures),
+	}
 }
 
 // tries counts the runs that got as far as their tests, in the jobs where this one has failed.

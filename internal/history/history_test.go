@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -484,8 +483,8 @@ func TestOtherProjectsAreEvidence(t *testing.T) {
 		c.night(result)
 		return c.runs
 	}
-	analyse := func(options history.Options, runs ...[]*run.Run) *history.Project {
-		return history.Analyse(slices.Concat(runs...), options)[0]
+	analyse := func(options history.Options, runs ...[]*run.Run) answer.Histories {
+		return history.Analyse(slices.Concat(runs...), options)
 	}
 	const early, low = "early:1.0.0>1.0.1", "low:1.0.0>1.0.1"
 	red := play("a/app", "test fails a", "early", "1.0.1", "low", "1.0.1")
@@ -549,9 +548,9 @@ func TestWhatTheLogsDoNotStateIsSaid(t *testing.T) {
 	c.night("test")
 	c.release("low", "1.0.1")
 	c.night("test fails a")
-	reason := c.check(t, "0/1/- [test] [a] dependency 1:low:1.0.0>1.0.1").Breaks[0].Reason
-	if !strings.Contains(reason, "do not give the commit or rustc's version") {
-		t.Error(reason)
+	unstated := c.check(t, "0/1/- [test] [a] dependency 1:low:1.0.0>1.0.1").Breaks[0].Unstated
+	if !slices.Equal(unstated, []answer.Change{answer.CommitChange, answer.ToolchainChange}) {
+		t.Error(unstated)
 	}
 }
 
@@ -561,10 +560,10 @@ func TestABranchCanBeFollowed(t *testing.T) {
 	c.Branch = "release"
 	c.night("test")
 	c.night("test fails a")
-	p := history.Analyse(c.runs, history.Options{Branch: "release"})[0]
+	p := history.Analyse(c.runs, history.Options{Branch: "release"})
 	check(t, p, "1/2/- [test] [a] unknown")
-	if p.OtherBranches != 1 {
-		t.Errorf("%d runs of other branches", p.OtherBranches)
+	if p.Projects[0].OtherBranches != 1 {
+		t.Errorf("%d runs of other branches", p.Projects[0].OtherBranches)
 	}
 }
 
@@ -573,9 +572,9 @@ func TestABranchThatNoLogNamesIsNotClaimed(t *testing.T) {
 	c.Branch = ""
 	c.night("test")
 	c.night("test fails a")
-	p := history.Analyse(c.runs, history.Options{Branch: "release"})[0]
-	if p.Branch != "" || len(p.Breaks) != 1 {
-		t.Errorf("%d breaks on the branch %q", len(p.Breaks), p.Branch)
+	p := history.Analyse(c.runs, history.Options{Branch: "release"})
+	if p.Projects[0].Branch != nil || len(p.Breaks) != 1 {
+		t.Errorf("%d breaks on the branch %v", len(p.Breaks), p.Projects[0].Branch)
 	}
 }
 
@@ -592,32 +591,32 @@ func TestAnyHistoryIsAccountedFor(t *testing.T) {
 			c.night("test"+result.Draw(t, "one"), "test-other"+result.Draw(t, "other"))
 		}
 		options := history.Options{Needs: needs}
-		p := history.Analyse(c.runs, options)[0]
+		p := history.Analyse(c.runs, options)
 
-		explained := map[*run.Run]bool{}
+		explained := map[int64]bool{}
 		for _, b := range p.Breaks {
-			for _, r := range b.Failures {
+			for _, r := range b.Runs {
 				explained[r] = true
 			}
-			if b.LastGood != nil && !b.LastGood.StartedAt.Before(b.FirstBad().StartedAt) {
+			if b.LastGood != nil && !b.LastGood.Before(b.FirstBad) {
 				t.Fatal("a break began before its last good run")
 			}
-			if b.Ended != nil && !b.Ended.StartedAt.After(b.LastBad().StartedAt) {
+			if b.Ended != nil && !b.Ended.After(b.LastBad) {
 				t.Fatal("a break ended before its last bad run")
 			}
 		}
 		for _, f := range p.Flaky {
-			for _, r := range f.Failures {
+			for _, r := range f.Runs {
 				explained[r] = true
 			}
 		}
 		for _, r := range c.runs {
-			if explained[r] != r.Outcome.Failed() {
+			if explained[int64(r.ID)] != r.Outcome.Failed() {
 				t.Fatalf("run %d is a %s", r.ID, r.Outcome)
 			}
 		}
 
-		shuffled := history.Analyse(rapid.Permutation(c.runs).Draw(t, "order"), options)[0]
+		shuffled := history.Analyse(rapid.Permutation(c.runs).Draw(t, "order"), options)
 		diff := cmp.Diff(describe(p), describe(shuffled))
 		if diff != "" {
 			t.Fatalf("the order of ingest matters:\n%s", diff)

@@ -5,6 +5,7 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // inquiry is the search for the cause of one break.
@@ -12,16 +13,17 @@ type inquiry struct {
 	*episode // the first of the break's episodes, which all begin and end together
 	project  *project
 	options  Options
-	result   *Break
+	result   answer.Break
 
-	failing []string // the dependencies that did not build
+	failing      []string      // the dependencies that did not build
+	firstFailing crate.Package // the first of them, with its version
 	// compared are the spells of the first round that have a good run before them.
 	compared []*spell
 	bumps    []*bump
 }
 
 func newInquiry(p *project, episodes []*episode, options Options) *inquiry {
-	q := &inquiry{episode: episodes[0], project: p, options: options, result: &Break{}}
+	q := &inquiry{episode: episodes[0], project: p, options: options}
 	var failures []*build
 	for _, e := range episodes {
 		failures = append(failures, e.failures...)
@@ -44,20 +46,29 @@ func newInquiry(p *project, episodes []*episode, options Options) *inquiry {
 }
 
 func (q *inquiry) describe(failures []*build) {
-	b := q.result
-	b.Failures = runsOf(failures)
+	first, last := failures[0], failures[len(failures)-1]
+	b := &q.result
+	b.Subject = q.project.result.Subject
 	b.Jobs = jobNames(failures)
+	b.Tests = answer.List(b.Tests)
 	b.Signature, b.Message = clearestError(q.trail.symptom, q.failures)
+	b.FirstBad = first.start()
+	b.LastBad = last.start()
+	b.Bad = *first.dated()
+	b.Runs = idsOf(failures)
 	if q.ended != nil {
-		b.Ended = q.ended.Run
+		b.End = q.ended.dated()
+		b.Ended = &b.End.StartedAt
 	} else {
 		b.Dormant = q.jobsHaveStopped()
 	}
 	if q.trail.kind == failedTool {
-		b.Tool = b.LastBad().Failure.Tool
+		b.Installing = new(last.Failure.Tool.Name)
 	}
+	b.FailingCrates = answer.List(q.failing)
 	if len(q.failing) > 0 {
-		b.Failing = failedPackage(q.failures[0].Run, q.failing[0]).Package
+		q.firstFailing = failedPackage(q.failures[0].Run, q.failing[0]).Package
+		b.Failing = new(q.firstFailing.String())
 	}
 }
 
@@ -104,19 +115,29 @@ func (q *inquiry) chooseComparison() {
 		return
 	}
 	slices.SortStableFunc(q.compared, func(a, b *spell) int { return b.good.round.number - a.good.round.number })
-	q.result.LastGood = q.compared[0].good.Run
-	q.result.Compared = q.compared[0].first().Run
+	q.result.Good = q.compared[0].good.dated()
+	q.result.LastGood = &q.result.Good.StartedAt
+	q.result.Bad = *q.compared[0].first().dated()
 }
 
 // conclude finishes the break, once the other projects have been heard.
-func (q *inquiry) conclude() *Break {
+func (q *inquiry) conclude() answer.Break {
 	q.rankBumps()
-	verdict := q.whatChanged()
-	q.result.Changed = verdict.changed
-	q.result.AlsoChanged = verdict.also
-	q.result.Reason = verdict.reason
-	if verdict.suspectsBumps {
-		q.result.Suspects = q.suspects()
+	fitting, grounds := q.whatFits()
+	b := q.result
+	b.Grounds = answer.List(grounds)
+	b.Changed = answer.UnknownChange
+	b.Candidates = []answer.Change{}
+	if len(fitting) == 1 {
+		b.Changed = fitting[0]
+	} else if len(fitting) > 1 {
+		b.Candidates = fitting
 	}
-	return q.result
+	b.AlsoChanged = answer.List(without(q.changes(), b.Changed))
+	b.Unstated = answer.List(q.unstated())
+	b.Suspects = []answer.Suspect{}
+	if slices.Contains(fitting, answer.DependencyChange) {
+		b.Suspects = q.suspects()
+	}
+	return b
 }

@@ -8,6 +8,7 @@ import (
 
 	"depgraph/internal/history"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // edit changes what the logs say of each run of a job. The simulation keeps its caches under the old name.
@@ -19,8 +20,8 @@ func (c *ci) edit(job string, change func(*run.Run)) {
 	}
 }
 
-func jobNames(p *history.Project) (names []string) {
-	for _, j := range p.Jobs {
+func jobNames(p answer.Histories) (names []string) {
+	for _, j := range p.Projects[0].Jobs {
 		names = append(names, j.Name)
 	}
 	return names
@@ -72,7 +73,7 @@ func TestJobsOnTwoSchedulesAreToldApartByWhatTheyBuild(t *testing.T) {
 			c.night("test", "test-old")
 		}
 		c.edit("test-old", func(r *run.Run) { r.Job, r.StartedAt = "test", r.StartedAt.Add(9*time.Hour) })
-		names := jobNames(history.Analyse(c.runs, history.Options{})[0])
+		names := jobNames(history.Analyse(c.runs, history.Options{}))
 		if !slices.Equal(names, []string{"test", "test [03:00]"}) {
 			t.Errorf("%s: the jobs are %q", name, names)
 		}
@@ -85,7 +86,7 @@ func TestARunThatDoesNotSayItsWorkflowJoinsItsLike(t *testing.T) {
 	c.edit("test-latest", func(r *run.Run) { r.Job, r.Workflow = "test", "new.yml" })
 	c.runs[8].Workflow = "" // a failure that came from a zip
 	p := c.check(t, "2/3/- [new.yml: test] [sums] dependency 1:low:1.0.0>1.0.1")
-	if len(p.Jobs) != 2 {
+	if len(p.Projects[0].Jobs) != 2 {
 		t.Errorf("the jobs are %q", jobNames(p))
 	}
 }
@@ -128,7 +129,7 @@ func TestOneJobIsNotSplit(t *testing.T) {
 		for night := range 8 {
 			play(c, night)
 		}
-		names := jobNames(history.Analyse(c.runs, history.Options{})[0])
+		names := jobNames(history.Analyse(c.runs, history.Options{}))
 		if !slices.Equal(names, []string{"test"}) {
 			t.Errorf("%s: the jobs are %q", name, names)
 		}
@@ -167,7 +168,7 @@ func TestAToolsPackagesAreNotTheProjects(t *testing.T) {
 	c.release("late", "1.0.1")
 	c.night("test fails sums")
 	p := c.check(t, "0/2/- [test] [sums] dependency 1:late:1.0.0>1.0.1", "0/1/2 [test] [] unknown")
-	if p.Breaks[1].Tool.Name != "linter" || p.Breaks[1].Failing.Name != "" {
+	if *p.Breaks[1].Installing != "linter" || p.Breaks[1].Failing != nil {
 		t.Errorf("the install's break is %+v", p.Breaks[1])
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // roundLength is how long after a round's first job another may start and still
@@ -20,9 +21,11 @@ const roundLength = 30 * time.Minute
 const cohortSize = 16
 
 type project struct {
-	result *Project
+	result answer.Project // but for its timeline
 	jobs   []*job
 	rounds []*round // oldest first
+	breaks []answer.Break
+	flaky  []answer.FlakyTest
 
 	slots   *slots
 	scratch versions // the versions of the run that is being worked out
@@ -62,7 +65,7 @@ func groupProjects(runs []*run.Run, branch string) []*project {
 	byName := map[string][]*run.Run{}
 	for _, r := range runs {
 		if !r.StartedAt.IsZero() {
-			key := strings.ToLower(ProjectName(r)) // GitHub ignores case
+			key := strings.ToLower(projectName(r)) // GitHub ignores case
 			byName[key] = append(byName[key], r)
 		}
 	}
@@ -74,8 +77,8 @@ func groupProjects(runs []*run.Run, branch string) []*project {
 	return projects
 }
 
-// ProjectName returns the project to which a run belongs.
-func ProjectName(r *run.Run) string { return cmp.Or(r.Repository, r.Subject.Name) }
+// projectName returns the project to which a run belongs.
+func projectName(r *run.Run) string { return cmp.Or(r.Repository, r.Subject.Name) }
 
 // adoptNameless gives the runs that name no project to the only project, if
 // there is only one. A plain log that fails in a dependency names none.
@@ -92,21 +95,23 @@ func adoptNameless(byName map[string][]*run.Run) {
 
 func newProject(runs []*run.Run, branch string) *project {
 	slices.SortFunc(runs, compareRuns)
-	result := &Project{Branch: cmp.Or(branch, mainBranch(runs))}
+	followed := cmp.Or(branch, mainBranch(runs))
+	var result answer.Project
 	var kept []*run.Run
 	for _, r := range runs {
-		result.Name = cmp.Or(ProjectName(r), result.Name)
+		result.Subject = cmp.Or(projectName(r), result.Subject)
 		switch {
 		case r.PullRequest && (branch == "" || r.Branch != branch):
 			result.PullRequests++
-		case r.Branch != "" && r.Branch != result.Branch:
+		case r.Branch != "" && r.Branch != followed:
 			result.OtherBranches++
 		default:
 			kept = append(kept, r)
 		}
 	}
-	if !slices.ContainsFunc(kept, func(r *run.Run) bool { return r.Branch != "" }) {
-		result.Branch = "" // no log says that it is on the one that was asked for
+	// The branch that was asked for is not claimed unless some log says that it is on it.
+	if slices.ContainsFunc(kept, func(r *run.Run) bool { return r.Branch != "" }) {
+		result.Branch = &followed
 	}
 	p := &project{result: result}
 	p.arrange(kept)
@@ -151,9 +156,6 @@ func (p *project) arrange(runs []*run.Run) {
 		j.builds = append(j.builds, b)
 		b.round.builds = append(b.round.builds, b)
 	}
-	for _, j := range p.jobs {
-		p.result.Jobs = append(p.result.Jobs, j.result())
-	}
 }
 
 // workOutVersionsInCohorts gives every build its versions, with only the jobs of its cohort as its siblings.
@@ -173,28 +175,12 @@ func (p *project) workOutVersionsInCohorts(packages *catalog) {
 	p.slots = divided.slots
 }
 
-func (j *job) result() Job {
-	runs := make([]JobRun, len(j.builds))
-	for i, b := range j.builds {
-		runs[i] = JobRun{Run: b.Run, Round: b.round.number}
-	}
-	return Job{Name: j.name, Runs: runs}
-}
-
 func (r *round) admits(j *job, candidate *run.Run) bool {
 	if r == nil || candidate.StartedAt.Sub(r.builds[0].StartedAt) > roundLength {
 		return false
 	}
 	// A job's rounds must be in the order of its runs, even when the rounds of two commits overlap.
 	return len(j.builds) == 0 || j.builds[len(j.builds)-1].round.number < r.number
-}
-
-func runsOf(builds []*build) []*run.Run {
-	runs := make([]*run.Run, len(builds))
-	for i, b := range builds {
-		runs[i] = b.Run
-	}
-	return runs
 }
 
 // jobNames returns the names of the builds' jobs, in order and each once.

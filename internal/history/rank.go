@@ -3,12 +3,9 @@ package history
 import (
 	"cmp"
 	"slices"
-	"strings"
-
-	"github.com/dustin/go-humanize/english"
 
 	"depgraph/internal/crate"
-	"depgraph/internal/plural"
+	"depgraph/query/answer"
 )
 
 // compareEvidence orders two bumps by the clues that tell bumps apart, the weightiest first.
@@ -47,63 +44,61 @@ func (q *inquiry) rankBumps() {
 	}
 }
 
-func (q *inquiry) suspects() []Suspect {
-	suspects := make([]Suspect, len(q.bumps))
+func (q *inquiry) suspects() []answer.Suspect {
+	suspects := make([]answer.Suspect, len(q.bumps))
 	for i, b := range q.bumps {
-		suspects[i] = Suspect{
-			Crate: b.to.Name, From: b.from, To: b.to.Version, Latest: b.latest, EndedAt: b.endedAt,
-			Rank: b.rank, Reason: q.reasonFor(b), AlsoBroke: b.alsoBroke,
-			RuledOut: b.clues.ruleOut(), Proven: b.clues.has(proven),
+		suspects[i] = answer.Suspect{
+			Crate:     b.to.Name,
+			From:      answer.Nullable(b.from),
+			To:        b.to.Version,
+			Latest:    b.latest,
+			EndedAt:   answer.Nullable(b.endedAt),
+			Rank:      b.rank,
+			Clues:     q.listClues(b),
+			AlsoBroke: answer.List(b.alsoBroke),
+			RuledOut:  b.clues.ruleOut(),
+			Proven:    b.clues.has(proven),
 		}
 	}
 	return suspects
 }
 
-// reasonFor puts a bump's clues in words.
-func (q *inquiry) reasonFor(b *bump) string {
-	failing := english.WordSeries(q.failing, "or")
-	switch {
-	case b.clues.has(proven):
-		return "a rebuild failed with it and passed without it"
-	case b.clues.has(refuted):
-		return "a rebuild traced the failure to something else"
-	case b.clues.has(notBeneath):
-		return failing + " does not depend on it"
-	case b.clues.has(notBuilt):
-		return "a failing run had not compiled it"
-	case b.clues.has(notShared):
-		return "another job or project broke in the same way without it"
-	}
-	var reasons []string
-	say := func(applies bool, reason string) {
+// listClues returns the one clue that settles whether a bump is the cause, or else all that bear on it.
+func (q *inquiry) listClues(b *bump) []answer.Clue {
+	var listed []answer.Clue
+	add := func(applies bool, clue answer.Clue) {
 		if applies {
-			reasons = append(reasons, reason)
+			listed = append(listed, clue)
 		}
 	}
-	say(b.clues.has(fails), "it is the package that fails")
-	say(b.clues.has(named), "the error points at it")
-	say(b.clues.has(beneath), failing+" depends on it")
-	say(b.clues.has(viaFeatures), "it is not below "+failing+", but may have turned on one of its features")
-	say(len(q.bumps) == 1, "it is the only bump that arrived")
-	say(len(reasons) == 0, "it arrived with the first failure")
-	say(b.clues.has(movedAgain), endReason(b))
-	say(b.clues.has(stayed), "it was still there when the break ended")
-	say(b.clues.has(accused), "blame calls it a culprit")
-	say(len(b.alsoBroke) > 0, "it also arrived with a break in "+someOf(b.alsoBroke))
-	return strings.Join(reasons, "; ")
+	add(b.clues.has(proven), answer.RebuildProved)
+	add(b.clues.has(refuted), answer.RebuildRefuted)
+	add(b.clues.has(notBeneath), answer.NotNeeded)
+	add(b.clues.has(notBuilt), answer.NotCompiled)
+	add(b.clues.has(notShared), answer.NotShared)
+	if len(listed) > 0 {
+		return listed[:1]
+	}
+	add(b.clues.has(fails), answer.FailsItself)
+	add(b.clues.has(named), answer.NamedInError)
+	add(b.clues.has(beneath), answer.Needed)
+	add(b.clues.has(viaFeatures), answer.ViaFeatures)
+	add(len(q.bumps) == 1, answer.OnlyBump)
+	add(len(listed) == 0, answer.Arrived)
+	add(b.clues.has(movedAgain), b.lastMove())
+	add(b.clues.has(stayed), answer.StayedAtEnd)
+	add(b.clues.has(accused), answer.KnownCulprit)
+	add(len(b.alsoBroke) > 0, answer.BrokeOthers)
+	return listed
 }
 
-func endReason(b *bump) string {
+// lastMove says how a bump moved when its break ended.
+func (b *bump) lastMove() answer.Clue {
 	switch {
 	case b.endedAt == "":
-		return "the break ended when it went away"
+		return answer.RemovedAtEnd
 	case b.clues.has(movedBack):
-		return "the break ended when it went back to " + b.endedAt
+		return answer.BackAtEnd
 	}
-	return "the break ended when it moved to " + b.endedAt
-}
-
-func someOf(names []string) string {
-	const most = 3
-	return plural.Series(names, most)
+	return answer.MovedAtEnd
 }

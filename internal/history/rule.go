@@ -5,94 +5,95 @@ import (
 	"strings"
 
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // rule takes some changes out of those that could be the cause.
 type rule struct {
 	applies  bool
-	rulesOut []Change
-	reason   string
+	rulesOut []answer.Change
+	ground   answer.Ground
 }
 
 // narrow applies the rules in order. None may rule out the last change that is left.
-func (q *inquiry) narrow(left []Change) ([]Change, string) {
-	var reasons []string
-	if slices.Contains(left, Dependency) && q.bumpsAreRuledOut() {
-		left = without(left, Dependency)
-		reasons = append(reasons, "None of the bumps that arrived can have caused this failure.")
+func (q *inquiry) narrow(left []answer.Change) ([]answer.Change, []answer.Ground) {
+	var grounds []answer.Ground
+	if slices.Contains(left, answer.DependencyChange) && q.bumpsAreRuledOut() {
+		left = without(left, answer.DependencyChange)
+		grounds = append(grounds, answer.BumpsRuledOut)
 	}
 	for _, r := range q.rules(left) {
 		rest := without(left, r.rulesOut...)
 		if r.applies && len(rest) > 0 && len(rest) < len(left) {
 			left = rest
-			reasons = append(reasons, r.reason)
+			grounds = append(grounds, r.ground)
 		}
 	}
-	return left, strings.Join(reasons, " ")
+	return left, grounds
 }
 
-func (q *inquiry) rules(left []Change) []rule {
+func (q *inquiry) rules(left []answer.Change) []rule {
 	failure := q.failures[0].Failure
 	var best clues
-	if slices.Contains(left, Dependency) {
+	if slices.Contains(left, answer.DependencyChange) {
 		best = q.bumps[0].clues
 	}
-	allButDependency := []Change{Commit, Toolchain, Runner}
+	allButDependency := []answer.Change{answer.CommitChange, answer.ToolchainChange, answer.RunnerChange}
 	ofMachine := q.isOfMachine()
-	sparedJob := slices.Contains(left, Toolchain) && q.sparedJobHadBumps()
+	sparedJob := slices.Contains(left, answer.ToolchainChange) && q.sparedJobHadBumps()
 	return []rule{
 		{
 			applies:  best.has(proven),
 			rulesOut: allButDependency,
-			reason:   "A rebuild proved it.",
+			ground:   answer.BumpProven,
 		}, {
 			applies:  failure.Cause == run.InCompiler,
-			rulesOut: []Change{Dependency, Commit, Runner},
-			reason:   "The compiler crashed.",
+			rulesOut: []answer.Change{answer.DependencyChange, answer.CommitChange, answer.RunnerChange},
+			ground:   answer.CompilerCrashed,
 		}, {
 			applies:  ofMachine,
-			rulesOut: []Change{Toolchain},
-			reason:   "The machine lacks something, whatever the toolchain.",
+			rulesOut: []answer.Change{answer.ToolchainChange},
+			ground:   answer.MachineFault,
 		}, {
-			applies:  ofMachine && slices.Contains(left, Runner),
-			rulesOut: []Change{Commit},
-			reason:   "The machine lacks something, and its image changed.",
+			applies:  ofMachine && slices.Contains(left, answer.RunnerChange),
+			rulesOut: []answer.Change{answer.CommitChange},
+			ground:   answer.ImageChanged,
 		}, {
-			applies:  ofMachine && !best.has(fails|named) && slices.Contains(left, Runner),
-			rulesOut: []Change{Dependency},
-			reason:   "No bump is of the package that needs it.",
+			applies:  ofMachine && !best.has(fails|named) && slices.Contains(left, answer.RunnerChange),
+			rulesOut: []answer.Change{answer.DependencyChange},
+			ground:   answer.NoBumpNeedsIt,
 		}, {
 			applies:  !ofMachine,
-			rulesOut: []Change{Runner},
-			reason:   "Nothing in the failure points at the machine.",
+			rulesOut: []answer.Change{answer.RunnerChange},
+			ground:   answer.NoMachineFault,
 		}, {
 			applies:  sparedJob && !best.has(fails|named),
-			rulesOut: []Change{Dependency},
-			reason:   "Another job got past this point with the same bumps.",
+			rulesOut: []answer.Change{answer.DependencyChange},
+			ground:   answer.PassedWithBumps,
 		}, {
 			applies:  !ofMachine && !sparedJob && best.has(fails|named),
 			rulesOut: allButDependency,
-			reason:   "The failure points at a package that was bumped.",
+			ground:   answer.ErrorNamesBump,
 		}, {
-			applies:  slices.Contains(left, Toolchain) && best.has(stayed) && q.toolchainEndedIt(),
-			rulesOut: []Change{Dependency},
-			reason:   "It ended with another toolchain, and with the bumps and the failing package as they were.",
+			applies:  slices.Contains(left, answer.ToolchainChange) && best.has(stayed) && q.toolchainEndedIt(),
+			rulesOut: []answer.Change{answer.DependencyChange},
+			ground:   answer.EndedByToolchain,
 		}, {
 			applies:  best.has(movedBack),
 			rulesOut: allButDependency,
-			reason:   "The break ended when a bump was taken back.",
+			ground:   answer.EndedByRevert,
 		}, {
-			applies:  slices.Contains(left, Dependency) && q.onlyBotsCommitted(),
-			rulesOut: []Change{Commit},
-			reason:   "The commit is a bot's update of the dependencies.",
+			applies:  slices.Contains(left, answer.DependencyChange) && q.onlyBotsCommitted(),
+			rulesOut: []answer.Change{answer.CommitChange},
+			ground:   answer.BotCommit,
 		}, {
 			applies:  len(q.failing) > 0,
-			rulesOut: []Change{Commit},
-			reason:   "The failure is in a dependency, not in the project's code.",
+			rulesOut: []answer.Change{answer.CommitChange},
+			ground:   answer.DependencyFails,
 		}, {
 			applies:  q.endedWithoutCommit(),
-			rulesOut: []Change{Commit},
-			reason:   "The break ended without another commit.",
+			rulesOut: []answer.Change{answer.CommitChange},
+			ground:   answer.EndedOnSameCode,
 		},
 	}
 }
@@ -104,11 +105,11 @@ func (q *inquiry) isOfMachine() bool {
 
 // toolchainEndedIt reports whether the very package that failed was built later, by another rustc.
 func (q *inquiry) toolchainEndedIt() bool {
-	at, known := q.project.slots.byLine[lineOf(q.result.Failing)]
+	at, known := q.project.slots.byLine[lineOf(q.firstFailing)]
 	if !known || q.ended == nil || !differs(q.latestSpells()[q.ended.job].last().Rustc, q.ended.Rustc) {
 		return false
 	}
-	return q.versionIn(q.ended, at) == q.result.Failing.Version
+	return q.versionIn(q.ended, at) == q.firstFailing.Version
 }
 
 // bumpsAreRuledOut reports whether every bump is ruled out.

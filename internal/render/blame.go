@@ -235,7 +235,7 @@ func remainder(r *query.BlameResult) string {
 }
 
 // unexplainedBreaks points at what a project's history shows and a comparison across projects cannot.
-func unexplainedBreaks(p Page, breaks []query.Break) {
+func unexplainedBreaks(p Page, breaks []answer.Break) {
 	const most = 3
 	for _, b := range breaks[:min(len(breaks), most)] {
 		if len(b.Suspects) > 0 {

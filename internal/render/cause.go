@@ -2,7 +2,6 @@ package render
 
 import (
 	"depgraph/internal/crate"
-	"depgraph/query"
 	"depgraph/query/answer"
 )
 
@@ -26,7 +25,7 @@ func PutDownTo(e answer.Explanation, f *answer.Finding) string {
 }
 
 // HistoryByCrate has, for each crate that took part in some breaks, a sentence on each of those.
-func HistoryByCrate(breaks []query.Break) map[string][]string {
+func HistoryByCrate(breaks []answer.Break) map[string][]string {
 	sentences := map[string][]string{}
 	for _, b := range breaks {
 		names := map[string]bool{crate.ParsePackage(deref(b.Failing)).Name: true}

@@ -1,15 +1,20 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"depgraph/internal/crate"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // Check writes a lockfile's versions that are known to break.
 func (o *Output) Check(r *query.CheckResult) {
+	for i, w := range r.Findings {
+		r.Findings[i].Doubt = cmp.Or(obstacleWords(w.Obstacle, w.Crate, deref(w.CleanVersion)), w.Doubt)
+	}
 	o.Answer(Answer{
 		Data:  r,
 		Sheet: func() *Sheet { return checkSheet(r) },
@@ -41,7 +46,7 @@ func checkPage(p Page, r *query.CheckResult) {
 	p.Notes(r.Notes)
 }
 
-func warningSection(p Page, w query.Warning) {
+func warningSection(p Page, w answer.Warning) {
 	f := query.Finding{Verdict: w.Verdict, Proof: w.Proof, Cause: w.Cause, BreaksOn: w.BreaksOn, WorksOn: w.WorksOn}
 	verdict := VerdictText(f)
 	if len(w.BrokenBy) > 0 {

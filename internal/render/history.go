@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // History writes each project's breaks, its flaky tests and a strip of its runs. For
 // people it writes at most limit of a project's ended breaks, or all of them for 0.
 func (o *Output) History(r *query.HistoryResult, limit int) {
+	AddHistoryWords(r)
 	o.Answer(Answer{
 		Data:  r,
 		Sheet: func() *Sheet { return breakSheet(r.Breaks) },
@@ -25,7 +27,7 @@ func (o *Output) History(r *query.HistoryResult, limit int) {
 	})
 }
 
-func breakSheet(breaks []query.Break) *Sheet {
+func breakSheet(breaks []answer.Break) *Sheet {
 	sheet := NewSheet("subject", "last_good", "first_bad", "ended", "jobs", "tests", "signature", "changed", "suspects")
 	exact := func(moment *time.Time) string {
 		if moment == nil {
@@ -34,20 +36,20 @@ func breakSheet(breaks []query.Break) *Sheet {
 		return moment.Format(time.RFC3339)
 	}
 	for _, b := range breaks {
-		suspects := mapped(leadingSuspects(b), query.Suspect.Bump)
+		suspects := mapped(leadingSuspects(b), answer.Suspect.Bump)
 		sheet.Add(b.Subject, exact(b.LastGood), exact(&b.FirstBad), exact(b.Ended), strings.Join(b.Jobs, "; "),
-			strings.Join(b.Tests, "; "), b.Signature, b.Changed, strings.Join(suspects, "; "))
+			strings.Join(b.Tests, "; "), b.Signature, string(b.Changed), strings.Join(suspects, "; "))
 	}
 	return sheet
 }
 
 // RedFirst returns the projects, with those that have an open break first.
-func RedFirst(r *query.HistoryResult) []query.Project {
+func RedFirst(r *query.HistoryResult) []answer.Project {
 	red := map[string]bool{}
 	for _, b := range r.Breaks {
 		red[b.Subject] = red[b.Subject] || b.Ended == nil
 	}
-	var first, rest []query.Project
+	var first, rest []answer.Project
 	for _, project := range r.Projects {
 		if red[project.Subject] {
 			first = append(first, project)
@@ -58,7 +60,7 @@ func RedFirst(r *query.HistoryResult) []query.Project {
 	return append(first, rest...)
 }
 
-func projectPage(p Page, r *query.HistoryResult, project query.Project, limit, width int) {
+func projectPage(p Page, r *query.HistoryResult, project answer.Project, limit, width int) {
 	p.Title("", Literal(cmp.Or(project.Subject, "unnamed project")), Words(describeProject(project)))
 	if len(project.Jobs) == 0 {
 		p.Paragraph(runsLeftOut(project))
@@ -66,7 +68,7 @@ func projectPage(p Page, r *query.HistoryResult, project query.Project, limit, w
 	}
 	p.CodeLines(strip(project, width)...)
 
-	var open, ended []query.Break
+	var open, ended []answer.Break
 	for _, b := range r.Breaks {
 		switch {
 		case b.Subject != project.Subject:
@@ -90,7 +92,7 @@ func projectPage(p Page, r *query.HistoryResult, project query.Project, limit, w
 		p.Gap()
 		p.Paragraph(fmt.Sprintf("And %s, which --limit 0 lists.", Count(len(earlier), "earlier break")))
 	}
-	flakyPage(p, slices.DeleteFunc(slices.Clone(r.Flaky), func(f query.FlakyTest) bool {
+	flakyPage(p, slices.DeleteFunc(slices.Clone(r.Flaky), func(f answer.FlakyTest) bool {
 		return f.Subject != project.Subject
 	}))
 	p.Gap()
@@ -98,12 +100,12 @@ func projectPage(p Page, r *query.HistoryResult, project query.Project, limit, w
 }
 
 // ProjectSummary says how many runs of which jobs a project's timeline has, and what it leaves out.
-func ProjectSummary(project query.Project) string {
+func ProjectSummary(project answer.Project) string {
 	summary := strings.TrimSpace(strings.TrimPrefix(describeProject(project), ":"))
 	return strings.TrimSpace(summary + ". " + runsLeftOut(project))
 }
 
-func describeProject(project query.Project) string {
+func describeProject(project answer.Project) string {
 	var times []time.Time
 	runs := 0
 	for _, job := range project.Jobs {
@@ -122,7 +124,7 @@ func describeProject(project query.Project) string {
 	return fmt.Sprintf("%s: %s of %s, %s to %s", text, Count(runs, "run"), Count(len(project.Jobs), "job"), first, last)
 }
 
-func runsLeftOut(project query.Project) string {
+func runsLeftOut(project answer.Project) string {
 	var parts []string
 	if project.PullRequests > 0 {
 		parts = append(parts, Count(project.PullRequests, "run")+" of pull requests")
@@ -136,7 +138,7 @@ func runsLeftOut(project query.Project) string {
 	return "Left out: " + strings.Join(parts, ", and ") + "."
 }
 
-func flakyPage(p Page, tests []query.FlakyTest) {
+func flakyPage(p Page, tests []answer.FlakyTest) {
 	if len(tests) == 0 {
 		return
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 const (
@@ -16,7 +16,7 @@ const (
 	mostNames    = 4  // of jobs or tests in a sentence
 )
 
-func breakPage(p Page, b query.Break) {
+func breakPage(p Page, b answer.Break) {
 	switch {
 	case b.Dormant:
 		p.Heading(Warning, "Red until its jobs stopped running on "+b.LastBad.Format(time.DateOnly)+": ", whatFails(b)...)
@@ -37,7 +37,7 @@ func breakPage(p Page, b query.Break) {
 	}
 }
 
-func whatFails(b query.Break) []Span {
+func whatFails(b answer.Break) []Span {
 	switch {
 	case len(b.Tests) == 1:
 		return []Span{Words("the test "), Literal(b.Tests[0])}
@@ -66,7 +66,7 @@ func someNames(names []string, most int) []Span {
 	return append(Join(spans[:last], ", "), Words(" and "), spans[last])
 }
 
-func whenItFailed(b query.Break) []Span {
+func whenItFailed(b answer.Break) []Span {
 	const layout = "2006-01-02 15:04"
 	var spans []Span
 	if b.Good == nil {
@@ -83,10 +83,10 @@ func whenItFailed(b query.Break) []Span {
 	return append(spans, Words("."))
 }
 
-func runLink(text string, r *query.DatedRun) Span { return Literal(text).LinkTo(deref(r.URL)) }
+func runLink(text string, r *answer.DatedRun) Span { return Literal(text).LinkTo(deref(r.URL)) }
 
-func whatChanged(b query.Break) []Span {
-	if b.Changed == "unknown" {
+func whatChanged(b answer.Break) []Span {
+	if b.Changed == answer.UnknownChange {
 		spans := []Span{Words("What changed: ").In(Strong), Words("not certain. " + b.Reason)}
 		return append(spans, otherChanges(b, " These differ: ")...)
 	}
@@ -96,7 +96,7 @@ func whatChanged(b query.Break) []Span {
 	return append(spans, Words(" "+b.Reason))
 }
 
-func otherChanges(b query.Break, opening string) []Span {
+func otherChanges(b answer.Break, opening string) []Span {
 	var spans []Span
 	for i, change := range b.AlsoChanged {
 		if i == 0 {
@@ -112,31 +112,31 @@ func otherChanges(b query.Break, opening string) []Span {
 	return append(spans, Words("."))
 }
 
-func describeChange(b query.Break, change string) []Span {
+func describeChange(b answer.Break, change answer.Change) []Span {
 	moved := func(what, from, to string) []Span {
 		return []Span{Words(what + ", from "), Literal(from), Words(" to "), Literal(to)}
 	}
 	short := func(commit *string) string { return deref(commit)[:min(len(deref(commit)), shortHash)] }
 	switch change {
-	case "commit":
+	case answer.CommitChange:
 		return moved("the commit", short(b.Good.Commit), short(b.Bad.Commit))
-	case "toolchain":
+	case answer.ToolchainChange:
 		return moved("the toolchain", deref(b.Good.Rustc), deref(b.Bad.Rustc))
-	case "runner":
+	case answer.RunnerChange:
 		return moved("the runner", deref(b.Good.Runner), deref(b.Bad.Runner))
-	}
-	if change == b.Changed {
+	case b.Changed:
 		return []Span{Words("a dependency")}
+	default:
+		return []Span{Words("package versions")}
 	}
-	return []Span{Words("package versions")}
 }
 
 // leadingSuspects returns those of the first rank.
-func leadingSuspects(b query.Break) []query.Suspect {
-	return slices.DeleteFunc(slices.Clone(b.Suspects), func(s query.Suspect) bool { return s.Rank > 1 })
+func leadingSuspects(b answer.Break) []answer.Suspect {
+	return slices.DeleteFunc(slices.Clone(b.Suspects), func(s answer.Suspect) bool { return s.Rank > 1 })
 }
 
-func suspectList(p Page, b query.Break) {
+func suspectList(p Page, b answer.Break) {
 	leading := leadingSuspects(b)
 	if len(leading) > 1 {
 		p.Paragraph(fmt.Sprintf("These %d bumps arrived together and cannot be told apart:", len(leading)))
@@ -169,7 +169,7 @@ func toneOfRank(rank int) Tone {
 	return Plain
 }
 
-func pinList(p Page, b query.Break) {
+func pinList(p Page, b answer.Break) {
 	var pins []string
 	leading := leadingSuspects(b)
 	for _, s := range leading {
@@ -197,7 +197,7 @@ func pinList(p Page, b query.Break) {
 }
 
 // doubtAbout says why the pins of some suspects may not work. One that can go into Cargo.toml has a second way.
-func doubtAbout(suspects []query.Suspect) string {
+func doubtAbout(suspects []answer.Suspect) string {
 	var doubts []string
 	for _, s := range suspects {
 		if s.Doubt != nil && s.Requirement == nil {

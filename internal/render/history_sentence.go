@@ -8,11 +8,11 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/plural"
-	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // breakSentence says how a crate figures in a break. It is empty when the crate does not.
-func breakSentence(b query.Break, name string) string {
+func breakSentence(b answer.Break, name string) string {
 	part := partInBreak(b, name)
 	if part == "" {
 		return ""
@@ -20,7 +20,7 @@ func breakSentence(b query.Break, name string) string {
 	return part + "; see `" + strings.TrimSpace("depgraph history "+b.Subject) + "`."
 }
 
-func partInBreak(b query.Break, name string) string {
+func partInBreak(b answer.Break, name string) string {
 	state := fmt.Sprintf("%s has been red since %s", cmp.Or(b.Subject, "The project"), day(b.FirstBad))
 	if b.Ended != nil {
 		state = fmt.Sprintf("%s was red from %s to %s", cmp.Or(b.Subject, "The project"), day(b.FirstBad), day(*b.Ended))
@@ -39,16 +39,16 @@ func partInBreak(b query.Break, name string) string {
 	}
 	state += ", because " + strings.Replace(*b.Failing, "@", " ", 1) + " did not build"
 	switch {
-	case b.Changed == "dependency":
+	case b.Changed == answer.DependencyChange:
 		best := b.Suspects[0]
 		return state + " when " + best.Bump() + " arrived" + rivalsOf(b, best)
-	case b.Changed != "unknown":
-		return state + " after the " + b.Changed + " changed"
+	case b.Changed != answer.UnknownChange:
+		return state + " after " + changeName(b.Changed) + " changed"
 	}
 	return state
 }
 
-func rivalsOf(b query.Break, s query.Suspect) string {
+func rivalsOf(b answer.Break, s answer.Suspect) string {
 	rivals := 0
 	for _, other := range b.Suspects {
 		if other.Bump() != s.Bump() && other.Rank <= s.Rank {
@@ -62,7 +62,7 @@ func rivalsOf(b query.Break, s query.Suspect) string {
 }
 
 // sentencesOn says how a crate figures in each break that it took part in.
-func sentencesOn(name string, breaks []query.Break) []string {
+func sentencesOn(name string, breaks []answer.Break) []string {
 	var sentences []string
 	for _, b := range breaks {
 		if sentence := breakSentence(b, name); sentence != "" {

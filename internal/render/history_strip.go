@@ -8,7 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"depgraph/internal/run"
-	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 const (
@@ -32,7 +32,7 @@ var (
 	noMark      = mark{shape: " "}
 )
 
-func markOf(r query.TimelineRun) mark {
+func markOf(r answer.TimelineRun) mark {
 	switch {
 	case r.Flaky:
 		return flakyMark
@@ -45,7 +45,7 @@ func markOf(r query.TimelineRun) mark {
 }
 
 // Rounds returns the length of a project's timeline. A round is the jobs that ran together.
-func Rounds(project query.Project) int {
+func Rounds(project answer.Project) int {
 	rounds := 0
 	for _, job := range project.Jobs {
 		rounds = max(rounds, job.Runs[len(job.Runs)-1].Round+1)
@@ -54,7 +54,7 @@ func Rounds(project query.Project) int {
 }
 
 // strip draws a line for each job and a column for each of the latest rounds, with a key under them.
-func strip(project query.Project, width int) [][]Span {
+func strip(project answer.Project, width int) [][]Span {
 	rounds := Rounds(project)
 	nameWidth := 0
 	for _, job := range project.Jobs {

@@ -4,11 +4,11 @@ import (
 	"html"
 	"strings"
 
-	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // BreakHTML returns what `history` says of a break, as a fragment for the report.
-func BreakHTML(b query.Break) string {
+func BreakHTML(b answer.Break) string {
 	var writer htmlPage
 	breakPage(Page{writer: &writer}, b)
 	return writer.out.String()

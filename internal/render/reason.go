@@ -24,7 +24,7 @@ func AddWords(r *query.BlameResult) {
 	}
 }
 
-func addFindingWords(f *query.Finding, breaks []query.Break) {
+func addFindingWords(f *query.Finding, breaks []answer.Break) {
 	f.Missing = whatIsMissing(*f)
 	f.History = append([]string{}, sentencesOn(f.Crate, breaks)...)
 	for i, rival := range f.RuledOut {

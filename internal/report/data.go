@@ -193,7 +193,7 @@ func (c *columns) addExplanations(rows []row, blamed *query.BlameResult, words *
 	}
 }
 
-func historyByCrate(breaks []query.Break) map[string][]string {
+func historyByCrate(breaks []answer.Break) map[string][]string {
 	const most = 10
 	byCrate := render.HistoryByCrate(breaks)
 	for name, sentences := range byCrate {

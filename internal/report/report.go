@@ -53,6 +53,9 @@ func build(ctx context.Context, options query.TriageOptions, limits budget) (*Pa
 	if err != nil && !errors.Is(err, query.ErrNoHistory) {
 		return nil, err
 	}
+	if a.history != nil {
+		render.AddHistoryWords(a.history)
+	}
 	if a.runs, err = takeInventory(ctx, options, a.blamed.Findings, limits); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"depgraph/internal/render"
 	"depgraph/internal/run"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // project is one project's history: a row for each job, and a column for each round of runs.
@@ -49,7 +50,7 @@ type fault struct {
 }
 
 type flakyTest struct {
-	query.FlakyTest
+	answer.FlakyTest
 	Set string
 }
 
@@ -59,11 +60,11 @@ type openBreak struct {
 }
 
 func (p *prose) addProjects(history *query.HistoryResult) {
-	breaks := map[string][]query.Break{}
+	breaks := map[string][]answer.Break{}
 	for _, b := range history.Breaks {
 		breaks[b.Subject] = append(breaks[b.Subject], b)
 	}
-	flaky := map[string][]query.FlakyTest{}
+	flaky := map[string][]answer.FlakyTest{}
 	for _, test := range history.Flaky {
 		flaky[test.Subject] = append(flaky[test.Subject], test)
 	}
@@ -85,7 +86,7 @@ func (p *prose) addProjects(history *query.HistoryResult) {
 }
 
 // addJobs lays out the latest rounds, and returns the column of each run in them.
-func (p *prose) addJobs(to *project, from query.Project) map[int64]int {
+func (p *prose) addJobs(to *project, from answer.Project) map[int64]int {
 	began, skipped := first(p, make([]time.Time, render.Rounds(from)), mostRounds)
 	to.Rounds = len(began)
 	p.leftOut.add(skipped, "earlier round", " of the timeline of "+from.Subject+". Their runs are in the table.")
@@ -111,7 +112,7 @@ func (p *prose) addJobs(to *project, from query.Project) map[int64]int {
 	return columnOf
 }
 
-func newCell(jobName string, r query.TimelineRun, column int) cell {
+func newCell(jobName string, r answer.TimelineRun, column int) cell {
 	c := cell{Column: column, Run: r.ID, Class: r.Outcome}
 	outcome := r.Outcome
 	switch {
@@ -135,7 +136,7 @@ func dateLabels(began []time.Time) (labels []stretch) {
 	return labels
 }
 
-func (p *prose) addBreaks(to *project, breaks []query.Break, columnOf map[int64]int) {
+func (p *prose) addBreaks(to *project, breaks []answer.Break, columnOf map[int64]int) {
 	shown, left := first(p, breaks, mostBreaks)
 	p.leftOut.add(left, "older break", " of "+to.Name+", which `depgraph history --limit 0` lists.")
 	for i, b := range shown {
@@ -156,7 +157,7 @@ func (p *prose) addBreaks(to *project, breaks []query.Break, columnOf map[int64]
 	}
 }
 
-func stretchOf(b query.Break, columnOf map[int64]int) stretch {
+func stretchOf(b answer.Break, columnOf map[int64]int) stretch {
 	s := stretch{Label: whatChanged(b)}
 	var columns []int
 	for _, id := range b.Runs {
@@ -172,17 +173,17 @@ func stretchOf(b query.Break, columnOf map[int64]int) stretch {
 }
 
 // whatChanged labels a break. It names a bump only together with all those that fit as well.
-func whatChanged(b query.Break) string {
-	best := slices.DeleteFunc(slices.Clone(b.Suspects), func(s query.Suspect) bool { return s.Rank > 1 || s.RuledOut })
+func whatChanged(b answer.Break) string {
+	best := b.BestSuspects()
 	switch {
-	case b.Changed == "dependency" && len(best) == 1:
+	case len(best) == 1:
 		return best[0].Bump()
-	case b.Changed == "dependency" && len(best) == 2:
+	case len(best) == 2:
 		return best[0].Crate + " or " + best[1].Crate
-	case b.Changed == "dependency":
+	case b.Changed == answer.DependencyChange:
 		return "a dependency"
-	case b.Changed == "unknown":
+	case b.Changed == answer.UnknownChange:
 		return "cause unknown"
 	}
-	return "the " + b.Changed
+	return "the " + string(b.Changed)
 }

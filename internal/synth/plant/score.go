@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"depgraph/internal/crate"
-	"depgraph/internal/history"
 	"depgraph/internal/run"
 	"depgraph/query/answer"
 )
@@ -130,23 +129,21 @@ func (s *Score) addFaults(c *Corpus, found map[*Fault]bool) {
 }
 
 // AddHistories scores the breaks that have a good run before them.
-func (s *Score) AddHistories(c *Corpus, projects []*history.Project) {
-	for _, p := range projects {
-		for _, b := range p.Breaks {
-			if b.LastGood != nil {
-				s.addBreak(b, c.brokenBy[b.FirstBad().ID])
-			}
+func (s *Score) AddHistories(c *Corpus, histories answer.Histories) {
+	for _, b := range histories.Breaks {
+		if b.Good != nil {
+			s.addBreak(&b, c.brokenBy[run.ID(b.Runs[0])])
 		}
 	}
 }
 
-func (s *Score) addBreak(b *history.Break, fault *Fault) {
+func (s *Score) addBreak(b *answer.Break, fault *Fault) {
 	if fault == nil {
-		s.Innocent.add(b.Changed != history.Dependency)
+		s.Innocent.add(b.Changed != answer.DependencyChange)
 		return
 	}
-	first := slices.DeleteFunc(slices.Clone(b.Suspects), func(x history.Suspect) bool { return x.Rank > 1 })
-	isAmong := slices.ContainsFunc(first, func(x history.Suspect) bool { return x.Crate == fault.Versions[0].Name })
+	first := slices.DeleteFunc(slices.Clone(b.Suspects), func(x answer.Suspect) bool { return x.Rank > 1 })
+	isAmong := slices.ContainsFunc(first, func(x answer.Suspect) bool { return x.Crate == fault.Versions[0].Name })
 	s.AmongFirst.add(isAmong)
 	s.FirstAlone.add(isAmong && len(first) == 1)
 }

@@ -1,13 +1,15 @@
-package query
+package answer
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
-// HistoryResult is what broke in each project, and when. Its times are in UTC.
-type HistoryResult struct {
+// Histories is what broke in each project, and when. Its times are in UTC.
+type Histories struct {
 	Breaks   []Break     `json:"breaks"`   // open ones first, then the latest first
 	Flaky    []FlakyTest `json:"flaky"`    // by project, and then the most failures first
 	Projects []Project   `json:"projects"` // in order of name
-	Notes    []string    `json:"notes"`    // what was left out, and what to do about it
 }
 
 // Break is one fault in one project, from the first run that showed it.
@@ -19,6 +21,8 @@ type Break struct {
 	Installing *string  `json:"installing"` // the tool on which `cargo install` failed
 	Signature  string   `json:"signature"`  // the error, without what varies between runs
 	Message    string   `json:"message"`    // the error as one run printed it
+	// FailingCrates names every dependency that did not build, beginning with Failing.
+	FailingCrates []string `json:"failing_crates"`
 
 	LastGood *time.Time `json:"last_good"` // the last run that was free of it; null if it is older than the logs
 	FirstBad time.Time  `json:"first_bad"` // the first run that showed it
@@ -31,9 +35,12 @@ type Break struct {
 	End  *DatedRun `json:"ended_run"` // the run at ended
 	Runs []int64   `json:"runs"`      // the ids of all that showed it, oldest first
 
-	Changed     string    `json:"changed"`      // dependency, commit, toolchain, runner or unknown
-	AlsoChanged []string  `json:"also_changed"` // which others of these differ between good and bad
-	Reason      string    `json:"reason"`       // why changed is the answer
+	Changed     Change    `json:"changed"`      // dependency, commit, toolchain, runner or unknown
+	AlsoChanged []Change  `json:"also_changed"` // which others of these differ between good and bad
+	Grounds     []Ground  `json:"grounds"`      // why changed is the answer
+	Candidates  []Change  `json:"candidates"`   // where several changes fit, those
+	Unstated    []Change  `json:"unstated"`     // what the logs do not give, and so may have changed too
+	Reason      string    `json:"reason"`       // those three in words
 	Suspects    []Suspect `json:"suspects"`     // best first; empty when no dependency is to blame
 	Unseen      int       `json:"unseen"`       // packages whose version before the break no log shows
 	Bisect      *string   `json:"bisect"`       // the command that settles an open break by rebuilding
@@ -56,16 +63,20 @@ type Suspect struct {
 	Crate     string   `json:"crate"`      // its name
 	From      *string  `json:"from"`       // null for a package that is new, or was never seen before
 	To        string   `json:"to"`         // the version in the first bad run
+	Latest    string   `json:"latest"`     // the version in the latest bad run; empty if it has gone
 	Rank      int      `json:"rank"`       // from 1; those that cannot be told apart share one
-	Reason    string   `json:"reason"`     // the evidence for or against it
+	Clues     []Clue   `json:"clues"`      // the evidence for or against it
+	Reason    string   `json:"reason"`     // the clues in words
 	RuledOut  bool     `json:"ruled_out"`  // the evidence says that it is not the cause
 	Proven    bool     `json:"proven"`     // a rebuild showed that it is
 	AlsoBroke []string `json:"also_broke"` // other projects that broke in the same way when it arrived
 	EndedAt   *string  `json:"ended_at"`   // its version when the break ended, if it had moved again
 
-	Pin         *string `json:"pin"`         // the command that takes it back, while the break is open
-	Doubt       *string `json:"doubt"`       // why that command may not work, or why there is none
-	Requirement *string `json:"requirement"` // the same pin as a line of Cargo.toml, where CI resolves afresh
+	Pin         *string  `json:"pin"`                // the command that moves it away, while the break is open
+	PinTo       string   `json:"pin_to,omitempty"`   // the version or commit to move to
+	Obstacle    Obstacle `json:"obstacle,omitempty"` // why that takes a change to Cargo.toml
+	Doubt       *string  `json:"doubt"`              // why that command may not work, or why there is none
+	Requirement *string  `json:"requirement"`        // the same pin as a line of Cargo.toml, where CI resolves afresh
 }
 
 // FlakyTest is a test that fails at random.
@@ -111,4 +122,12 @@ func (s Suspect) Bump() string {
 		return s.Crate + " " + s.To + " (new)"
 	}
 	return s.Crate + " " + *s.From + " -> " + s.To
+}
+
+// BestSuspects returns the bumps that fit a break best, if a dependency is what changed.
+func (b *Break) BestSuspects() []Suspect {
+	if b.Changed != DependencyChange {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(b.Suspects), func(s Suspect) bool { return s.Rank > 1 || s.RuledOut })
 }

@@ -1,0 +1,106 @@
+package advice
+
+import (
+	"fmt"
+	"strings"
+
+	"depgraph/internal/crate"
+	"depgraph/internal/rebuild/move"
+	"depgraph/internal/run"
+	"depgraph/query/answer"
+)
+
+// mostNamedSuspects is how many crates a bisect command names. With more, it is left to search them all.
+const mostNamedSuspects = 10
+
+// OpenBreak is what the advice on a break rests on.
+type OpenBreak struct {
+	LastGood *run.Run          // nil when the break is older than the logs
+	LastBad  *run.Run          // with its updates
+	Lockfile *crate.Resolution // of LastBad; may be nil
+	Findings []answer.Finding
+}
+
+// Advise gives the break its commands: a pin for each suspect, and the rebuild that would settle it.
+func (o OpenBreak) Advise(b *answer.Break) {
+	if failure := o.LastBad.Failure; b.Installing != nil && failure.Cause != run.InEnvironment {
+		b.Install = new(lockedInstall(failure.Tool).Command)
+	}
+	if len(b.Suspects) == 0 {
+		return
+	}
+	planner := ForLockfile(o.Lockfile)
+	for i := range b.Suspects {
+		if s := &b.Suspects[i]; isLive(*s) {
+			o.addPin(s, planner)
+		}
+	}
+	if !b.Suspects[0].Proven {
+		b.Bisect = new(move.BisectCommand(o.rebuildFor(b.Suspects)))
+	}
+}
+
+// isLive reports whether a suspect may be the cause, and is still there to be moved.
+func isLive(s answer.Suspect) bool { return !s.RuledOut && s.Latest != "" }
+
+// resolvesAfresh reports whether CI ignores the lockfile, so that a pin there would not last.
+func (o OpenBreak) resolvesAfresh() bool { return o.Lockfile == nil || len(o.LastBad.Updates) > 0 }
+
+// wayOut returns the version to move a suspect to, or "". A proven one has a finding, whose way out is the one that
+// `check` and `show` give. Any other goes back to the version that last worked here.
+func (o OpenBreak) wayOut(s *answer.Suspect) string {
+	for _, f := range o.Findings {
+		if s.Proven && f.Crate == s.Crate && f.Is(answer.Proven) && f.WayOut(s.Latest) != "" {
+			return f.WayOut(s.Latest)
+		}
+	}
+	if s.From == nil {
+		return ""
+	}
+	return *s.From
+}
+
+func (o OpenBreak) addPin(s *answer.Suspect, planner Planner) {
+	target := o.wayOut(s)
+	if target == "" {
+		return
+	}
+	plan := planner.plan(crate.Package{Name: s.Crate, Version: s.Latest}, target)
+	s.Pin = answer.Nullable(plan.line())
+	s.PinTo = precise(target)
+	s.Obstacle = plan.obstacle
+	s.Doubt = answer.Nullable(plan.Doubt)
+	if !o.resolvesAfresh() {
+		return
+	}
+	fromRegistry := crate.IsVersion(target) && crate.IsVersion(s.Latest)
+	switch {
+	case !fromRegistry && s.Pin != nil:
+		s.Obstacle = answer.NeedsRev
+	// A requirement on another line of versions would add a second copy, and move nothing.
+	case fromRegistry && crate.ReleaseLine(target) == crate.ReleaseLine(s.Latest):
+		version, _, _ := strings.Cut(target, "+")
+		s.Requirement = new(fmt.Sprintf(`%s = "=%s"`, s.Crate, version))
+	}
+}
+
+// rebuildFor starts from the last good commit where that has a lockfile of its own, and else from the suspects.
+func (o OpenBreak) rebuildFor(suspects []answer.Suspect) move.Rebuild {
+	if !o.resolvesAfresh() && o.LastGood.HasWholeLockfile() && o.LastGood.Commit != o.LastBad.Commit {
+		return move.Rebuild{Good: o.LastGood.Commit}
+	}
+	var crates []string
+	for _, s := range suspects {
+		switch {
+		case !isLive(s):
+		case s.From != nil && crate.IsVersion(*s.From) && crate.IsVersion(s.Latest):
+			crates = append(crates, s.Crate+"@"+*s.From)
+		default:
+			crates = append(crates, s.Crate)
+		}
+	}
+	if len(crates) > mostNamedSuspects {
+		return move.Rebuild{}
+	}
+	return move.Rebuild{Crates: crates}
+}
