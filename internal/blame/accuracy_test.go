@@ -3,6 +3,7 @@ package blame
 import (
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,6 +47,14 @@ func experiments(b *testing.B, withLockfiles bool) (trials []trial) {
 	return trials
 }
 
+func histories(b *testing.B) (trials []trial) {
+	for seed := range uint64(seeds) {
+		c := ecosystem(b, seed).Nights(seed, nightlyProjects, nights)
+		trials = append(trials, trial{Corpus: c, graph: c.Graph(false)})
+	}
+	return trials
+}
+
 func scoreOf(trials []trial, limits thresholds) *plant.Score {
 	score := &plant.Score{}
 	for _, t := range trials {
@@ -57,7 +66,7 @@ func scoreOf(trials []trial, limits thresholds) *plant.Score {
 }
 
 func logFindings(b *testing.B, s *plant.Score) {
-	b.Logf("culprits right: %v; faults found: %v; ways out clean: %v", s.Culprits, s.Found, s.WaysOut)
+	b.Logf("culprits right: %v; faults found: %v; ways out clean: %v; leads right: %v", s.Culprits, s.Found, s.WaysOut, s.Leads)
 	b.Logf("falsely accused: %s", strings.Join(s.Falsely, "; "))
 	b.Logf("found by kind: %v", s.ByKind)
 	b.Logf("runs rightly put down to a culprit: %v; broken runs put down to their fault: %v", s.Blamed, s.Explained)
@@ -68,12 +77,7 @@ func BenchmarkAccuracy(b *testing.B) {
 	b.Run("logs", func(b *testing.B) { logFindings(b, scoreOf(experiments(b, false), defaultThresholds)) })
 	b.Run("lockfiles", func(b *testing.B) { logFindings(b, scoreOf(experiments(b, true), defaultThresholds)) })
 	b.Run("nights", func(b *testing.B) {
-		var trials []trial
-		for seed := range uint64(seeds) {
-			c := ecosystem(b, seed).Nights(seed, nightlyProjects, nights)
-			trials = append(trials, trial{Corpus: c, graph: c.Graph(false)})
-		}
-		s := scoreOf(trials, defaultThresholds)
+		s := scoreOf(histories(b), defaultThresholds)
 		logFindings(b, s)
 		b.Logf("first suspect alone: %v; among the first: %v; other breaks accuse no bump: %v",
 			s.FirstAlone, s.AmongFirst, s.Innocent)
@@ -116,14 +120,15 @@ var withoutThreshold = map[string]func(*thresholds){
 	"maxSample":        func(t *thresholds) { t.maxSample = math.MaxInt32 },
 }
 
-// BenchmarkThresholds scores the experiments without each threshold in turn. Run it with -benchtime 1x.
+// BenchmarkThresholds scores all the corpora without each threshold in turn. Run it with -benchtime 1x.
 func BenchmarkThresholds(b *testing.B) {
-	trials := append(experiments(b, false), experiments(b, true)...)
+	trials := slices.Concat(experiments(b, false), experiments(b, true), histories(b))
 	report := func(name string, limits thresholds) {
 		b.Run(name, func(b *testing.B) {
 			s := scoreOf(trials, limits)
 			b.ReportMetric(float64(s.Found.Right), "found")
 			b.ReportMetric(float64(s.Culprits.Of-s.Culprits.Right), "false")
+			b.ReportMetric(float64(s.Leads.Of-s.Leads.Right), "false-leads")
 			b.ReportMetric(float64(s.Explained.Right), "runs-right")
 			b.ReportMetric(float64(s.Blamed.Of-s.Blamed.Right), "runs-wrong")
 		})

@@ -25,6 +25,7 @@ func (s Share) String() string { return fmt.Sprintf("%d of %d", s.Right, s.Of) }
 type Score struct {
 	Culprits Share           // that name a planted version
 	Falsely  []string        // describes each of the others
+	Leads    Share           // the correlated findings that name one
 	Found    Share           // of the faults that broke three projects
 	ByKind   map[Kind]*Share // the same, for each kind
 	WaysOut  Share           // that are free of the fault
@@ -63,9 +64,13 @@ func (s *Score) AddFindings(c *Corpus, findings []answer.Finding, explanations [
 	culprits := map[int64]*answer.Finding{}
 	found := map[*Fault]bool{}
 	for i := range findings {
-		if f := &findings[i]; f.Verdict == answer.Culprit {
+		switch f := &findings[i]; f.Verdict {
+		case answer.Culprit:
 			culprits[f.ID] = f
 			s.addCulprit(c, f, found)
+		case answer.Correlated:
+			s.Leads.add(slices.ContainsFunc(c.Faults, func(fault *Fault) bool { return fault.guiltyHalf(f) != nil }))
+		case answer.Named: // it says no more than the logs do
 		}
 	}
 	s.addFaults(c, found)
