@@ -31,7 +31,7 @@ func checkPackages(t *testing.T, scope query.Scope, packages ...string) (flagged
 	entries := []*lockfile.Package{app}
 	for _, text := range packages {
 		p := crate.ParsePackage(text)
-		id := lockfile.ID{Name: p.Name, Version: p.Version, Source: lockfile.CratesIO}
+		id := lockfile.ID{Name: p.Name, Version: p.Version, Source: crate.CratesIO}
 		app.Dependencies = append(app.Dependencies, id)
 		entries = append(entries, &lockfile.Package{ID: id})
 	}

@@ -4,16 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unique"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/zeebo/xxh3"
 )
 
 // lockTable is one package's table, as it is written.
 type lockTable struct {
 	Name         string   `toml:"name"`
 	Version      string   `toml:"version"`
-	Source       string   `toml:"source"`
+	Source       Source   `toml:"source"`
 	Checksum     string   `toml:"checksum"`
 	Dependencies []string `toml:"dependencies"`
 	Replace      string   `toml:"replace"`
@@ -54,7 +54,7 @@ func decodeEntry(body []byte) (*lockEntry, Damage) {
 		return nil, Damage{Reason: "this package lacks a valid name or version"}
 	}
 	entry := &lockEntry{
-		Package: Package{Name: table.Name, Version: table.Version}.AtCommit(CommitOf(table.Source)),
+		Package: Package{Name: table.Name, Version: table.Version}.AtCommit(table.Source.Commit()),
 		origin:  Origin{Source: table.Source, Checksum: table.Checksum, Replaced: table.Replace != ""},
 		id:      newLockID(table.Name, table.Version, table.Source),
 		needs:   make([]lockID, len(table.Dependencies)),
@@ -66,38 +66,30 @@ func decodeEntry(body []byte) (*lockEntry, Damage) {
 }
 
 // lockID is how a lockfile refers to a package: NAME, NAME VERSION or NAME VERSION (SOURCE).
+// Its parts are interned, since thousands of lockfiles repeat them.
 type lockID struct {
-	name    word
-	version word
-	source  word // without a git commit
+	name    unique.Handle[string]
+	version unique.Handle[string]
+	source  unique.Handle[string] // without a git commit
 }
 
-// word stands for a string by its hash, and is 0 for none. That takes
-// a quarter off the memory of ingesting thousands of lockfiles.
-type word uint64
+// unstated is a part that a lockID leaves out.
+var unstated = unique.Make("")
 
-func wordOf(text string) word {
-	if text == "" {
-		return 0
-	}
-	return word(xxh3.HashString(text))
-}
-
-func newLockID(name, version, source string) lockID {
-	source, _, _ = strings.Cut(source, "#")
-	return lockID{name: wordOf(name), version: wordOf(version), source: wordOf(source)}
+func newLockID(name, version string, source Source) lockID {
+	return lockID{name: unique.Make(name), version: unique.Make(version), source: unique.Make(string(source.Location()))}
 }
 
 func parseLockID(reference string) lockID {
 	name, rest, _ := strings.Cut(reference, " ")
 	version, rest, _ := strings.Cut(rest, " (")
-	return newLockID(name, version, strings.TrimSuffix(rest, ")"))
+	return newLockID(name, version, Source(strings.TrimSuffix(rest, ")")))
 }
 
 // fits reports whether a package agrees with all that a reference says besides the name.
 func (id lockID) fits(reference lockID) bool {
-	versionFits := reference.version == 0 || reference.version == id.version
-	sourceFits := reference.source == 0 || reference.source == id.source
+	versionFits := reference.version == unstated || reference.version == id.version
+	sourceFits := reference.source == unstated || reference.source == id.source
 	return versionFits && sourceFits
 }
 
@@ -120,7 +112,7 @@ func resolveEntries(entries []*lockEntry, tables []packageTable) (nodes []Resolv
 				loose = append(loose, n)
 			}
 		}
-		nodes[i] = Resolved{Name: entry.Name, Version: entry.Version, Member: entry.id.source == 0, Origin: &entry.origin}
+		nodes[i] = Resolved{Name: entry.Name, Version: entry.Version, Member: entry.origin.Source.IsPath(), Origin: &entry.origin}
 		if len(edges) > first {
 			nodes[i].Deps = edges[first:len(edges):len(edges)]
 		}
@@ -145,12 +137,12 @@ func looseReferences(t packageTable, loose []int) (damage []Damage) {
 // lockIndex finds a lockfile's entries by name. Positions in it count from 1, so that 0 is none.
 type lockIndex struct {
 	entries  []*lockEntry
-	last     map[word]int
+	last     map[unique.Handle[string]]int
 	namesake []int // by entry: the one before it with the same name
 }
 
 func newLockIndex(entries []*lockEntry) lockIndex {
-	index := lockIndex{entries: entries, last: make(map[word]int, len(entries)), namesake: make([]int, len(entries))}
+	index := lockIndex{entries: entries, last: make(map[unique.Handle[string]]int, len(entries)), namesake: make([]int, len(entries))}
 	for i, entry := range entries {
 		index.namesake[i] = index.last[entry.id.name]
 		index.last[entry.id.name] = i + 1

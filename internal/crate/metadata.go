@@ -25,8 +25,11 @@ func IsMetadata(text []byte) bool {
 // ParseMetadata reads `cargo metadata --format-version 1`.
 func ParseMetadata(text []byte) (*Resolution, error) {
 	var metadata struct {
-		Packages []struct{ ID, Name, Version, Source string }
-		Resolve  *struct {
+		Packages []struct {
+			ID, Name, Version string
+			Source            Source
+		}
+		Resolve *struct {
 			Nodes []struct {
 				ID           string
 				Dependencies []string
@@ -51,8 +54,8 @@ func ParseMetadata(text []byte) (*Resolution, error) {
 		byID[p.ID] = len(resolution.Nodes)
 		resolution.Nodes = append(resolution.Nodes, Resolved{
 			Name:    p.Name,
-			Version: JoinCommit(p.Version, CommitOf(p.Source)),
-			Member:  p.Source == "",
+			Version: JoinCommit(p.Version, p.Source.Commit()),
+			Member:  p.Source.IsPath(),
 			Origin:  &Origin{Source: p.Source},
 		})
 	}

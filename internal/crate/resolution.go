@@ -32,7 +32,7 @@ type Resolved struct {
 
 // Origin is what a lockfile says of a package besides its identity and its edges.
 type Origin struct {
-	Source   string // as written; empty for a folder
+	Source   Source
 	Checksum string
 	Replaced bool // by the manifest's [replace]; its one dependency is then the replacement
 }

@@ -34,7 +34,7 @@ type Need struct {
 type Catalog interface {
 	// Releases returns a crate's releases in semver order, or nothing where they are not known.
 	// A path has the one release that its manifest describes.
-	Releases(name string, source lockfile.Source) []Release
+	Releases(name string, source crate.Source) []Release
 }
 
 // Find returns what a catalog, which may be nil, knows of a package.
@@ -62,7 +62,7 @@ type Disk struct {
 
 type listing struct {
 	name   string
-	source lockfile.Source
+	source crate.Source
 }
 
 // Open returns the catalog of the workspace in a folder.
@@ -78,7 +78,7 @@ func Open(root string, config *Config, locked *lockfile.File) *Disk {
 }
 
 // Releases implements Catalog.
-func (d *Disk) Releases(name string, source lockfile.Source) []Release {
+func (d *Disk) Releases(name string, source crate.Source) []Release {
 	if source.IsPath() {
 		return d.Workspace.Packages[name]
 	}
@@ -94,7 +94,7 @@ func (d *Disk) Releases(name string, source lockfile.Source) []Release {
 	return d.releases[key]
 }
 
-func (d *Disk) read(name string, source lockfile.Source) []Release {
+func (d *Disk) read(name string, source crate.Source) []Release {
 	origin := d.Config.Origin(source)
 	switch origin.Kind {
 	case LocalRegistry:
@@ -111,7 +111,7 @@ func (d *Disk) read(name string, source lockfile.Source) []Release {
 
 // readCached reads Cargo's copy of a remote index. Its folder is named by the host and a hash that changes with
 // Cargo's version, so there may be several. The newest that agrees with the lockfile's checksums is taken.
-func (d *Disk) readCached(name string, source lockfile.Source, origin Origin) []Release {
+func (d *Disk) readCached(name string, source crate.Source, origin Origin) []Release {
 	var newest []Release
 	var newestTime int64
 	for _, folder := range origin.cacheFolders(d.Config.Home) {
@@ -129,7 +129,7 @@ func (d *Disk) readCached(name string, source lockfile.Source, origin Origin) []
 	return newest
 }
 
-func (d *Disk) agreesWithLockfile(name string, source lockfile.Source, releases []Release) bool {
+func (d *Disk) agreesWithLockfile(name string, source crate.Source, releases []Release) bool {
 	for _, p := range d.locked.Named(name) {
 		if p.Source != source || p.Checksum == "" {
 			continue

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/madeup"
@@ -41,7 +42,7 @@ func TestTheNearestConfigurationWinsAndReplacementsChain(t *testing.T) {
 			`{"name": "x", "package": "real", "req": "^1", "optional": true},` +
 			`{"name": "tool", "req": "1", "kind": "dev"}]}`,
 	})
-	want(t, disk.Releases("leaf", lockfile.CratesIO), "[{1.9.0  false  [{real ^1 true}]} {1.10.0  true z []}]")
+	want(t, disk.Releases("leaf", crate.CratesIO), "[{1.9.0  false  [{real ^1 true}]} {1.10.0  true z []}]")
 }
 
 func TestCargosCopyOfAnIndexIsToldFromAnothersByChecksum(t *testing.T) {
@@ -56,7 +57,7 @@ func TestCargosCopyOfAnIndexIsToldFromAnothersByChecksum(t *testing.T) {
 			"home/registry/index/own.example-2222/.cache/le/af/leaf": cached("bb"),
 		}, &lockfile.Package{ID: leaf, Checksum: checksum})
 		want(t, disk.Releases("leaf", leaf.Source), "[{1.0.0 "+checksum+" false  []}]")
-		want(t, disk.Releases("leaf", lockfile.CratesIO), "[]")
+		want(t, disk.Releases("leaf", crate.CratesIO), "[]")
 	}
 }
 
@@ -88,5 +89,5 @@ func TestAFilesOwnValuesWinAndThenTheLastIncludedOnes(t *testing.T) {
 			"[source.own]\nlocal-registry = \"registry\"",
 		"app/.cargo/registry/index/le/af/leaf": `{"name": "leaf", "vers": "1.0.0"}`,
 	})
-	want(t, disk.Releases("leaf", lockfile.CratesIO), "[{1.0.0  false  []}]")
+	want(t, disk.Releases("leaf", crate.CratesIO), "[{1.0.0  false  []}]")
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"depgraph/internal/rebuild/lockfile"
+	"depgraph/internal/crate"
 	"depgraph/internal/text"
 )
 
@@ -207,10 +207,10 @@ type Origin struct {
 }
 
 // Origin follows a registry's replacements to their end.
-func (c *Config) Origin(source lockfile.Source) Origin {
+func (c *Config) Origin(source crate.Source) Origin {
 	origin := Origin{Kind: Remote, Location: strings.TrimPrefix(string(source), "registry+")}
 	name := c.nameOf(origin.Location)
-	if source == lockfile.CratesIO {
+	if source == crate.CratesIO {
 		origin.Location = cratesIOIndex
 		name = cratesIOName
 	}

@@ -2,115 +2,23 @@ package lockfile
 
 import (
 	"bytes"
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/text"
 )
 
-type entry struct {
-	Name         string   `toml:"name"`
-	Version      string   `toml:"version"`
-	Source       Source   `toml:"source"`
-	Checksum     string   `toml:"checksum"`
-	Dependencies []string `toml:"dependencies"`
-	Replace      string   `toml:"replace"`
-}
-
-type document struct {
-	Version  int               `toml:"version"`
-	Root     *entry            `toml:"root"` // format 1
-	Packages []entry           `toml:"package"`
-	Metadata map[string]string `toml:"metadata"` // format 1's checksums
-}
-
 // Parse reads a Cargo.lock of formats 1 to 4. It refuses one that is damaged anywhere.
 func Parse(data []byte) (*File, error) {
 	data = text.Decode(slices.Clone(data))
-	var doc document
-	err := toml.Unmarshal(data, &doc)
-	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := syntax.Position()
-		return nil, fmt.Errorf("line %d: %s", line, strings.TrimPrefix(err.Error(), "toml: "))
-	}
+	resolution, err := crate.ParseSoundLockfile(data)
 	if err != nil {
 		return nil, err
 	}
-	if !crate.IsLockfile(data) {
-		return nil, errors.New("it does not begin as a Cargo.lock does")
-	}
-	if doc.Root != nil {
-		doc.Packages = append(doc.Packages, *doc.Root)
-	}
-	if len(doc.Packages) == 0 {
-		return nil, errors.New("it has no [[package]] table")
-	}
-	packages, err := doc.link()
-	if err != nil {
-		return nil, err
-	}
-	f := New(doc.Version, packages)
+	f := FromResolution(resolution)
 	f.text = data
 	return f, nil
-}
-
-// link turns the entries into packages, and the names in their lists into ids.
-func (doc *document) link() ([]*Package, error) {
-	var packages []*Package
-	byName := map[string][]ID{}
-	for _, e := range doc.Packages {
-		if !crate.IsName(e.Name) || !crate.IsVersion(e.Version) {
-			return nil, fmt.Errorf("the package %q lacks a valid name or version", e.Name)
-		}
-		id := ID{Name: e.Name, Version: e.Version, Source: e.Source}
-		old := doc.Metadata[fmt.Sprintf("checksum %s %s (%s)", e.Name, e.Version, e.Source)]
-		packages = append(packages, &Package{ID: id, Checksum: cmp.Or(e.Checksum, strings.TrimPrefix(old, "<none>"))})
-		byName[e.Name] = append(byName[e.Name], id)
-	}
-	for i, e := range doc.Packages {
-		references := e.Dependencies
-		if e.Replace != "" {
-			references = []string{e.Replace}
-		}
-		for _, reference := range references {
-			id, ok := lookUp(byName, reference)
-			if !ok {
-				return nil, fmt.Errorf("%s depends on %q, which is not one package of this file", e.Name, reference)
-			}
-			packages[i].Dependencies = append(packages[i].Dependencies, id)
-			if e.Replace != "" {
-				packages[i].Replacement = &id
-			}
-		}
-	}
-	return packages, nil
-}
-
-// lookUp finds `NAME`, `NAME VERSION` or `NAME VERSION (SOURCE)`.
-func lookUp(byName map[string][]ID, reference string) (ID, bool) {
-	name, rest, _ := strings.Cut(reference, " ")
-	version, rest, _ := strings.Cut(rest, " ")
-	location := Source(strings.Trim(rest, "()")).Location()
-	var found []ID
-	for _, id := range byName[name] {
-		switch {
-		case version != "" && id.Version != version:
-		case version != "" && id.Source.Location() == location:
-			return id, true
-		case location == "":
-			found = append(found, id)
-		}
-	}
-	if len(found) != 1 {
-		return ID{}, false
-	}
-	return found[0], true
 }
 
 // Bytes returns the lockfile's text: as it was read, or else as Cargo would write it.

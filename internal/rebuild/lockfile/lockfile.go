@@ -1,5 +1,5 @@
-// Package lockfile reads and writes Cargo.lock with the sources and checksums that an edit must keep.
-// The graph across runs needs neither, and has a more forgiving reader in package crate.
+// Package lockfile compares, edits and writes lockfiles. Package crate reads them, into a [crate.Resolution].
+// A [File] holds that graph with its packages keyed by [ID], since an edit would shift their positions.
 package lockfile
 
 import (
@@ -8,44 +8,16 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"depgraph/internal/crate"
 )
 
-// Source is where a package comes from, as a lockfile writes it. It is empty for a path.
-type Source string
-
-// CratesIO is the source of crates.io's packages, even where the configuration replaces it.
-const CratesIO Source = "registry+https://github.com/rust-lang/crates.io-index"
-
-// IsPath reports whether the package is a folder: a member of the workspace, or a path dependency.
-func (s Source) IsPath() bool { return s == "" }
-
-// IsGit reports whether the package is a commit of a repository.
-func (s Source) IsGit() bool { return strings.HasPrefix(string(s), "git+") }
-
-// IsRegistry reports whether the package is a published release.
-func (s Source) IsRegistry() bool { return !s.IsPath() && !s.IsGit() }
-
-// Commit returns the commit of a git source.
-func (s Source) Commit() string {
-	_, commit, _ := strings.Cut(string(s), "#")
-	return commit
-}
-
-// Location returns the source without its commit.
-func (s Source) Location() Source {
-	location, _, _ := strings.Cut(string(s), "#")
-	return Source(location)
-}
-
 // ID names one package of a lockfile.
 type ID struct {
 	Name    string
 	Version string
-	Source  Source
+	Source  crate.Source
 }
 
 // Slot is a place in a lockfile that holds one package at most, since Cargo
@@ -53,7 +25,7 @@ type ID struct {
 type Slot struct {
 	Name     string
 	Line     string // empty for a path or a repository, which has one version at a time
-	Location Source
+	Location crate.Source
 }
 
 // Slot returns the place that the package takes.
@@ -139,25 +111,34 @@ func New(format int, packages []*Package) *File {
 	return f
 }
 
-// FromResolution makes a lockfile of a graph that has lost its sources.
-// What is not a member is taken to come from crates.io.
+// FromResolution makes a lockfile of a graph, or nil of nil. The database keeps no sources, so in a
+// stored graph a package with a commit is from an unnamed repository, and any other dependency is from crates.io.
 func FromResolution(resolution *crate.Resolution) *File {
 	if resolution == nil {
 		return nil
 	}
 	packages := make([]*Package, len(resolution.Nodes))
 	for i, node := range resolution.Nodes {
-		packages[i] = &Package{ID: ID{Name: node.Name, Version: node.Version}}
-		if !node.Member {
-			packages[i].Source = CratesIO
+		packages[i] = &Package{ID: ID{Name: node.Name, Version: crate.PlainVersion(node.Version)}}
+		switch {
+		case node.Origin != nil:
+			packages[i].Source = node.Origin.Source
+			packages[i].Checksum = node.Origin.Checksum
+		case node.Package().Commit() != "":
+			packages[i].Source = crate.Source("git+#" + node.Package().Commit())
+		case !node.Member:
+			packages[i].Source = crate.CratesIO
 		}
 	}
 	for i, node := range resolution.Nodes {
 		for _, child := range node.Deps {
 			packages[i].Dependencies = append(packages[i].Dependencies, packages[child].ID)
+			if node.Origin != nil && node.Origin.Replaced {
+				packages[i].Replacement = new(packages[child].ID)
+			}
 		}
 	}
-	return New(UnstatedFormat, packages)
+	return New(resolution.Format, packages)
 }
 
 // In returns the package in a slot, or nil.

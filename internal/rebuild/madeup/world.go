@@ -71,7 +71,7 @@ func (c *Crate) Version(release int) string { return c.Releases[release].Version
 
 // ID returns a release as a package.
 func (c *Crate) ID(release int) lockfile.ID {
-	return lockfile.ID{Name: c.Name, Version: c.Version(release), Source: lockfile.CratesIO}
+	return lockfile.ID{Name: c.Name, Version: c.Version(release), Source: crate.CratesIO}
 }
 
 // In returns the release that a lockfile holds, or -1.
@@ -108,7 +108,7 @@ func (c *Crate) Change(code string, start int) {
 }
 
 // Releases implements catalog.Catalog.
-func (w *World) Releases(name string, source lockfile.Source) []catalog.Release {
+func (w *World) Releases(name string, source crate.Source) []catalog.Release {
 	if source.IsPath() {
 		return []catalog.Release{{Version: App.Version, Needs: w.Needs}}
 	}

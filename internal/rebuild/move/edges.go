@@ -135,7 +135,7 @@ func (p *Planner) knownChoice(e edge, fits func(lockfile.ID) bool) (lockfile.ID,
 }
 
 // newest returns the release that Cargo would choose for a new edge.
-func (p *Planner) newest(e edge, source lockfile.Source) (lockfile.ID, bool) {
+func (p *Planner) newest(e edge, source crate.Source) (lockfile.ID, bool) {
 	for _, release := range slices.Backward(p.catalog.Releases(e.name, source)) {
 		id := lockfile.ID{Name: e.name, Version: release.Version, Source: source}
 		if !release.Yanked && p.allows(e, id) {

@@ -15,29 +15,18 @@ type Project struct {
 	disk     *catalog.Disk // nil if the configuration cannot be read
 }
 
-// OpenProject reads a Cargo.lock, or the output of `cargo metadata`, of which the graph has been read already.
-// That graph serves where the file is damaged, or is a pipe that cannot be read twice.
+// OpenProject reads what lies around a Cargo.lock, or the output of `cargo metadata`. A pipe has nothing around it.
 func OpenProject(path string, graph *crate.Resolution) Project {
 	project := Project{lockfile: lockfile.FromResolution(graph)}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return project
 	}
-	parse := lockfile.Parse
-	if graph.Source == crate.FromMetadata {
-		parse = lockfile.ParseMetadata
-	}
-	data, _ := os.ReadFile(path) // what cannot be read does not parse
-	whole, err := parse(data)
-	if err != nil {
-		return project
-	}
-	project.lockfile = whole
 	folder, err := filepath.Abs(filepath.Dir(path))
 	if err != nil {
 		return project
 	}
 	if config, err := catalog.ReadConfig(folder); err == nil {
-		project.disk = catalog.Open(folder, config, whole)
+		project.disk = catalog.Open(folder, config, project.lockfile)
 	}
 	return project
 }

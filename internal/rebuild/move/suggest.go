@@ -20,7 +20,7 @@ type Advice struct {
 // noReleases is the catalog of someone who has only a lockfile.
 type noReleases struct{}
 
-func (noReleases) Releases(string, lockfile.Source) []catalog.Release { return nil }
+func (noReleases) Releases(string, crate.Source) []catalog.Release { return nil }
 
 // Suggest says how to move a package to another version. The lockfile and the catalog may each be nil:
 // the less is known, the more doubt the advice carries.

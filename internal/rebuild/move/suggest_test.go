@@ -52,7 +52,8 @@ func (s site) lockfile() *lockfile.File {
 }
 
 func (s site) suggest(from lockfile.ID, to string) move.Advice {
-	return move.OpenProject(filepath.Join(s.folder, "Cargo.lock"), &crate.Resolution{}).Suggest(from.Package(), to)
+	graph, _ := crate.ParseLockfile(s.lockfile().Bytes())
+	return move.OpenProject(filepath.Join(s.folder, "Cargo.lock"), graph).Suggest(from.Package(), to)
 }
 
 func (s site) follow(advice move.Advice, want lockfile.ID) {

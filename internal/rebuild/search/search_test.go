@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/madeup"
@@ -360,7 +361,7 @@ type unlisted struct {
 	name string
 }
 
-func (u unlisted) Releases(name string, source lockfile.Source) []catalog.Release {
+func (u unlisted) Releases(name string, source crate.Source) []catalog.Release {
 	if name == u.name {
 		return nil
 	}

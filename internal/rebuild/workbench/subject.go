@@ -64,7 +64,7 @@ func FetchSubject(
 
 // download has cargo fetch a crate for a stub that depends on it, and unpacks it.
 func download(ctx context.Context, stub, destination string, subject crate.Package, toolchain Toolchain) error {
-	id := lockfile.ID{Name: subject.Name, Version: subject.Version, Source: lockfile.CratesIO}
+	id := lockfile.ID{Name: subject.Name, Version: subject.Version, Source: crate.CratesIO}
 	if err := writeStub(stub, id); err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"depgraph/internal/buildlog"
+	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/sandbox"
@@ -134,7 +135,7 @@ func (b *Bench) prepareResolver(ctx context.Context) error {
 	if b.vendored {
 		b.pastVendor = true
 		err := b.settleOwn(ctx)
-		if err == nil && b.Config.Origin(lockfile.CratesIO).Kind != catalog.Vendor {
+		if err == nil && b.Config.Origin(crate.CratesIO).Kind != catalog.Vendor {
 			b.Notes = append(b.Notes, "The trials took packages from the registry, and not from the vendor folder.")
 			return nil
 		}
