@@ -12,6 +12,7 @@ import (
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 	"depgraph/internal/triage"
+	"depgraph/query/answer"
 )
 
 // CauseChange is a root cause in two experiments. It counts only subjects that both ran.
@@ -28,12 +29,12 @@ type CauseChange struct {
 type IssueChange struct {
 	// Change is new, grown, shrunk, gone or same, among the subjects that both ran.
 	// It is only-in-a or only-in-b when the other experiment ran none of the issue's subjects.
-	Change string `json:"change"`
-	ID     string `json:"id"`     // as in triage
-	Title  string `json:"title"`  // as in triage
-	Mark   *Mark  `json:"mark"`   // nil until it is marked
-	Before int    `json:"before"` // subjects in A that B ran too
-	After  int    `json:"after"`  // subjects in B that A ran too
+	Change string         `json:"change"`
+	ID     answer.IssueID `json:"id"`     // as in triage
+	Title  string         `json:"title"`  // as in triage
+	Mark   *answer.Mark   `json:"mark"`   // nil until it is marked
+	Before int            `json:"before"` // subjects in A that B ran too
+	After  int            `json:"after"`  // subjects in B that A ran too
 	// Uncompared counts its subjects that only one of the two ran.
 	Uncompared int `json:"uncompared"`
 }
@@ -127,7 +128,7 @@ func (d *DiffResult) describeChanges(t *triager, sides [2]diffSide) {
 		}
 		uncompared := 0
 		for _, group := range side.groups {
-			uncompared += len(group.Runs) - countCompared(group.Runs, common)
+			uncompared += len(group.FailedRuns) - countCompared(group.FailedRuns, common)
 		}
 		if uncompared > 0 {
 			d.Notes = append(d.Notes, fmt.Sprintf("Not compared: %s of %s. %s did not run them, or with no result "+
@@ -151,7 +152,7 @@ func causeChanges(sides [2]diffSide, common triage.Common) []CauseChange {
 	latest := map[triage.GroupKey]*triage.Group{}
 	for i, side := range sides {
 		for _, group := range side.groups {
-			if compared := countCompared(group.Runs, common); compared > 0 {
+			if compared := countCompared(group.FailedRuns, common); compared > 0 {
 				size := sizes[group.Key()]
 				size[i] = compared
 				sizes[group.Key()] = size
@@ -163,8 +164,8 @@ func causeChanges(sides [2]diffSide, common triage.Common) []CauseChange {
 	for _, key := range slices.Sorted(maps.Keys(sizes)) {
 		changes = append(changes, CauseChange{
 			Change:    changeInSize(sizes[key][0], sizes[key][1]),
-			Root:      nullable(latest[key].Root.String()),
-			Cause:     string(latest[key].Cause),
+			Root:      latest[key].Root,
+			Cause:     latest[key].Cause,
 			Signature: latest[key].Signature,
 			Before:    sizes[key][0],
 			After:     sizes[key][1],
@@ -177,14 +178,14 @@ func causeChanges(sides [2]diffSide, common triage.Common) []CauseChange {
 }
 
 func (t *triager) issueChanges(sides [2]diffSide, common triage.Common) []IssueChange {
-	byID := map[triage.IssueID]IssueChange{}
+	byID := map[answer.IssueID]IssueChange{}
 	for i, side := range sides {
 		for _, issue := range side.issues {
 			change := byID[issue.ID]
-			change.ID = string(issue.ID)
+			change.ID = issue.ID
 			change.Title = issue.Title
 			change.Mark = newMark(t.markOf(issue))
-			compared := countCompared(issue.Runs(), common)
+			compared := countCompared(issue.FailedRuns(), common)
 			change.Uncompared += len(issue.Members) - compared
 			if i == 0 {
 				change.Before = compared

@@ -10,6 +10,7 @@ import (
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
+	"depgraph/internal/triage"
 )
 
 // LoadGraph reads the graph of the runs in a scope, for gonum's algorithms.
@@ -97,7 +98,7 @@ func Why(ctx context.Context, options WhyOptions) (*graph.Paths, error) {
 		if err != nil {
 			return nil, err
 		}
-		name := subjectOf(r)
+		name := triage.SubjectName(r)
 		if !closure.HasEdges() {
 			return nil, fmt.Errorf("no edges are known for %s, since a log shows none; add them with "+
 				"`depgraph ingest Cargo.lock` (with --subject NAME if it is no member of that workspace) "+

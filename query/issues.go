@@ -12,53 +12,6 @@ import (
 	"depgraph/query/answer"
 )
 
-// Issue is the regressions that one change of the toolchain seems to be behind, judging by their errors.
-type Issue struct {
-	ID       string   `json:"id"`       // the same for the same error in another experiment
-	Title    string   `json:"title"`    // the error, with _ for the names that differ between projects
-	Roots    []string `json:"roots"`    // the packages at fault, as name@version, in order
-	Subjects []string `json:"subjects"` // each regressed subject is in one issue
-	Mark     *Mark    `json:"mark"`     // nil until it is marked
-
-	KnownIn     []string `json:"known_in"`     // the earlier experiments that had it, oldest first
-	NewSubjects int      `json:"new_subjects"` // how many of Subjects it had in none of them
-	Flaky       []string `json:"flaky"`        // subjects that both pass and fail on one toolchain
-	AlsoBreaks  []string `json:"also_breaks"`  // subjects that have its error too, and are in another issue
-
-	RootDetails []Root          `json:"root_details"` // one for each of Roots
-	Refuted     []string        `json:"refuted"`      // packages that would be roots, had a rebuild not cleared them
-	Example     answer.Evidence `json:"example"`      // the run with the shortest log
-	Diagnostic  []string        `json:"diagnostic"`   // that run's error; only its first line where no log was kept
-	Runs        []Regression    `json:"runs"`         // one for each of Subjects
-}
-
-// Root is a package in which an issue surfaces, or that brings it about in other code.
-type Root struct {
-	Crate     string        `json:"crate"`                // its name
-	Version   string        `json:"version"`              // empty where no log shows it
-	GitCommit string        `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
-	Subjects  int           `json:"subjects"`             // how many of the issue's it broke
-	Clean     *string       `json:"clean_version"`        // the version to move to, where one is known
-	Proof     *answer.Proof `json:"proof"`                // proven, or nil without a rebuild
-}
-
-// Regression is one subject's failure in an issue.
-type Regression struct {
-	answer.Evidence
-	Cause       string       `json:"cause"`               // where it surfaces, as in the view `runs`
-	Root        *string      `json:"root"`                // name@version; nil where no package is at fault
-	StartRunID  *int64       `json:"start_run_id"`        // the pair's other run; nil without one
-	StartURL    string       `json:"start_url,omitempty"` // of that run's log, where it is published
-	OtherCauses []OtherCause `json:"other_causes"`        // what would still break it if the issue were mended
-}
-
-// OtherCause is a further error of a subject.
-type OtherCause struct {
-	Issue *string `json:"issue"` // its id; nil where no subject is filed under it
-	Title string  `json:"title"` // the error
-	Root  *string `json:"root"`  // name@version; nil where it is not known to be in a dependency
-}
-
 // IssueOptions names an issue. Where the Scope has several experiments, the latest that has the issue is taken.
 type IssueOptions struct {
 	TriageOptions
@@ -67,7 +20,7 @@ type IssueOptions struct {
 
 // IssueResult is one issue, with all that it takes to file it.
 type IssueResult struct {
-	Issue
+	answer.Issue
 	Experiment string       `json:"experiment"` // empty for runs that have none
 	Start      []string     `json:"start"`      // the toolchains of the start side
 	End        []string     `json:"end"`        // the toolchains of the end side
@@ -93,12 +46,11 @@ func TriageIssue(ctx context.Context, options IssueOptions) (*IssueResult, error
 			return nil, err
 		}
 		links := newLinker(found.in.name, found.in.facts, options.ReportURL)
-		issues, err := t.describeIssues(ctx, found.in, []*triage.Issue{found.Issue}, links)
-		if err != nil {
+		if err := t.complete(ctx, found.Issue, found.in.starts, links); err != nil {
 			return nil, err
 		}
 		return &IssueResult{
-			Issue:      issues[0],
+			Issue:      found.Issue.Issue,
 			Experiment: found.in.name,
 			Start:      found.in.toolchains(run.Start),
 			End:        found.in.toolchains(run.End),
@@ -117,7 +69,7 @@ type foundIssue struct {
 
 // findIssue returns the issue whose id begins so, or else whose id that was, in the latest experiment that has it.
 func findIssue(all []sorted, prefix string) (foundIssue, error) {
-	seen := map[triage.IssueID]bool{}
+	seen := map[answer.IssueID]bool{}
 	var every, fitting, heirs []foundIssue
 	for _, s := range slices.Backward(all) {
 		for _, issue := range s.issues {
@@ -129,7 +81,7 @@ func findIssue(all []sorted, prefix string) (foundIssue, error) {
 			if issue.HasID(prefix) {
 				fitting = append(fitting, foundIssue{Issue: issue, in: s})
 			}
-			if slices.Contains(issue.FormerIDs, triage.IssueID(strings.ToLower(prefix))) {
+			if slices.Contains(issue.FormerIDs, answer.IssueID(strings.ToLower(prefix))) {
 				heirs = append(heirs, foundIssue{Issue: issue, in: s})
 			}
 		}

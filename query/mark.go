@@ -2,55 +2,28 @@ package query
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"time"
 
 	"depgraph/internal/run"
 	"depgraph/internal/secret"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
-
-// MarkStatus is what was decided about an issue.
-type MarkStatus string
-
-// The statuses.
-const (
-	MarkFiled    MarkStatus = "filed"    // it has been reported
-	MarkAccepted MarkStatus = "accepted" // the breakage is intended
-	MarkSpurious MarkStatus = "spurious" // it is not the toolchain's doing
-	MarkNone     MarkStatus = "none"     // takes a mark back
-)
-
-// Mark is a decision about an issue.
-type Mark struct {
-	Status MarkStatus `json:"status"` // filed, accepted or spurious
-	URL    *string    `json:"url"`    // where it was filed
-	Note   *string    `json:"note"`   // the user's words
-}
 
 // MarkOptions is a decision to record.
 type MarkOptions struct {
 	Database string
 	Issue    string // its id, or the first digits
-	Status   MarkStatus
+	Status   answer.MarkStatus
 	// URL and Note replace those of the issue's present mark. Nil keeps them. Secrets in them are masked.
 	URL, Note *string
 }
 
 // MarkResult is an issue after it was marked.
 type MarkResult struct {
-	ID    string `json:"id"`    // in full
-	Title string `json:"title"` // empty for a mark whose issue is not among these runs
-	Mark  *Mark  `json:"mark"`  // nil when it was taken back
-}
-
-// Check returns an error for a status that is none of the four.
-func (s MarkStatus) Check() error {
-	if !slices.Contains([]MarkStatus{MarkFiled, MarkAccepted, MarkSpurious, MarkNone}, s) {
-		return fmt.Errorf("%q is not a status; give filed, accepted, spurious or none", string(s))
-	}
-	return nil
+	ID    string       `json:"id"`    // in full
+	Title string       `json:"title"` // empty for a mark whose issue is not among these runs
+	Mark  *answer.Mark `json:"mark"`  // nil when it was taken back
 }
 
 // MarkIssue records a decision about an issue of any experiment in the database.
@@ -106,7 +79,7 @@ func (o MarkOptions) replace(present store.Mark) store.Mark {
 	if !mark.Time.After(present.Time) { // that one came from a machine whose clock is ahead
 		mark.Time = present.Time.Add(time.Nanosecond)
 	}
-	if o.Status == MarkNone {
+	if o.Status == answer.MarkNone {
 		return mark
 	}
 	mark.URL = present.URL
@@ -120,10 +93,10 @@ func (o MarkOptions) replace(present store.Mark) store.Mark {
 	return mark
 }
 
-func newMark(mark store.Mark) *Mark {
-	status := MarkStatus(mark.Status)
-	if status == "" || status == MarkNone {
+func newMark(mark store.Mark) *answer.Mark {
+	status := answer.MarkStatus(mark.Status)
+	if status == "" || status == answer.MarkNone {
 		return nil
 	}
-	return &Mark{Status: status, URL: nullable(mark.URL), Note: nullable(mark.Note)}
+	return &answer.Mark{Status: status, URL: nullable(mark.URL), Note: nullable(mark.Note)}
 }

@@ -9,6 +9,7 @@ import (
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 	"depgraph/internal/triage"
+	"depgraph/query/answer"
 )
 
 // followMarks finds the issues that marked ones have become.
@@ -18,7 +19,7 @@ func (t *triager) followMarks(ctx context.Context, experiments []triage.Filing) 
 	}
 	for _, mark := range slices.SortedFunc(maps.Values(t.marks), compareMarks) { // a run's latest mark holds
 		for _, id := range mark.Runs {
-			t.markedAs[id] = triage.IssueID(mark.Issue)
+			t.markedAs[id] = answer.IssueID(mark.Issue)
 		}
 	}
 	triage.NoteFormerIDs(experiments, t.markedAs)
@@ -32,14 +33,14 @@ func compareMarks(a, b store.Mark) int {
 // markOf returns the latest mark under any id that the issue has had.
 func (t *triager) markOf(issue *triage.Issue) store.Mark {
 	var marks []store.Mark
-	for _, id := range append([]triage.IssueID{issue.ID, issue.OwnID}, issue.FormerIDs...) {
+	for _, id := range append([]answer.IssueID{issue.ID, issue.OwnID}, issue.FormerIDs...) {
 		marks = append(marks, t.marks[string(id)])
 	}
 	return slices.MaxFunc(marks, compareMarks)
 }
 
 // runsToMark returns an issue's runs in every experiment, with those that were last marked under its id and have left it.
-func (t *triager) runsToMark(experiments []sorted, id triage.IssueID) []run.ID {
+func (t *triager) runsToMark(experiments []sorted, id answer.IssueID) []run.ID {
 	var runs []run.ID
 	for marked, under := range t.markedAs {
 		if under == id {

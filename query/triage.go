@@ -26,11 +26,11 @@ type TriageResult struct {
 	Report     *Publication `json:"report"`     // nil where the logs are not known to be published
 
 	Comparisons map[string]int `json:"comparisons"` // how many pairs there are, by Crater's word
-	Issues      []Issue        `json:"issues"`      // the regressions by the change behind them, largest first
-	Groups      []Group        `json:"groups"`      // the same regressions by root cause, largest first
-	Spurious    []Group        `json:"spurious"`    // failures that call for a retry
-	Changed     []Group        `json:"changed"`     // pairs that fail on both sides, for different reasons
-	Fixed       []Group        `json:"fixed"`       // pairs that got further, by the failure on the start side
+	Issues      []answer.Issue `json:"issues"`      // the regressions by the change behind them, largest first
+	Groups      []answer.Group `json:"groups"`      // the same regressions by root cause, largest first
+	Spurious    []answer.Group `json:"spurious"`    // failures that call for a retry
+	Changed     []answer.Group `json:"changed"`     // pairs that fail on both sides, for different reasons
+	Fixed       []answer.Group `json:"fixed"`       // pairs that got further, by the failure on the start side
 	Retry       []string       `json:"retry"`       // as in Crater's retry-regressed-list.txt
 	Notes       []string       `json:"notes"`       // what limits the answer
 }
@@ -39,20 +39,6 @@ type TriageResult struct {
 type Publication struct {
 	URL     string `json:"url"`     // of its folder
 	Assumed bool   `json:"assumed"` // no source gave it, and it is Crater's usual one
-}
-
-// Group is the failures with one root cause.
-type Group struct {
-	Root      *string           `json:"root"`          // name@version; nil where no package is at fault
-	Cause     string            `json:"cause"`         // where the failure surfaces, as in the view `runs`
-	Signature string            `json:"signature"`     // of its commonest error
-	Subjects  []string          `json:"subjects"`      // name@version, or the source of a log that names none
-	Known     bool              `json:"known"`         // an earlier experiment had it too
-	KnownIn   []string          `json:"known_in"`      // those experiments
-	Flaky     []string          `json:"flaky"`         // subjects that both pass and fail on one toolchain
-	Clean     *string           `json:"clean_version"` // the version to move to, where one is known
-	Proof     *answer.Proof     `json:"proof"`         // what rebuilding has shown of Root; nil without a rebuild
-	Runs      []answer.Evidence `json:"runs"`          // one for each of Subjects
 }
 
 // Triage sorts an experiment's regressions into issues, and into groups under the package at fault.

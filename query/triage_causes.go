@@ -5,31 +5,42 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
+	"depgraph/internal/triage"
 	"depgraph/query/answer"
 )
 
 // causes is the analysis as triage reads it.
 type causes struct {
 	*analysis
-	onPackage map[crate.Package][]*Finding // ranked
-	cleared   map[run.ID]crate.Package     // what would be behind each run, had a rebuild not refuted it
+	onRun   map[run.ID][]*Finding    // ranked
+	cleared map[run.ID]crate.Package // what would be behind each run, had a rebuild not refuted it
 }
 
 func newCauses(a *analysis) causes {
-	c := causes{analysis: a, onPackage: map[crate.Package][]*Finding{}, cleared: map[run.ID]crate.Package{}}
+	c := causes{analysis: a, onRun: map[run.ID][]*Finding{}, cleared: map[run.ID]crate.Package{}}
 	for i := range a.Findings {
 		f := &a.Findings[i]
-		for _, version := range f.Versions {
-			p := crate.Package{Name: f.Crate, Version: version}
-			c.onPackage[p] = append(c.onPackage[p], f)
-		}
 		for i, id := range f.RunIDs {
+			c.onRun[run.ID(id)] = append(c.onRun[run.ID(id)], f)
 			if f.Is(answer.Refuted) && f.RunVersions[i] != "" {
 				c.cleared[run.ID(id)] = crate.Package{Name: f.Crate, Version: f.RunVersions[i]}
 			}
 		}
 	}
 	return c
+}
+
+// failures pairs each run with what blame has decided about it.
+func (c causes) failures(runs []*run.Run) []triage.Failure {
+	failures := make([]triage.Failure, len(runs))
+	for i, r := range runs {
+		findings := c.onRun[r.ID]
+		if _, explains := c.explanationOf(r.ID); explains != nil {
+			findings = append([]*Finding{explains}, findings...)
+		}
+		failures[i] = triage.Failure{Run: r, Culprit: c.rootOf(r), Refuted: c.cleared[r.ID], Findings: findings}
+	}
+	return failures
 }
 
 // rootOf returns the package to file a run under, or none. That is the one which its failure is put down to,
@@ -43,20 +54,6 @@ func (c causes) rootOf(r *run.Run) crate.Package {
 		return cause.Package
 	}
 	return crate.Package{}
-}
-
-// findingOn returns the finding on a package that bears on a run's failure, or one that says nothing.
-func (c causes) findingOn(p crate.Package, r *run.Run) *Finding {
-	if c.causeOf(r.ID).Package == p && p.Name != "" {
-		_, f := c.explanationOf(r.ID)
-		return f
-	}
-	for _, f := range c.onPackage[p] {
-		if slices.Contains(f.RunIDs, int64(r.ID)) {
-			return f
-		}
-	}
-	return &Finding{}
 }
 
 // standsBehind reports whether some run is put down to a crate that does not itself fail in it.

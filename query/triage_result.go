@@ -9,6 +9,7 @@ import (
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 	"depgraph/internal/triage"
+	"depgraph/query/answer"
 )
 
 func (t *triager) results(ctx context.Context, filter store.Filter, reportURL string) ([]*TriageResult, error) {
@@ -28,9 +29,9 @@ func (t *triager) results(ctx context.Context, filter store.Filter, reportURL st
 		return nil, err
 	}
 	for i, result := range results {
-		result.Spurious = t.describeGroups(others[i].spurious, links[i])
-		result.Changed = t.describeGroups(others[i].changed, links[i])
-		result.Fixed = t.describeGroups(others[i].fixed, links[i])
+		result.Spurious = withEvidence(others[i].spurious, links[i])
+		result.Changed = withEvidence(others[i].changed, links[i])
+		result.Fixed = withEvidence(others[i].fixed, links[i])
 		result.Report = links[i].publication()
 	}
 	return results, nil
@@ -62,7 +63,7 @@ type bystanders struct {
 
 // readBystanders returns those of each trial that was asked for.
 func (t *triager) readBystanders(ctx context.Context, trials []*trial) ([]bystanders, error) {
-	grouped := func(runs []*run.Run) []*triage.Group { return triage.Groups(t.withCulprits(runs)) }
+	grouped := func(runs []*run.Run) []*triage.Group { return triage.Groups(t.causes.failures(runs)) }
 	var all []bystanders
 	for _, trial := range trials {
 		if !trial.asked {
@@ -96,45 +97,37 @@ func (t *triager) result(ctx context.Context, s sorted, links *linker) (*TriageR
 		End:         s.toolchains(run.End),
 		Paired:      s.paired(),
 		Comparisons: s.comparisons,
+		Issues:      []answer.Issue{},
 		Retry:       s.retryList(),
 		Notes:       s.notes(),
 	}
 
-	var err error
-	if result.Issues, err = t.describeIssues(ctx, s, s.issues, links); err != nil {
-		return nil, err
+	for _, issue := range s.issues {
+		if err := t.complete(ctx, issue, s.starts, links); err != nil {
+			return nil, err
+		}
+		result.Issues = append(result.Issues, issue.Issue)
 	}
-	result.Groups = t.describeGroups(s.groups, links)
-	for i, group := range s.groups {
-		described := &result.Groups[i]
-		described.KnownIn = list(slices.Sorted(slices.Values(s.knownIn[i])))
-		described.Known = len(described.KnownIn) > 0
-		if described.Flaky, err = t.flakyAmong(ctx, group.Runs); err != nil {
+	var err error
+	for _, group := range s.groups {
+		if group.Flaky, err = t.flakyAmong(ctx, group.FailedRuns); err != nil {
 			return nil, err
 		}
 	}
+	result.Groups = withEvidence(s.groups, links)
 	return result, nil
 }
 
-func (t *triager) describeGroups(groups []*triage.Group, links *linker) []Group {
-	described := make([]Group, len(groups))
+// withEvidence returns the groups with the place in each run's log that shows its failure.
+func withEvidence(groups []*triage.Group, links *linker) []answer.Group {
+	shown := make([]answer.Group, len(groups))
 	for i, group := range groups {
-		finding := t.causes.findingOn(group.Root, group.Runs[0])
-		described[i] = Group{
-			Root:      nullable(group.Root.String()),
-			Cause:     string(group.Cause),
-			Signature: group.Signature,
-			KnownIn:   []string{},
-			Flaky:     []string{},
-			Clean:     nullable(finding.WayOut(group.Root.Version)),
-			Proof:     finding.Proof,
-		}
-		for _, r := range group.Runs {
-			described[i].Subjects = append(described[i].Subjects, subjectOf(r))
-			described[i].Runs = append(described[i].Runs, evidenceAbout(r, group.Root.Name, links.reportOf(r)))
+		shown[i] = group.Group
+		for _, r := range group.FailedRuns {
+			shown[i].Runs = append(shown[i].Runs, evidenceAbout(r, group.Package.Name, links.reportOf(r)))
 		}
 	}
-	return described
+	return shown
 }
 
 func (t *trial) notes() []string {

@@ -62,8 +62,8 @@ func TestAnAmbiguousIssueIDListsThoseThatFit(t *testing.T) {
 	byDigit := map[string][]string{}
 	var shared string
 	for _, issue := range triageOf(t, scope).Issues {
-		digit := issue.ID[:1]
-		if byDigit[digit] = append(byDigit[digit], issue.ID); len(byDigit[digit]) > 1 {
+		digit := string(issue.ID[:1])
+		if byDigit[digit] = append(byDigit[digit], string(issue.ID)); len(byDigit[digit]) > 1 {
 			shared = digit
 		}
 	}
@@ -112,7 +112,7 @@ func TestAMarkOutlastsTheFindingOfACulprit(t *testing.T) {
 	}
 	testkit.Ingest(t, ingest.Options{Database: scope.Database}, failing)
 	before := triageOf(t, scope).Issues[0]
-	mark := query.MarkOptions{Database: scope.Database, Issue: before.ID, Status: query.MarkFiled}
+	mark := query.MarkOptions{Database: scope.Database, Issue: string(before.ID), Status: answer.MarkFiled}
 	_, err := query.MarkIssue(t.Context(), mark)
 	testkit.Must(t, err)
 
@@ -182,10 +182,10 @@ func TestAMarkOutlastsTheClearingOfACulprit(t *testing.T) {
 		if format == 2 { // its marks hold no runs
 			writer, err := store.Create(t.Context(), scope.Database)
 			testkit.Must(t, err)
-			mark := store.Mark{Issue: before.ID, Status: "filed", Time: time.Now()}
+			mark := store.Mark{Issue: string(before.ID), Status: "filed", Time: time.Now()}
 			testkit.Must(t, errors.Join(writer.AddMark(t.Context(), mark), writer.Commit(t.Context()), writer.Close()))
 		} else {
-			markIssue(t, query.MarkOptions{Database: scope.Database, Issue: before.ID, Status: query.MarkFiled})
+			markIssue(t, query.MarkOptions{Database: scope.Database, Issue: string(before.ID), Status: answer.MarkFiled})
 			if got := testkit.SQL(t, scope, "SELECT json_array_length(runs) FROM mark"); got != "8" {
 				t.Errorf("the mark holds %s runs", got)
 			}
@@ -196,7 +196,7 @@ func TestAMarkOutlastsTheClearingOfACulprit(t *testing.T) {
 		if len(before.Roots) != 1 || len(after.Roots) != 0 || after.Mark == nil {
 			t.Errorf("format %d: the roots went from %v to %v, and the mark is %v", format, before.Roots, after.Roots, after.Mark)
 		}
-		markIssue(t, query.MarkOptions{Database: scope.Database, Issue: before.ID, Status: query.MarkNone})
+		markIssue(t, query.MarkOptions{Database: scope.Database, Issue: string(before.ID), Status: answer.MarkNone})
 		if mark := triageOf(t, scope).Issues[0].Mark; mark != nil {
 			t.Errorf("format %d: the old id did not take back %v", format, mark)
 		}
@@ -213,7 +213,7 @@ func markIssue(t *testing.T, options query.MarkOptions) *query.MarkResult {
 func TestAMarksSecretsAreMasked(t *testing.T) {
 	scope := testkit.Ingest(t, ingest.Options{}, "../testdata/experiment")
 	result := markIssue(t, query.MarkOptions{
-		Database: scope.Database, Issue: "af49", Status: query.MarkFiled,
+		Database: scope.Database, Issue: "af49", Status: answer.MarkFiled,
 		URL: new("https://me:madeUpPassword@example.com/1"), Note: new("rerun with API_TOKEN=madeUpToken123"),
 	})
 	shown := *result.Mark.URL + *result.Mark.Note + testkit.SQL(t, scope, "SELECT * FROM marks")

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 	"depgraph/internal/triage"
+	"depgraph/query/answer"
 )
 
 // triager holds what is known from the whole database, which any experiment's triage draws on.
@@ -17,22 +17,21 @@ type triager struct {
 	db       *store.DB
 	causes   causes
 	marks    map[string]store.Mark
-	markedAs map[run.ID]triage.IssueID // the id under which each run was last marked
+	markedAs map[run.ID]answer.IssueID // the id under which each run was last marked
 	mayFlake bool                      // some subject may have run twice on one toolchain
 	flaky    map[string][]string       // versions, by the subjects asked about so far
 	logText  []byte                    // reused from one log to the next
 }
 
 func newTriager(db *store.DB) *triager {
-	return &triager{db: db, markedAs: map[run.ID]triage.IssueID{}, flaky: map[string][]string{}}
+	return &triager{db: db, markedAs: map[run.ID]answer.IssueID{}, flaky: map[string][]string{}}
 }
 
 // sorted is an experiment with its regressions sorted in both ways.
 type sorted struct {
 	*trial
-	issues  []*triage.Issue
-	groups  []*triage.Group
-	knownIn [][]string // for each group, the earlier experiments that had it
+	issues []*triage.Issue
+	groups []*triage.Group
 }
 
 // sort returns the experiments that pass a filter, oldest first. There is always one.
@@ -78,7 +77,7 @@ func (t *triager) sortTrials(ctx context.Context, trials []*trial) ([]sorted, er
 	var asked []sorted
 	var filings []triage.Filing
 	for _, trial := range trials {
-		failures := t.withCulprits(trial.regressions)
+		failures := t.causes.failures(trial.regressions)
 		issues, err := filer.File(trial.name, failures, read)
 		if err != nil {
 			return nil, err
@@ -92,7 +91,8 @@ func (t *triager) sortTrials(ctx context.Context, trials []*trial) ([]sorted, er
 		}
 		filings = append(filings, triage.Filing{Issues: issues, ByError: byError})
 		for _, group := range s.groups {
-			s.knownIn = append(s.knownIn, hadGroup[group.Key()])
+			group.KnownIn = list(slices.Sorted(slices.Values(hadGroup[group.Key()])))
+			group.Known = len(group.KnownIn) > 0
 			if group.Recognisable() {
 				hadGroup[group.Key()] = append(hadGroup[group.Key()], trial.name)
 			}
@@ -105,14 +105,6 @@ func (t *triager) sortTrials(ctx context.Context, trials []*trial) ([]sorted, er
 		return asked, nil
 	}
 	return asked, t.followMarks(ctx, filings)
-}
-
-func (t *triager) withCulprits(runs []*run.Run) []triage.Failure {
-	failures := make([]triage.Failure, len(runs))
-	for i, r := range runs {
-		failures[i] = triage.Failure{Run: r, Culprit: t.causes.rootOf(r)}
-	}
-	return failures
 }
 
 func withoutCulprits(runs []*run.Run) []triage.Failure {
@@ -169,11 +161,8 @@ func (t *triager) flakyAmong(ctx context.Context, runs []*run.Run) ([]string, er
 			return nil, err
 		}
 		if flaky {
-			subjects = append(subjects, subjectOf(r))
+			subjects = append(subjects, triage.SubjectName(r))
 		}
 	}
 	return subjects, nil
 }
-
-// subjectOf names a run for a list of subjects.
-func subjectOf(r *run.Run) string { return cmp.Or(r.Subject.String(), r.Source()) }

@@ -5,6 +5,7 @@ import (
 
 	"depgraph/internal/render"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 func init() { register((*app).markCommand) }
@@ -21,7 +22,7 @@ A new mark keeps the address and the note of the old one, unless they are given.
 		Example: `  depgraph mark 3f9c1e7a filed --url https://github.com/rust-lang/rust/issues/NUMBER
   depgraph mark 3f9c accepted --note "in the release notes"`,
 		Args: cobra.MatchAll(arguments(2, 2), func(_ *cobra.Command, args []string) error {
-			return query.MarkStatus(args[1]).Check()
+			return answer.MarkStatus(args[1]).Check()
 		}),
 		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 			if len(args) != 1 {
@@ -35,7 +36,7 @@ A new mark keeps the address and the note of the old one, unless they are given.
 	addChoice(c, &format, "format", "how to write the answer", render.Table, render.JSON)
 
 	c.RunE = func(c *cobra.Command, args []string) error {
-		options := query.MarkOptions{Database: a.databasePath(), Issue: args[0], Status: query.MarkStatus(args[1])}
+		options := query.MarkOptions{Database: a.databasePath(), Issue: args[0], Status: answer.MarkStatus(args[1])}
 		if c.Flags().Changed("url") {
 			options.URL = &url
 		}

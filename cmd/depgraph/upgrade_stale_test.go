@@ -150,7 +150,7 @@ func TestAMarkOutlastsTheUpgradeThatRewordsItsIssue(t *testing.T) {
 	options := query.IssueOptions{TriageOptions: query.TriageOptions{Scope: query.Scope{Database: database}}, ID: "05ab7b25"}
 	issue, err := query.TriageIssue(t.Context(), options)
 	testkit.Must(t, err)
-	if issue.ID == options.ID || issue.Mark == nil || !strings.HasSuffix(*issue.Mark.URL, "@example.com/issues/2") {
+	if string(issue.ID) == options.ID || issue.Mark == nil || !strings.HasSuffix(*issue.Mark.URL, "@example.com/issues/2") {
 		t.Errorf("the issue is now %s, with the mark %+v", issue.ID, issue.Mark)
 	}
 }

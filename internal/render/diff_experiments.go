@@ -45,7 +45,7 @@ func issueChangeSheet(r *query.DiffResult) *Sheet {
 		case "only-in-b":
 			change = "not run before"
 		}
-		sheet.Add(change, c.Before, c.After, c.Uncompared, c.ID, mark, c.Title)
+		sheet.Add(change, c.Before, c.After, c.Uncompared, string(c.ID), mark, c.Title)
 	}
 	return sheet
 }

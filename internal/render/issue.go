@@ -8,6 +8,7 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // Issue writes one issue. Its Markdown is ready to file.
@@ -34,7 +35,7 @@ func issuePage(p Page, r *query.IssueResult, most room, withLinks bool) {
 	} else {
 		p.Field("Fails on", strings.Join(slices.Concat(r.Start, r.End), ", "))
 	}
-	p.Field("depgraph id", r.ID)
+	p.Field("depgraph id", string(r.ID))
 	if r.Mark != nil {
 		p.FieldOf("Marked", append([]Span{Words(string(r.Mark.Status))}, markDetails(r.Mark)...)...)
 	}
@@ -81,12 +82,12 @@ func LinkNotes(report *query.Publication) []string {
 	return []string{"The links to logs assume Crater's usual address. For another, give `--report-url`."}
 }
 
-func rootLines(p Page, issue query.Issue, most room) {
+func rootLines(p Page, issue answer.Issue, most room) {
 	var roots []CrateRoots
 	for _, c := range RootsByCrate(issue) {
 		for _, root := range c.Roots {
 			alone := c
-			alone.Roots = []query.Root{root}
+			alone.Roots = []answer.Root{root}
 			alone.Subjects = root.Subjects
 			roots = append(roots, alone)
 		}
@@ -111,11 +112,11 @@ func rootLines(p Page, issue query.Issue, most room) {
 // subjectsFrom is an issue's regressions from one kind of source.
 type subjectsFrom struct {
 	title string
-	runs  []query.Regression
+	runs  []answer.Regression
 }
 
 // bySource sets published crates apart, since a regression in one weighs more than in a repository.
-func bySource(issue query.Issue) []subjectsFrom {
+func bySource(issue answer.Issue) []subjectsFrom {
 	registry := subjectsFrom{title: "Registry crates"}
 	repositories := subjectsFrom{title: "Repositories"}
 	others := subjectsFrom{title: "Other subjects"}
@@ -156,7 +157,7 @@ func subjectList(p Page, list subjectsFrom, most room, withLinks bool) {
 	}
 }
 
-func regressionLine(r query.Regression, withLinks bool) []Span {
+func regressionLine(r answer.Regression, withLinks bool) []Span {
 	line := []Span{Literal(cmp.Or(Subject(r.Subject), r.Source))}
 	if r.Root != nil && *r.Root != r.Subject {
 		line = append(line, Words(" through "), Literal(Subject(*r.Root)))
@@ -175,7 +176,7 @@ func regressionLine(r query.Regression, withLinks bool) []Span {
 			line = append(line, Words(" in "), Literal(Subject(*other.Root)))
 		}
 		if other.Issue != nil {
-			line = append(line, Words(" (issue "), Literal(*other.Issue), Words(")"))
+			line = append(line, Words(" (issue "), Literal(string(*other.Issue)), Words(")"))
 		}
 	}
 	return line
@@ -184,8 +185,8 @@ func regressionLine(r query.Regression, withLinks bool) []Span {
 func issueSheet(r *query.IssueResult) *Sheet {
 	sheet := NewSheet("issue", "subject", "root", "message", "run_id", "start_url", "url", "other_causes")
 	for i, e := range r.Runs {
-		others := mapped(e.OtherCauses, func(other query.OtherCause) string { return other.Title })
-		sheet.Add(r.ID, r.Subjects[i], deref(e.Root), e.Message, e.RunID, e.StartURL, e.URL, strings.Join(others, "; "))
+		others := mapped(e.OtherCauses, func(other answer.OtherCause) string { return other.Title })
+		sheet.Add(string(r.ID), r.Subjects[i], deref(e.Root), e.Message, e.RunID, e.StartURL, e.URL, strings.Join(others, "; "))
 	}
 	return sheet
 }

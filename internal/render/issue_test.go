@@ -9,12 +9,12 @@ import (
 	"depgraph/query/answer"
 )
 
-func madeUpIssue(number, subjects int) query.Issue {
-	issue := query.Issue{ID: fmt.Sprintf("%08x", number), Title: fmt.Sprint("error ", number)}
+func madeUpIssue(number, subjects int) answer.Issue {
+	issue := answer.Issue{ID: answer.IssueID(fmt.Sprintf("%08x", number)), Title: fmt.Sprint("error ", number)}
 	for s := range subjects {
 		evidence := answer.Evidence{Subject: fmt.Sprintf("s%d@1.0.0", s), URL: "https://example.com/a(b)/log.txt"}
 		issue.Subjects = append(issue.Subjects, evidence.Subject)
-		issue.Runs = append(issue.Runs, query.Regression{Evidence: evidence, Cause: "subject"})
+		issue.Runs = append(issue.Runs, answer.Regression{Evidence: evidence, Cause: "subject"})
 	}
 	return issue
 }
@@ -54,7 +54,7 @@ func TestOneIssueFitsGitHubAndSaysWhatItLeftOut(t *testing.T) {
 	r := &query.IssueResult{Issue: madeUpIssue(1, 20_000), Paired: true}
 	for i := range 3000 {
 		r.Roots = append(r.Roots, fmt.Sprintf("root%d@1.0.0", i))
-		r.RootDetails = append(r.RootDetails, query.Root{Crate: fmt.Sprint("root", i), Version: "1.0.0", Subjects: 1})
+		r.RootDetails = append(r.RootDetails, answer.Root{Crate: fmt.Sprint("root", i), Version: "1.0.0", Subjects: 1})
 		r.Diagnostic = append(r.Diagnostic, strings.Repeat("long ", 100))
 	}
 	text := answerText(t, Markdown, func(o *Output) { o.Issue(r) })
@@ -67,11 +67,11 @@ func TestOneIssueFitsGitHubAndSaysWhatItLeftOut(t *testing.T) {
 
 func TestNewIssuesComeFirstAndMarkedOnesFoldToALine(t *testing.T) {
 	filed, known, fresh := madeUpIssue(1, 9), madeUpIssue(2, 5), madeUpIssue(3, 1)
-	filed.Mark = &query.Mark{Status: query.MarkFiled, URL: new("https://example.com/7")}
+	filed.Mark = &answer.Mark{Status: answer.MarkFiled, URL: new("https://example.com/7")}
 	filed.KnownIn = []string{"beta-1"}
 	filed.NewSubjects = 2
 	known.KnownIn = []string{"beta-1"}
-	r := &query.TriageResult{Paired: true, Issues: []query.Issue{filed, known, fresh}}
+	r := &query.TriageResult{Paired: true, Issues: []answer.Issue{filed, known, fresh}}
 	text := answerText(t, Table, func(o *Output) { o.Triage(r, 0) })
 	rest := text
 	const marked = "00000001 filed, 9 subjects (2 new): error 1 https://example.com/7\n"
@@ -89,8 +89,8 @@ func TestNewIssuesComeFirstAndMarkedOnesFoldToALine(t *testing.T) {
 func TestRunsOfOneSubjectAreNotCalledSubjects(t *testing.T) {
 	issue := madeUpIssue(1, 3)
 	issue.Subjects = []string{"app@1.0.0", "app@1.0.0", "app@1.0.0"}
-	issue.RootDetails = []query.Root{{Crate: "loom", Version: "0.4.2", Subjects: 3}}
-	r := &query.TriageResult{Issues: []query.Issue{issue}}
+	issue.RootDetails = []answer.Root{{Crate: "loom", Version: "0.4.2", Subjects: 3}}
+	r := &query.TriageResult{Issues: []answer.Issue{issue}}
 	text := answerText(t, Table, func(o *Output) { o.Triage(r, 0) })
 	for _, says := range []string{"3 runs of 1 subject.", "loom@0.4.2: 3 runs.", "\n   app@1.0.0\n"} {
 		if !strings.Contains(text, says) {

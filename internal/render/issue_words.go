@@ -8,12 +8,11 @@ import (
 	"depgraph/internal/crate"
 	"depgraph/internal/plural"
 	"depgraph/internal/run"
-	"depgraph/query"
 	"depgraph/query/answer"
 )
 
 // IssueSize counts an issue's subjects, and for a known issue those that it did not have before.
-func IssueSize(issue query.Issue) string {
+func IssueSize(issue answer.Issue) string {
 	size := Count(len(issue.Subjects), "subject")
 	if repeatsSubjects(issue) {
 		size = Count(len(issue.Subjects), "run") + " of " + Count(len(distinct(issue.Subjects)), "subject")
@@ -25,16 +24,16 @@ func IssueSize(issue query.Issue) string {
 }
 
 // repeatsSubjects reports whether an issue lists a subject for several runs, as it does for a project's CI.
-func repeatsSubjects(issue query.Issue) bool {
+func repeatsSubjects(issue answer.Issue) bool {
 	return len(distinct(issue.Subjects)) < len(issue.Subjects)
 }
 
 // DescribeIssue says in sentences how large an issue is, where it surfaces, and what else is known of it.
-func DescribeIssue(issue query.Issue) []string {
+func DescribeIssue(issue answer.Issue) []string {
 	return append([]string{IssueSize(issue) + ".", whereItSurfaces(issue)}, issueRemarks(issue)...)
 }
 
-func issueRemarks(issue query.Issue) (sentences []string) {
+func issueRemarks(issue answer.Issue) (sentences []string) {
 	if len(issue.KnownIn) > 0 {
 		sentences = append(sentences, "Known from "+plural.Series(issue.KnownIn, 3)+".")
 	}
@@ -62,7 +61,7 @@ func issueRemarks(issue query.Issue) (sentences []string) {
 }
 
 // whereItSurfaces avoids the word "cause": the toolchain is what changed, and the code only shows it.
-func whereItSurfaces(issue query.Issue) string {
+func whereItSurfaces(issue answer.Issue) string {
 	counts := map[string]int{}
 	for _, regression := range issue.Runs {
 		counts[surface(run.Cause(regression.Cause))]++
@@ -92,13 +91,13 @@ func surface(cause run.Cause) string {
 // CrateRoots is those of an issue's roots that are versions of one crate.
 type CrateRoots struct {
 	Crate    string
-	Roots    []query.Root // in the order of their versions
+	Roots    []answer.Root // in the order of their versions
 	Subjects int
 	noun     string // what Subjects counts: "run" where one subject has several
 }
 
 // RootsByCrate returns an issue's roots by crate, the one that broke the most first.
-func RootsByCrate(issue query.Issue) []CrateRoots {
+func RootsByCrate(issue answer.Issue) []CrateRoots {
 	noun := "subject"
 	if repeatsSubjects(issue) {
 		noun = "run"
@@ -118,7 +117,7 @@ func RootsByCrate(issue query.Issue) []CrateRoots {
 
 // Title names the crate and its versions.
 func (c CrateRoots) Title() string {
-	versions := mapped(c.Roots, func(root query.Root) string { return crate.JoinCommit(root.Version, root.GitCommit) })
+	versions := mapped(c.Roots, func(root answer.Root) string { return crate.JoinCommit(root.Version, root.GitCommit) })
 	if len(versions) == 1 {
 		return Subject(strings.TrimSuffix(c.Crate+"@"+versions[0], "@"))
 	}

@@ -1,6 +1,9 @@
 package render
 
-import "depgraph/query"
+import (
+	"depgraph/query"
+	"depgraph/query/answer"
+)
 
 // Marked says what was recorded about an issue.
 func (o *Output) Marked(r *query.MarkResult) {
@@ -15,12 +18,12 @@ func (o *Output) Marked(r *query.MarkResult) {
 }
 
 // markedLine is an issue that has been dealt with, folded to a line.
-func markedLine(issue query.Issue) []Span {
-	standing := issue.ID + " " + string(issue.Mark.Status) + ", " + IssueSize(issue) + ": "
+func markedLine(issue answer.Issue) []Span {
+	standing := string(issue.ID) + " " + string(issue.Mark.Status) + ", " + IssueSize(issue) + ": "
 	return append([]Span{Words(standing), Literal(issue.Title)}, markDetails(issue.Mark)...)
 }
 
-func markDetails(mark *query.Mark) (spans []Span) {
+func markDetails(mark *answer.Mark) (spans []Span) {
 	if mark.URL != nil {
 		spans = append(spans, Words(" "), Literal(*mark.URL).LinkTo(*mark.URL))
 	}

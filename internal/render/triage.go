@@ -6,6 +6,7 @@ import (
 
 	"depgraph/internal/plural"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // Triage writes an experiment's issues. A table has at most limit of them, or all for 0.
@@ -19,7 +20,7 @@ func (o *Output) Triage(r *query.TriageResult, limit int) {
 	o.Answer(Answer{Data: r, Sheet: func() *Sheet { return triageSheet(r) }, Page: page})
 }
 
-func issueSubjects(issues []query.Issue) (n int) {
+func issueSubjects(issues []answer.Issue) (n int) {
 	for _, issue := range issues {
 		n += len(issue.Subjects)
 	}
@@ -37,7 +38,7 @@ func triagePage(p Page, r *query.TriageResult, limit int) {
 	for i, issue := range shown {
 		p.Heading(Bad, fmt.Sprintf("%d. ", i+1), Literal(issue.Title))
 		body := p.Indented()
-		body.Paragraph("Issue " + issue.ID + ": " + IssueSize(issue) + ". " + whereItSurfaces(issue))
+		body.Paragraph("Issue " + string(issue.ID) + ": " + IssueSize(issue) + ". " + whereItSurfaces(issue))
 		for _, remark := range issueRemarks(issue) {
 			body.Paragraph(remark)
 		}
@@ -61,12 +62,12 @@ func triagePage(p Page, r *query.TriageResult, limit int) {
 	}
 	if len(open) > 0 {
 		p.Gap()
-		p.Commands("To file one:", "depgraph triage --issue "+open[0].ID+" --format markdown")
+		p.Commands("To file one:", "depgraph triage --issue "+string(open[0].ID)+" --format markdown")
 	}
 }
 
 // rootItems lists an issue's roots, with an item for each crate.
-func rootItems(p Page, issue query.Issue, most int) {
+func rootItems(p Page, issue answer.Issue, most int) {
 	crates, moreCrates := upTo(RootsByCrate(issue), most)
 	for _, c := range crates {
 		p.Item("", Literal(c.Title()), Words(": "+c.Describe()))
@@ -95,7 +96,7 @@ func triageSheet(r *query.TriageResult) *Sheet {
 	issueOf := map[int64]string{}
 	for _, issue := range r.Issues {
 		for _, regression := range issue.Runs {
-			issueOf[regression.RunID] = issue.ID
+			issueOf[regression.RunID] = string(issue.ID)
 		}
 	}
 	main := Aside{Kind: "regressed", Groups: r.Groups}

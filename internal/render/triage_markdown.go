@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // triageMarkdown describes a whole triage, for the experiment's tracking issue.
@@ -46,8 +47,8 @@ func triageMarkdown(p Page, r *query.TriageResult, most room) {
 	p.Notes(LinkNotes(r.Report))
 }
 
-func issueInBrief(p Page, issue query.Issue, most room) {
-	p.Paragraph("Issue `" + issue.ID + "`: " + strings.Join(DescribeIssue(issue), " "))
+func issueInBrief(p Page, issue answer.Issue, most room) {
+	p.Paragraph("Issue `" + string(issue.ID) + "`: " + strings.Join(DescribeIssue(issue), " "))
 	rootItems(p, issue, most.subjects)
 	if issue.Example.Message != "" {
 		p.Quote(issue.Example.Message)

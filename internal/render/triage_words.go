@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // TriageSummary is a triage in one sentence.
@@ -40,7 +41,7 @@ func ComparisonSummary(r *query.TriageResult) string {
 }
 
 // GroupTitle names a group's root cause, with what rebuilding has shown of it.
-func GroupTitle(g query.Group) string {
+func GroupTitle(g answer.Group) string {
 	if g.Proof != nil {
 		return deref(g.Root) + " (" + string(*g.Proof) + " by a rebuild)"
 	}
@@ -48,7 +49,7 @@ func GroupTitle(g query.Group) string {
 }
 
 // SubjectCount adds up the subjects of some groups.
-func SubjectCount(groups []query.Group) (n int) {
+func SubjectCount(groups []answer.Group) (n int) {
 	for _, g := range groups {
 		n += len(g.Subjects)
 	}
@@ -59,7 +60,7 @@ func SubjectCount(groups []query.Group) (n int) {
 type Aside struct {
 	Kind   string // as in the CSV
 	Title  string
-	Groups []query.Group
+	Groups []answer.Group
 }
 
 // Asides returns those of a triage that are not empty.
@@ -73,8 +74,8 @@ func Asides(r *query.TriageResult) []Aside {
 }
 
 // InReadingOrder returns the issues that await a decision, the new before the known, and those that are marked.
-func InReadingOrder(issues []query.Issue) (open, marked []query.Issue) {
-	var known []query.Issue
+func InReadingOrder(issues []answer.Issue) (open, marked []answer.Issue) {
+	var known []answer.Issue
 	for _, issue := range issues {
 		switch {
 		case issue.Mark != nil:

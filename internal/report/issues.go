@@ -37,7 +37,7 @@ type entry struct {
 
 type issue struct {
 	entry
-	Issue      query.Issue
+	Issue      answer.Issue
 	IsNew      bool // earlier experiments did not have it
 	Proven     bool // a rebuild has proven one of its roots
 	Text       string
@@ -74,7 +74,7 @@ func (p *prose) addExperiments(triages []*query.TriageResult, findings []query.F
 	for _, result := range triages {
 		p.Regressed += result.Comparisons[string(run.Regressed)]
 		for _, one := range result.Issues {
-			issues[one.ID] = true
+			issues[string(one.ID)] = true
 		}
 	}
 	p.Issues = len(issues)
@@ -119,11 +119,11 @@ func (p *prose) newExperiment(
 	for _, one := range result.Issues {
 		largest = max(largest, len(one.Subjects))
 	}
-	convert := func(issues []query.Issue) (converted []issue) {
+	convert := func(issues []answer.Issue) (converted []issue) {
 		shown, left := first(p, issues, mostIssues)
 		p.leftOut.add(left, "smaller issue", " of "+name+", which `depgraph triage --limit 0` lists.")
 		for _, one := range shown {
-			added := p.newIssue(one, "issue-"+one.ID+suffix, largest, onPackage)
+			added := p.newIssue(one, "issue-"+string(one.ID)+suffix, largest, onPackage)
 			added.IsNew = hasEarlier && len(one.KnownIn) == 0
 			converted = append(converted, added)
 		}
@@ -164,13 +164,13 @@ func runIDs(runs []answer.Evidence) []int64 {
 	return ids
 }
 
-func (p *prose) newIssue(from query.Issue, id string, largest int, onPackage map[crate.Package]string) issue {
+func (p *prose) newIssue(from answer.Issue, id string, largest int, onPackage map[crate.Package]string) issue {
 	const mostLines = 40
 	var runs []answer.Evidence
 	for _, regression := range from.Runs {
 		runs = append(runs, regression.Evidence)
 	}
-	isProven := func(root query.Root) bool { return valueOf(root.Proof) == answer.Proven }
+	isProven := func(root answer.Root) bool { return valueOf(root.Proof) == answer.Proven }
 	added := issue{
 		entry:  p.newEntry(id, "issue", from.Title, runs, largest),
 		Proven: slices.ContainsFunc(from.RootDetails, isProven),

@@ -13,6 +13,7 @@ import (
 	"depgraph/internal/synth"
 	"depgraph/internal/testkit"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 func TestHostileTextStaysText(t *testing.T) {
@@ -35,7 +36,7 @@ func TestHostileTextStaysText(t *testing.T) {
 
 	triaged, err := query.Triage(t.Context(), query.TriageOptions{Scope: scope})
 	testkit.Must(t, err)
-	mark := query.MarkOptions{Database: scope.Database, Issue: triaged.Issues[0].ID, Status: query.MarkFiled}
+	mark := query.MarkOptions{Database: scope.Database, Issue: string(triaged.Issues[0].ID), Status: answer.MarkFiled}
 	mark.URL = new("javascript:document.title=1")
 	mark.Note = new(evil)
 	_, err = query.MarkIssue(t.Context(), mark)

@@ -280,7 +280,7 @@ func TestProofsAndMarksAreShown(t *testing.T) {
 	writer, err := store.Create(t.Context(), scope.Database)
 	testkit.Must(t, err)
 	testkit.Must(t, errors.Join(writer.AddRebuild(t.Context(), rebuild), writer.Commit(t.Context()), writer.Close()))
-	mark := query.MarkOptions{Database: scope.Database, Issue: "8c4f", Status: query.MarkFiled}
+	mark := query.MarkOptions{Database: scope.Database, Issue: "8c4f", Status: answer.MarkFiled}
 	mark.URL = new("https://tracker.example/7")
 	mark.Note = new("see the notes")
 	_, err = query.MarkIssue(t.Context(), mark)

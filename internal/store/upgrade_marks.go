@@ -7,6 +7,7 @@ import (
 	"depgraph/internal/buildlog"
 	"depgraph/internal/run"
 	"depgraph/internal/triage"
+	"depgraph/query/answer"
 )
 
 // giveMarksTheirRuns completes the marks of format 2, which hold only an issue's id. That is a hash of the
@@ -22,7 +23,7 @@ func (w *Writer) giveMarksTheirRuns(ctx context.Context) error {
 		return err
 	}
 	filer := triage.NewFiler()
-	runs := map[triage.IssueID]jsonList[run.ID]{}
+	runs := map[answer.IssueID]jsonList[run.ID]{}
 	for _, failures := range experiments {
 		issues, err := filer.File(failures[0].Run.Experiment, failures, func(r *run.Run) ([]triage.Diagnostic, error) {
 			return w.diagnostics(ctx, r.ID)
@@ -37,7 +38,7 @@ func (w *Writer) giveMarksTheirRuns(ctx context.Context) error {
 		}
 	}
 	for id := range marks {
-		if err := w.do(ctx, "UPDATE mark SET runs = ? WHERE issue = ?", runs[triage.IssueID(id)], id); err != nil {
+		if err := w.do(ctx, "UPDATE mark SET runs = ? WHERE issue = ?", runs[answer.IssueID(id)], id); err != nil {
 			return err
 		}
 	}

@@ -91,7 +91,7 @@ func subjects(runs []*run.Run) string {
 func partition(issues []*triage.Issue) string {
 	var parts []string
 	for _, issue := range issues {
-		parts = append(parts, subjects(issue.Runs()))
+		parts = append(parts, subjects(issue.FailedRuns()))
 	}
 	slices.Sort(parts)
 	return strings.Join(parts, " | ")

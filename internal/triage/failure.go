@@ -6,6 +6,7 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // Failure is a failed run, with what other runs tell of it.
@@ -13,6 +14,20 @@ type Failure struct {
 	Run *run.Run
 	// Culprit is the package that blame puts the failure down to, if any. It need not itself fail in the log.
 	Culprit crate.Package
+	// Refuted is the package that would be behind the failure, had a rebuild not cleared it.
+	Refuted crate.Package
+	// Findings are those that bear on the run, beginning with the one that explains it.
+	Findings []*answer.Finding
+}
+
+// findingOn returns the finding on a package that bears on the failure, or one that says nothing.
+func (f Failure) findingOn(p crate.Package) *answer.Finding {
+	for _, finding := range f.Findings {
+		if finding.Crate == p.Name && slices.Contains(finding.Versions, p.Version) {
+			return finding
+		}
+	}
+	return &answer.Finding{}
 }
 
 // Site is a place where a failure surfaced. One build can have several.

@@ -6,14 +6,28 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
-// Group is the failures with one root cause: a package, or else a signature.
+// Group is an [answer.Group] with its runs. What takes the database or the logs' addresses is left for
+// the caller to fill in: where it is known from, the flaky subjects, and the evidence of each run.
 type Group struct {
-	Root      crate.Package // zero where no package is at fault
-	Cause     run.Cause
-	Signature string
-	Runs      []*run.Run // in the order of their subjects
+	answer.Group
+	Package    crate.Package // the root; zero where no package is at fault
+	FailedRuns []*run.Run    // beside Subjects
+}
+
+func newGroup(first Failure, site Site, root crate.Package) *Group {
+	finding := first.findingOn(root)
+	return &Group{Package: root, Group: answer.Group{
+		Root:      answer.Nullable(root.String()),
+		Cause:     string(site.Cause),
+		Signature: site.Signature,
+		KnownIn:   []string{},
+		Flaky:     []string{},
+		Clean:     answer.Nullable(finding.WayOut(root.Version)),
+		Proof:     finding.Proof,
+	}}
 }
 
 // GroupKey identifies a group across experiments.
@@ -21,14 +35,14 @@ type GroupKey string
 
 // Key returns what identifies the group.
 func (g *Group) Key() GroupKey {
-	if g.Root.Name != "" {
-		return GroupKey(g.Root.String())
+	if g.Package.Name != "" {
+		return GroupKey(g.Package.String())
 	}
-	return GroupKey(string(g.Cause) + " " + g.Signature)
+	return GroupKey(g.Cause + " " + g.Signature)
 }
 
 // Recognisable reports whether the group says enough to be known again in another experiment.
-func (g *Group) Recognisable() bool { return g.Root.Name != "" || g.Signature != "" }
+func (g *Group) Recognisable() bool { return g.Package.Name != "" || g.Signature != "" }
 
 // Groups files each failure once, and returns the largest group first.
 // Where several packages failed, it goes under the one that breaks the most.
@@ -43,14 +57,15 @@ func Groups(failures []Failure) []*Group {
 	var groups []*Group
 	for _, failure := range oncePerSubject(failures) {
 		site := slices.MinFunc(failure.sites(), broken.compare)
-		group := &Group{Root: broken.root(failure.Run, site), Cause: site.Cause, Signature: site.Signature}
+		group := newGroup(failure, site, broken.root(failure.Run, site))
 		if known := byKey[group.Key()]; known != nil {
 			group = known
 		} else {
 			byKey[group.Key()] = group
 			groups = append(groups, group)
 		}
-		group.Runs = append(group.Runs, failure.Run)
+		group.FailedRuns = append(group.FailedRuns, failure.Run)
+		group.Subjects = append(group.Subjects, SubjectName(failure.Run))
 
 		// A root's group bears its commonest error. The root's own run has
 		// no vote, since its cause is "subject", which the others' is not.
@@ -58,13 +73,13 @@ func Groups(failures []Failure) []*Group {
 			cast := vote{group: group, signature: site.Signature}
 			votes[cast]++
 			if votes[cast] > votes[vote{group: group, signature: group.Signature}] {
-				group.Cause = site.Cause
+				group.Cause = string(site.Cause)
 				group.Signature = site.Signature
 			}
 		}
 	}
 	slices.SortFunc(groups, func(a, b *Group) int {
-		return cmp.Or(len(b.Runs)-len(a.Runs), cmp.Compare(a.Key(), b.Key()))
+		return cmp.Or(len(b.Subjects)-len(a.Subjects), cmp.Compare(a.Key(), b.Key()))
 	})
 	return groups
 }

@@ -9,23 +9,18 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
-// Issue is the failures that one change of the toolchain seems to be behind.
+// Issue is an [answer.Issue] with its members. What takes the database or the logs' addresses is left for
+// the caller to fill in: the mark, the flaky subjects, the example, and the evidence and start of each run.
 type Issue struct {
-	ID IssueID
+	answer.Issue
 	// OwnID is what ID would be in a database without the earlier experiments. Most often they are the same.
-	OwnID IssueID
+	OwnID answer.IssueID
 	// FormerIDs are the ids under which most of its runs were filed before. See [NoteFormerIDs].
-	FormerIDs []IssueID
-	Title     string
-	Members   []*Member // in the order of their subjects
-	// AlsoIn holds the failures that show this issue's error too, and are filed under another.
-	AlsoIn []*Member
-	// KnownIn names the earlier experiments that had the issue, oldest first.
-	KnownIn []string
-	// NewSubjects counts the members that it had in none of those.
-	NewSubjects int
+	FormerIDs []answer.IssueID
+	Members   []*Member // beside Runs
 
 	key issueKey
 }
@@ -39,8 +34,8 @@ func (i *Issue) HasID(digits string) bool {
 	return strings.HasPrefix(string(i.ID), digits) || string(i.OwnID) == digits
 }
 
-// Runs returns the members' runs.
-func (i *Issue) Runs() []*run.Run {
+// FailedRuns returns the members' runs.
+func (i *Issue) FailedRuns() []*run.Run {
 	runs := make([]*run.Run, len(i.Members))
 	for at, member := range i.Members {
 		runs[at] = member.Run
@@ -56,22 +51,13 @@ func (i *Issue) Smallest() *Member {
 
 // Member is a failure in an issue.
 type Member struct {
-	Run   *run.Run
+	Failure
 	Site  Site
 	Root  crate.Package // the package at fault; zero for an error in a subject that breaks no other
 	Issue *Issue
-	// Others are the failure's further causes.
-	Others []OtherCause
 
 	symptom *symptom
 	project project
-}
-
-// OtherCause is an error that would still be there if the failure's issue were mended.
-type OtherCause struct {
-	Issue *Issue // nil where no failure is filed under it
-	Title string
-	Root  crate.Package // zero where it is not known to be in a dependency
 }
 
 // ReadDiagnostics returns the compiler's errors in a run's log, and none where the log was not kept.
@@ -90,9 +76,11 @@ func NewFiler() *Filer {
 
 // reading is the errors of one failure.
 type reading struct {
-	run      *run.Run
+	Failure
 	sites    []Site
 	symptoms []*symptom // one for each site, then the log's other errors
+	keys     []issueKey // beside symptoms
+	member   *Member    // what it was filed as
 }
 
 // File returns the issues of an experiment, largest first. Each subject is in one.
@@ -103,27 +91,30 @@ func (f *Filer) File(experiment string, failures []Failure, read ReadDiagnostics
 	}
 	for _, r := range readings {
 		for i, site := range r.sites {
-			f.vocabulary.note(r.symptoms[i], projectAt(r.run, site))
+			f.vocabulary.note(r.symptoms[i], projectAt(r.Run, site))
 		}
 	}
 	f.vocabulary.settle()
 
 	issues := f.gather(readings, countBreakage(failures))
-	for _, issue := range issues {
-		issue.Title = titleOf(issue.Members)
-	}
-	slices.SortFunc(issues, func(a, b *Issue) int {
+	ranked := slices.SortedFunc(maps.Values(issues), func(a, b *Issue) int {
 		return cmp.Or(len(b.Members)-len(a.Members), cmp.Compare(a.key, b.key))
 	})
-	f.register.enter(experiment, issues)
-	return issues, nil
+	f.register.enter(experiment, ranked)
+	for _, issue := range ranked {
+		issue.describe()
+	}
+	for _, r := range readings {
+		r.member.Issue.addRegression(r, issues)
+	}
+	return ranked, nil
 }
 
 // readAll reads one log for all the runs in which the same dependencies failed in the same way.
 // A popular crate breaks thousands of subjects with one error.
-func readAll(failures []Failure, read ReadDiagnostics) ([]reading, error) {
+func readAll(failures []Failure, read ReadDiagnostics) ([]*reading, error) {
 	shared := map[string][]*symptom{}
-	readings := make([]reading, len(failures))
+	readings := make([]*reading, len(failures))
 	for i, failure := range failures {
 		sites := failure.sites()
 		likeness := likenessOf(sites)
@@ -138,7 +129,7 @@ func readAll(failures []Failure, read ReadDiagnostics) ([]reading, error) {
 				shared[likeness] = symptoms
 			}
 		}
-		readings[i] = reading{run: failure.Run, sites: sites, symptoms: symptoms}
+		readings[i] = &reading{Failure: failure, sites: sites, symptoms: symptoms}
 	}
 	return readings, nil
 }
@@ -180,76 +171,51 @@ func DiagnosticAt(diagnostics []Diagnostic, line int) []string {
 }
 
 // gather files each failure under the error that the most failures have.
-func (f *Filer) gather(readings []reading, broken breakage) []*Issue {
-	keys := make([][]issueKey, len(readings))
+func (f *Filer) gather(readings []*reading, broken breakage) map[issueKey]*Issue {
 	sizes := map[issueKey]int{}
-	for i, r := range readings {
-		keys[i] = f.keysOf(r)
-		for site, key := range keys[i][:len(r.sites)] {
-			if slices.Index(keys[i], key) == site {
+	for _, r := range readings {
+		r.keys = f.keysOf(r)
+		for site, key := range r.keys[:len(r.sites)] {
+			if slices.Index(r.keys, key) == site {
 				sizes[key]++
 			}
 		}
 	}
 
 	issues := map[issueKey]*Issue{}
-	members := make([]*Member, len(readings))
-	for i, r := range readings {
+	for _, r := range readings {
 		best := 0
 		for other, site := range r.sites {
-			order := cmp.Or(sizes[keys[i][best]]-sizes[keys[i][other]], broken.compare(site, r.sites[best]))
+			order := cmp.Or(sizes[r.keys[best]]-sizes[r.keys[other]], broken.compare(site, r.sites[best]))
 			if order < 0 {
 				best = other
 			}
 		}
-		key := keys[i][best]
+		key := r.keys[best]
 		if issues[key] == nil {
 			issues[key] = &Issue{key: key}
 		}
-		members[i] = &Member{
-			Run:     r.run,
+		r.member = &Member{
+			Failure: r.Failure,
 			Site:    r.sites[best],
-			Root:    broken.root(r.run, r.sites[best]),
+			Root:    broken.root(r.Run, r.sites[best]),
 			Issue:   issues[key],
 			symptom: r.symptoms[best],
-			project: projectAt(r.run, r.sites[best]),
+			project: projectAt(r.Run, r.sites[best]),
 		}
-		issues[key].Members = append(issues[key].Members, members[i])
+		issues[key].Members = append(issues[key].Members, r.member)
 	}
-	for i, member := range members {
-		member.noteOtherCauses(readings[i], keys[i], issues)
-	}
-	return slices.Collect(maps.Values(issues))
+	return issues
 }
 
-func (f *Filer) keysOf(r reading) []issueKey {
+func (f *Filer) keysOf(r *reading) []issueKey {
 	keys := make([]issueKey, len(r.symptoms))
 	for i, s := range r.symptoms {
 		var in project
 		if i < len(r.sites) {
-			in = projectAt(r.run, r.sites[i])
+			in = projectAt(r.Run, r.sites[i])
 		}
 		keys[i] = f.vocabulary.key(s, in)
 	}
 	return keys
-}
-
-// noteOtherCauses adds every other dependency that fails in another way. A crate's later
-// errors mostly follow from its first, so one counts only where it is an issue of its own.
-func (m *Member) noteOtherCauses(r reading, keys []issueKey, issues map[issueKey]*Issue) {
-	for i, key := range keys {
-		if key == m.Issue.key || slices.Index(keys, key) < i {
-			continue
-		}
-		other := OtherCause{Issue: issues[key], Title: r.symptoms[i].title}
-		if i < len(r.sites) {
-			other.Root = r.sites[i].Package
-		} else if other.Issue == nil {
-			continue
-		}
-		if other.Issue != nil {
-			other.Issue.AlsoIn = append(other.Issue.AlsoIn, m)
-		}
-		m.Others = append(m.Others, other)
-	}
 }

@@ -91,12 +91,12 @@ func TestASubjectWithTwoCausesIsFiledOnceAndSaysSo(t *testing.T) {
 	issues := e.issues(t)
 	expect(t, "the issues", partition(issues), "a b both | c")
 
-	others := issues[0].Members[2].Others
+	others := issues[0].Runs[2].OtherCauses
 	expect(t, "the other causes", len(others), 1)
-	expect(t, "its issue", others[0].Issue, issues[1])
-	expect(t, "its root", others[0].Root.String(), "axle@1.0.0")
-	expect(t, "who else has the second error", issues[1].AlsoIn[0].Run.Subject.Name, "both")
-	expect(t, "the other causes of a crate's later error", len(issues[1].Members[0].Others), 0)
+	expect(t, "its issue", *others[0].Issue, issues[1].ID)
+	expect(t, "its root", *others[0].Root, "axle@1.0.0")
+	expect(t, "who else has the second error", issues[1].AlsoBreaks[0], "both")
+	expect(t, "the other causes of a crate's later error", len(issues[1].Runs[0].OtherCauses), 0)
 }
 
 func TestAnIssueKeepsItsID(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // Marks are stored under an issue's id, and that can change: when blame finds or clears a culprit, or when a
@@ -19,24 +20,24 @@ type Filing struct {
 
 // lineage is what the experiments so far have shown of where marked issues went.
 type lineage struct {
-	markOf map[run.ID]IssueID
-	size   map[IssueID]int       // how many runs each mark has
-	moved  map[move]int          // how many of them now have each error
-	heirs  map[IssueID][]IssueID // by error, the marks whose issues became that error
-	former map[IssueID][]IssueID // by issue, the ids that it carries on
+	markOf map[run.ID]answer.IssueID
+	size   map[answer.IssueID]int              // how many runs each mark has
+	moved  map[move]int                        // how many of them now have each error
+	heirs  map[answer.IssueID][]answer.IssueID // by error, the marks whose issues became that error
+	former map[answer.IssueID][]answer.IssueID // by issue, the ids that it carries on
 }
 
-type move struct{ mark, toError IssueID }
+type move struct{ mark, toError answer.IssueID }
 
 // NoteFormerIDs fills in each issue's FormerIDs. It takes the experiments oldest first,
 // and for each marked run the id under which it was marked.
-func NoteFormerIDs(experiments []Filing, markOf map[run.ID]IssueID) {
+func NoteFormerIDs(experiments []Filing, markOf map[run.ID]answer.IssueID) {
 	l := lineage{
 		markOf: markOf,
-		size:   map[IssueID]int{},
+		size:   map[answer.IssueID]int{},
 		moved:  map[move]int{},
-		heirs:  map[IssueID][]IssueID{},
-		former: map[IssueID][]IssueID{},
+		heirs:  map[answer.IssueID][]answer.IssueID{},
+		former: map[answer.IssueID][]answer.IssueID{},
 	}
 	for _, mark := range markOf {
 		l.size[mark]++
@@ -50,17 +51,17 @@ func NoteFormerIDs(experiments []Filing, markOf map[run.ID]IssueID) {
 }
 
 // candidates returns, for each run, the ids that its issue may have had.
-func (l *lineage) candidates(filing Filing) map[run.ID][]IssueID {
-	inUse := map[IssueID]bool{}
+func (l *lineage) candidates(filing Filing) map[run.ID][]answer.IssueID {
+	inUse := map[answer.IssueID]bool{}
 	for _, issue := range filing.Issues {
 		inUse[issue.ID] = true
 		inUse[issue.OwnID] = true
 	}
-	candidates := map[run.ID][]IssueID{}
+	candidates := map[run.ID][]answer.IssueID{}
 	for _, sameError := range filing.ByError {
 		l.noteHeir(sameError, inUse)
-		ids := append([]IssueID{sameError.ID}, l.heirs[sameError.ID]...)
-		ids = slices.DeleteFunc(ids, func(id IssueID) bool { return inUse[id] })
+		ids := append([]answer.IssueID{sameError.ID}, l.heirs[sameError.ID]...)
+		ids = slices.DeleteFunc(ids, func(id answer.IssueID) bool { return inUse[id] })
 		for _, member := range sameError.Members {
 			candidates[member.Run.ID] = ids
 		}
@@ -69,7 +70,7 @@ func (l *lineage) candidates(filing Filing) map[run.ID][]IssueID {
 }
 
 // noteHeir lets an error stand for each vanished issue that went mostly to it. Its mark then covers newer runs too.
-func (l *lineage) noteHeir(sameError *Issue, inUse map[IssueID]bool) {
+func (l *lineage) noteHeir(sameError *Issue, inUse map[answer.IssueID]bool) {
 	for _, member := range sameError.Members {
 		mark := l.markOf[member.Run.ID]
 		if mark == "" || inUse[mark] {
@@ -84,8 +85,8 @@ func (l *lineage) noteHeir(sameError *Issue, inUse map[IssueID]bool) {
 }
 
 // inherit gives an issue the ids that most of its members had.
-func (l *lineage) inherit(issue *Issue, candidates map[run.ID][]IssueID) {
-	votes := map[IssueID]int{}
+func (l *lineage) inherit(issue *Issue, candidates map[run.ID][]answer.IssueID) {
+	votes := map[answer.IssueID]int{}
 	for _, member := range issue.Members {
 		for _, id := range addID(candidates[member.Run.ID], l.markOf[member.Run.ID]) {
 			votes[id]++
@@ -102,7 +103,7 @@ func (l *lineage) inherit(issue *Issue, candidates map[run.ID][]IssueID) {
 func isMost(part, whole int) bool { return 2*part > whole }
 
 // addID returns a list with an id in it, and leaves the given list as it is.
-func addID(ids []IssueID, id IssueID) []IssueID {
+func addID(ids []answer.IssueID, id answer.IssueID) []answer.IssueID {
 	if id == "" || slices.Contains(ids, id) {
 		return ids
 	}
@@ -110,7 +111,7 @@ func addID(ids []IssueID, id IssueID) []IssueID {
 }
 
 // CulpritID returns the id of the issue whose failures, of one kind, a crate is behind.
-func CulpritID(name string, kind run.Kind) IssueID {
+func CulpritID(name string, kind run.Kind) answer.IssueID {
 	return idOf(personalKey(hiddenFamily(kind), crate.Fold(name)))
 }
 

@@ -8,6 +8,7 @@ import (
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
 	"depgraph/internal/triage"
+	"depgraph/query/answer"
 )
 
 // filed files failures given as SUBJECT:FEATURE[:CULPRIT], each of which lacks its feature.
@@ -45,15 +46,15 @@ func TestAMarkFollowsItsRuns(t *testing.T) {
 		"the culprit still does": {"a:x:gear b:x:gear", []string{"a:x:gear b:x:gear c:x", "d:z e:z f:z g:x"}, ""},
 	} {
 		marked := filed(t, c.before).Issues[0]
-		markOf := map[run.ID]triage.IssueID{}
-		for _, r := range marked.Runs() {
+		markOf := map[run.ID]answer.IssueID{}
+		for _, r := range marked.FailedRuns() {
 			markOf[r.ID] = marked.ID
 		}
 		var experiments []triage.Filing
 		for i, failures := range c.after {
 			filing := filed(t, failures)
 			for _, issue := range filing.Issues {
-				for _, r := range issue.Runs() {
+				for _, r := range issue.FailedRuns() {
 					r.ID += run.ID(100 * i)
 				}
 			}
@@ -80,7 +81,7 @@ func TestAClearedCulpritsVictimsAreFoundOnlyWhereTheyStandOut(t *testing.T) {
 	filing := filed(t, "a:x b:x c:x d:y e:y f:z")
 	var all []run.ID
 	for _, issue := range filing.Issues {
-		for _, r := range issue.Runs() {
+		for _, r := range issue.FailedRuns() {
 			all = append(all, r.ID)
 		}
 	}

@@ -7,21 +7,18 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"depgraph/internal/crate"
+	"depgraph/query/answer"
 )
 
-// IssueID names an issue in eight hexadecimal digits. Marks are stored under it, so
-// a change to how keys are made must keep the ids of the issues that it does not mend.
-type IssueID string
-
-func idOf(key issueKey) IssueID {
-	return IssueID(fmt.Sprintf("%08x", uint32(xxh3.HashString(string(key)))))
+func idOf(key issueKey) answer.IssueID {
+	return answer.IssueID(fmt.Sprintf("%08x", uint32(xxh3.HashString(string(key)))))
 }
 
 // register gives issues their ids, and remembers those of earlier experiments.
 type register struct {
-	byError     map[exactError]IssueID
-	byKey       map[issueKey]IssueID
-	experiments map[IssueID][]string
+	byError     map[exactError]answer.IssueID
+	byKey       map[issueKey]answer.IssueID
+	experiments map[answer.IssueID][]string
 	subjects    map[subjectIn]bool
 }
 
@@ -34,15 +31,15 @@ type exactError struct {
 }
 
 type subjectIn struct {
-	issue   IssueID
+	issue   answer.IssueID
 	subject string
 }
 
 func newRegister() *register {
 	return &register{
-		byError:     map[exactError]IssueID{},
-		byKey:       map[issueKey]IssueID{},
-		experiments: map[IssueID][]string{},
+		byError:     map[exactError]answer.IssueID{},
+		byKey:       map[issueKey]answer.IssueID{},
+		experiments: map[answer.IssueID][]string{},
 		subjects:    map[subjectIn]bool{},
 	}
 }
@@ -53,7 +50,7 @@ func (m *Member) exactError() exactError {
 
 // enter gives an experiment's issues their ids, and says which were known.
 func (r *register) enter(experiment string, issues []*Issue) {
-	taken := map[IssueID]bool{}
+	taken := map[answer.IssueID]bool{}
 	for _, issue := range issues {
 		issue.OwnID = unusedID(issue.keyForID(), taken)
 		taken[issue.OwnID] = true
@@ -68,7 +65,7 @@ func (r *register) enter(experiment string, issues []*Issue) {
 }
 
 // unusedID steps past the rare hash that two keys share.
-func unusedID(key issueKey, taken map[IssueID]bool) IssueID {
+func unusedID(key issueKey, taken map[answer.IssueID]bool) answer.IssueID {
 	for taken[idOf(key)] {
 		key += "\n"
 	}
@@ -95,7 +92,7 @@ func (i *Issue) keyForID() issueKey {
 }
 
 // inherit returns the id that the issue had in an earlier experiment, unless another issue has it now.
-func (r *register) inherit(issue *Issue, taken map[IssueID]bool) IssueID {
+func (r *register) inherit(issue *Issue, taken map[answer.IssueID]bool) answer.IssueID {
 	if len(r.experiments[issue.OwnID]) > 0 {
 		return issue.OwnID
 	}
@@ -111,7 +108,7 @@ func (r *register) inherit(issue *Issue, taken map[IssueID]bool) IssueID {
 }
 
 func (r *register) remember(experiment string, issue *Issue) {
-	issue.KnownIn = slices.Clip(r.experiments[issue.ID])
+	issue.KnownIn = answer.List(slices.Clip(r.experiments[issue.ID]))
 	r.experiments[issue.ID] = append(r.experiments[issue.ID], experiment)
 	r.byKey[issue.keyForID()] = issue.ID
 	for _, member := range issue.Members {
