@@ -14,7 +14,7 @@ import (
 )
 
 // A run's id is a hash of what it is. Databases of every release hold these ids,
-// so what goes into them can never change: docs/inputs.md says what that is.
+// so what goes into them can never change: docs/reference.md says what that is.
 
 // identify fills in what the log does not say, from its place and then from the options, and gives
 // the run its id. A Crater log without a header gets that later, once its experiment is known.

@@ -39,7 +39,7 @@ type engine interface {
 type arguments map[string][]any
 
 // shortcuts answer embedded queries on a database without SQLite, which would sort a row for every package of every
-// run. Each gives exactly the rows of its query's SQL, which is what Trino runs. docs/performance.md has the gain.
+// run. Each gives exactly the rows of its query's SQL, which is what Trino runs. docs/measured.md has the gain.
 var shortcuts = map[string]func(context.Context, *store.DB, store.Filter, arguments, Rows) error{
 	"duplicates": duplicates,
 	"together":   together,

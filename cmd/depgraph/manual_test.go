@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,10 +21,50 @@ import (
 // A `toml` block is rules.toml for the blocks after it.
 var exampleBlock = regexp.MustCompile("(?ms)^```(console|toml)\n(.*?)^```$")
 
-func TestManualExamples(t *testing.T) {
+func manualPages(t *testing.T) []string {
+	t.Helper()
 	pages, err := filepath.Glob(projectPath(t, "docs/*.md"))
 	testkit.Must(t, err)
-	for _, page := range append(pages, projectPath(t, "README.md")) {
+	return append(pages, projectPath(t, "README.md"))
+}
+
+var (
+	// localLink matches a link's file and anchor. A URL has a colon, and does not match.
+	localLink = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`)
+	heading   = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	// notInAnchor matches what GitHub drops from a heading to make its anchor.
+	notInAnchor = regexp.MustCompile(`[^\w -]`)
+)
+
+func TestManualLinks(t *testing.T) {
+	for _, page := range manualPages(t) {
+		text, err := os.ReadFile(page)
+		testkit.Must(t, err)
+		for _, match := range localLink.FindAllStringSubmatch(string(text), -1) {
+			link, file, anchor := match[0], match[1], match[2]
+			target := page
+			if file != "" {
+				target = filepath.Join(filepath.Dir(page), file)
+			}
+			content, err := os.ReadFile(target)
+			if err != nil || anchor != "" && !slices.Contains(anchors(string(content)), anchor) {
+				t.Errorf("%s: the link %s leads nowhere", filepath.Base(page), link)
+			}
+		}
+	}
+}
+
+func anchors(page string) []string {
+	var all []string
+	for _, match := range heading.FindAllStringSubmatch(page, -1) {
+		words := notInAnchor.ReplaceAllString(strings.ToLower(match[1]), "")
+		all = append(all, strings.ReplaceAll(words, " ", "-"))
+	}
+	return all
+}
+
+func TestManualExamples(t *testing.T) {
+	for _, page := range manualPages(t) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			folder := t.TempDir()
@@ -54,8 +95,7 @@ func transcript(t *testing.T, folder, block string) string {
 		if !ok {
 			continue
 		}
-		shell := exec.CommandContext(t.Context(), "sh", "-c",
-			strings.ReplaceAll(command, "go run ./cmd/depgraph", "depgraph"))
+		shell := exec.CommandContext(t.Context(), "sh", "-c", command)
 		shell.Dir, shell.Env = folder, []string{"PATH=" + os.Getenv("PATH")}
 		if strings.Contains(block, "$ depgraph bisect") {
 			shell.Env = append(shell.Env, cargoEnv(t, folder)...)

@@ -1,2 +1,2 @@
-// Package bench holds the benchmarks of the whole program, which docs/performance.md reports.
+// Package bench holds the benchmarks of the whole program, which docs/measured.md reports.
 package bench

@@ -3,10 +3,11 @@
 // It knows a secret by where it stands (after a telling name, in a URL, in a command, in a PEM block) or by its shape
 // (a token with its issuer's prefix). The text keeps its length and its lines, so positions in it stay valid.
 // Logs are many and secrets rare, so a quick scan finds the places that could hold one, and only those are read
-// closely. docs/inputs.md lists what is masked.
+// closely. docs/reference.md says what is masked, and what is missed.
 //
 // The rules are our own because gitleaks' rules pass over short passwords, and are far slower than the rest of an
-// ingest. docs/inputs.md gives the figures.
+// ingest. Those of gitleaks 8.30 found 1 of 10 short, made-up secrets, and scanned cargo's logs at 4 MB per
+// CPU-second. docs/measured.md gives the speed of these.
 package secret
 
 import (
