@@ -4,15 +4,12 @@ import (
 	"errors"
 	"fmt"
 
+	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
 func errorCode(err error) int {
-	type coded interface { // the driver's errors, and those of native.go
-		error
-		Code() int
-	}
-	if e, ok := errors.AsType[coded](err); ok {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
 		return e.Code() & 0xff
 	}
 	return 0

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql/driver"
 	"strconv"
 	"strings"
 
@@ -65,44 +66,37 @@ func (w *Writer) insertRow(ctx context.Context, seq int64, r *run.Run) (added bo
 	rare := hasRareColumns(r)
 	if rare || r.Outcome != run.Pass || r.Reported != "" || len(r.FailedTests) > 0 {
 		query = insertFailure
-		err = w.addFailureColumns(r)
+		w.addFailureColumns(r)
 	}
-	if rare && err == nil {
+	if rare {
 		query = insertAny
-		err = w.addRareColumns(r)
+		w.addRareColumns(r)
 	}
-	if err != nil {
-		return false, err
-	}
-	return inserted(w.native.run(query, w.args))
+	return inserted(w.exec(ctx, query, w.args...))
 }
 
 func (w *Writer) setCommonColumns(seq, setting, origin int64, r *run.Run) {
 	w.buffer = appendSteps(w.buffer[:0], r.Steps)
-	steps := bufferArg(w.buffer)
+	steps := string(w.buffer)
 	w.args = append(w.args[:0],
-		intArg(seq), intArg(r.ID), intArg(setting), textOrNull(r.Subject.Name), textOrNull(r.Subject.Version),
-		intOrNull(pairKey(r.Side, r.Experiment, r.Subject)), textArg(r.Outcome), intArg(r.Progress),
-		intArg(origin), textArg(r.Log.Member), intArg(r.Log.Digest), intArg(r.Log.Size), steps, textOrNull(r.Log.Filed),
+		seq, int64(r.ID), setting, orNull(r.Subject.Name), orNull(r.Subject.Version),
+		orNull(pairKey(r.Side, r.Experiment, r.Subject)), string(r.Outcome), int64(r.Progress),
+		origin, r.Log.Member, int64(r.Log.Digest), int64(r.Log.Size), steps, orNull(r.Log.Filed),
 		w.packageList(run.PhaseDownloaded), w.packageList(run.PhaseCompiled))
 }
 
-func (w *Writer) addFailureColumns(r *run.Run) (err error) {
+func (w *Writer) addFailureColumns(r *run.Run) {
 	f := &r.Failure
 	w.args = append(w.args,
-		textOrNull(r.Reported), boolArg(r.Spurious()), textOrNull(f.Step), textOrNull(f.Kind), textOrNull(f.Cause),
-		textOrNull(f.Label), textOrNull(f.Signature), textOrNull(f.Message), textOrNull(f.Evidence),
-		intOrNull(f.Line), textOrNull(f.Place), textOrNull(f.Tool.Name), textOrNull(f.Tool.Origin))
-	w.args, err = appendArguments(w.args, jsonList[string](r.FailedTests))
-	return err
+		orNull(r.Reported), r.Spurious(), orNull(f.Step), orNull(f.Kind), orNull(f.Cause),
+		orNull(f.Label), orNull(f.Signature), orNull(f.Message), orNull(f.Evidence),
+		orNull(f.Line), orNull(f.Place), orNull(f.Tool.Name), orNull(f.Tool.Origin), jsonList[string](r.FailedTests))
 }
 
-func (w *Writer) addRareColumns(r *run.Run) (err error) {
+func (w *Writer) addRareColumns(r *run.Run) {
 	w.args = append(w.args,
 		w.packageList(run.PhaseCached), w.packageList(run.PhaseLocked), w.packageList(run.PhaseInferred),
-		intOrNull(r.Lockfile), intOrNull(r.FittingLockfiles))
-	w.args, err = appendArguments(w.args, jsonList[run.Update](r.Updates))
-	return err
+		orNull(r.Lockfile), orNull(r.FittingLockfiles), jsonList[run.Update](r.Updates))
 }
 
 func hasRareColumns(r *run.Run) bool {
@@ -110,14 +104,10 @@ func hasRareColumns(r *run.Run) bool {
 	return len(r.Packages[run.PhaseCached])+unprinted+len(r.Updates)+r.FittingLockfiles > 0
 }
 
-// packageList returns the value of a phase's column, from w.lists. Its text is added to w.buffer.
-func (w *Writer) packageList(phase run.Phase) argument {
-	if len(w.lists[phase]) == 0 {
-		return argument{}
-	}
-	start := len(w.buffer)
-	w.buffer = appendIDList(w.buffer, w.lists[phase])
-	return bufferArg(w.buffer[start:])
+// packageList returns the value of a phase's column, from w.lists.
+func (w *Writer) packageList(phase run.Phase) driver.Value {
+	w.buffer = appendIDList(w.buffer[:0], w.lists[phase])
+	return orNull(string(w.buffer))
 }
 
 func (w *Writer) dependencyIDs(ctx context.Context, ids []PackageID, all []*run.Dependency) ([]PackageID, error) {

@@ -2,10 +2,21 @@ package store
 
 import (
 	"context"
+	"errors"
+	"reflect"
 
 	"modernc.org/libc"
 	sqlite3 "modernc.org/sqlite/lib"
 )
+
+// handleOf returns the SQLite handle of one of the driver's connections. The driver has no call for it.
+func handleOf(conn any) (uintptr, error) {
+	field := reflect.ValueOf(conn).Elem().FieldByName("db")
+	if field.Kind() != reflect.Uintptr {
+		return 0, errors.New("this version of the SQLite driver hides its handle")
+	}
+	return uintptr(field.Uint()), nil
+}
 
 // interruptWhenDone stops a connection's statement when the context ends. The driver does
 // that only up to a query's first row.

@@ -34,7 +34,6 @@ type DB struct {
 	pool      *sql.DB
 	conn      *sql.Conn
 	prepared  map[string]*sql.Stmt
-	native    *native
 	catalog   catalog
 }
 
@@ -68,13 +67,6 @@ func connect(ctx context.Context, path, options string, setup func(*sqlite.Drive
 	db.pool = sql.OpenDB(connector{own, location.String()})
 	if db.conn, err = db.pool.Conn(ctx); err != nil {
 		return nil, errors.Join(err, db.pool.Close())
-	}
-	err = db.conn.Raw(func(conn any) (err error) {
-		db.native, err = newNative(conn)
-		return err
-	})
-	if err != nil {
-		return nil, errors.Join(err, db.conn.Close(), db.pool.Close())
 	}
 	return db, nil
 }
@@ -215,7 +207,6 @@ func (db *DB) Close() error {
 	for _, statement := range db.prepared {
 		errs = append(errs, statement.Close())
 	}
-	db.native.close()
 	errs = append(errs, db.conn.Close(), db.pool.Close())
 	if db.temporary != "" {
 		errs = append(errs, os.RemoveAll(db.temporary))

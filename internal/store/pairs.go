@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -27,39 +26,31 @@ type Pair struct {
 // Pairs calls visit with every pair of every experiment, in no order that means anything.
 //
 // It gives what the view `pairs` gives, which a test holds it to. The view looks up each run's partner in an
-// index, and takes 11 CPU-seconds for a million runs. Reading them in one pass and sorting them takes 2.
+// index, which takes several times as long as reading the runs in one pass and sorting them.
 func (db *DB) Pairs(ctx context.Context, filter Filter, visit func(Pair)) error {
-	scan, err := db.scanSides(ctx, filter)
+	runs, err := db.scanSides(ctx, filter)
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(scan.runs, func(a, b sideRun) int { return cmp.Compare(a.partnership, b.partnership) })
-	for rest := scan.runs; len(rest) > 0; {
+	slices.SortFunc(runs, func(a, b sideRun) int { return cmp.Compare(a.partnership, b.partnership) })
+	for rest := runs; len(rest) > 0; {
 		size := 1
 		for size < len(rest) && rest[size].partnership == rest[0].partnership {
 			size++
 		}
-		scan.pairOff(rest[:size], visit)
+		pairOff(rest[:size], visit)
 		rest = rest[size:]
 	}
 	return nil
 }
 
-// sideScan is the runs that are on a side, in as little memory as will do to compare them.
-type sideScan struct {
-	runs      []sideRun
-	standings []*standing
-	subjects  []byte // their names and versions, end to end
-}
-
-// sideRun has no pointer, so the garbage collector need not look through a million of them.
+// sideRun is as much of a run on one side of an experiment as it takes to compare it.
 type sideRun struct {
+	*standing
+	seq         Seq
+	subject     crate.Package
 	partnership uint64 // a hash of its subject and its pair key
-	signature   uint32 // a hash; 0 without a cause or a signature
-	seq         uint32
-	standing    uint32 // in sideScan.standings
-
-	subjectAt, nameSize, versionSize uint32 // in sideScan.subjects
+	signature   uint64 // a hash; 0 without a cause or a signature
 }
 
 // standing is what a run's comparison depends on, which many runs share.
@@ -73,15 +64,8 @@ type standing struct {
 	spurious bool
 }
 
-// sidesQuery gives the columns that scanSides names.
-var sidesQuery = bulkQuery{
-	sql: `SELECT r.seq, r.pair_key, r.setting, r.spurious, r.cause IS NOT NULL AND r.signature IS NOT NULL,
-		r.subject, r.subject_version, r.signature, r.outcome, r.cause, r.filed, r.reported FROM run r`,
-	numbers: 5,
-	texts:   7,
-}
-
-func (db *DB) scanSides(ctx context.Context, filter Filter) (*sideScan, error) {
+// scanSides reads the runs that are on a side.
+func (db *DB) scanSides(ctx context.Context, filter Filter) ([]sideRun, error) {
 	settings, err := db.readSettings(ctx)
 	if err != nil {
 		return nil, err
@@ -90,110 +74,83 @@ func (db *DB) scanSides(ctx context.Context, filter Filter) (*sideScan, error) {
 	if err != nil {
 		return nil, err
 	}
-	const usualSubjectSize = 20
-	scan := &sideScan{runs: make([]sideRun, 0, count), subjects: make([]byte, 0, count*usualSubjectSize)}
-	standings := map[string]uint32{}
-	var key []byte
-	err = db.eachInBulk(ctx, sidesQuery, func(row bulkRow) {
-		seq, pairKey, setting := row.numbers[0], row.numbers[1], row.numbers[2]
-		spurious, hasReason := row.numbers[3], row.numbers[4]
-		name, version, signature, words := row.texts[0], row.texts[1], row.texts[2], row.texts[3:]
+	runs := make([]sideRun, 0, count)
+	standings := map[standing]*standing{}
 
-		key = binary.AppendVarint(binary.AppendVarint(key[:0], setting), spurious)
-		for _, word := range words {
-			key = append(append(key, word...), 0)
+	const query = `SELECT seq, setting, pair_key, subject, subject_version, signature,
+		outcome, reported, filed, cause, spurious FROM run`
+	var seq Seq
+	var setting, pairKey int64
+	var subject crate.Package
+	var signature string
+	var its standing
+	into := []any{
+		orZero(&seq), &setting, orZero(&pairKey), orEmpty(&subject.Name), orEmpty(&subject.Version), orEmpty(&signature),
+		orEmpty(&its.outcome), orEmpty(&its.reported), orEmpty(&its.filed), orEmpty(&its.cause), &its.spurious,
+	}
+	err = db.each(ctx, query, nil, into, func() error {
+		its.Setting = settings[setting]
+		if its.Side == "" {
+			return nil
 		}
-		place, known := standings[string(key)]
-		if !known {
-			place = uint32(len(scan.standings))
-			standings[string(key)] = place
-			scan.standings = append(scan.standings, &standing{
-				Setting:  settings[setting],
-				selected: !filter.withinExperiment || filter.Settings[setting] != nil,
-				spurious: spurious != 0,
-				outcome:  run.Outcome(words[0]),
-				cause:    run.Cause(words[1]),
-				filed:    run.Comparison(words[2]),
-				reported: run.Result(words[3]),
-			})
+		its.selected = !filter.withinExperiment || filter.Settings[setting] != nil
+		if standings[its] == nil {
+			standings[its] = new(its)
 		}
-		if scan.standings[place].Side == "" {
-			return
-		}
-		r := sideRun{seq: uint32(seq), standing: place, partnership: xxh3.HashSeed(name, uint64(pairKey))}
-		if len(name) == 0 {
+		r := sideRun{standing: standings[its], seq: seq, subject: subject}
+		r.partnership = xxh3.HashStringSeed(subject.Name, uint64(pairKey))
+		if subject.Name == "" {
 			r.partnership = uint64(seq) // it has no partner
 		}
-		if hasReason != 0 {
-			r.signature = uint32(xxh3.Hash(signature))
+		if its.cause != "" && signature != "" {
+			r.signature = xxh3.HashString(signature)
 		}
-		scan.add(r, name, version)
+		runs = append(runs, r)
+		return nil
 	})
-	return scan, err
-}
-
-func (s *sideScan) add(r sideRun, name, version []byte) {
-	r.subjectAt = uint32(len(s.subjects))
-	r.nameSize = uint32(len(name))
-	r.versionSize = uint32(len(version))
-	s.subjects = append(s.subjects, name...)
-	s.subjects = append(s.subjects, version...)
-	s.runs = append(s.runs, r)
-}
-
-func (s *sideScan) subjectOf(r *sideRun) crate.Package {
-	text := string(s.subjects[r.subjectAt:][:r.nameSize+r.versionSize])
-	return crate.Package{Name: text[:r.nameSize], Version: text[r.nameSize:]}
+	return runs, err
 }
 
 // pairOff visits the pairs among runs of one partnership. Those are a start and an end, or all of one side.
-func (s *sideScan) pairOff(runs []sideRun, visit func(Pair)) {
-	side := func(r sideRun) run.Side { return s.standings[r.standing].Side }
-	oneSided := !slices.ContainsFunc(runs, func(r sideRun) bool { return side(r) != side(runs[0]) })
-	for i := range runs {
+func pairOff(runs []sideRun, visit func(Pair)) {
+	oneSided := !slices.ContainsFunc(runs, func(r sideRun) bool { return r.Side != runs[0].Side })
+	for _, r := range runs {
 		if oneSided {
-			visit(s.alone(&runs[i]))
+			visit(alone(r))
 			continue
 		}
-		for j := range runs {
-			if side(runs[i]) == run.End && side(runs[j]) == run.Start {
-				visit(s.pair(&runs[j], &runs[i]))
+		for _, other := range runs {
+			if r.Side == run.End && other.Side == run.Start {
+				visit(pairOf(other, r))
 			}
 		}
 	}
 }
 
-func (s *sideScan) alone(r *sideRun) Pair {
-	its := s.standings[r.standing]
+func alone(r sideRun) Pair {
 	pair := Pair{
-		Experiment: its.Experiment,
-		Subject:    s.subjectOf(r),
-		Comparison: cmp.Or(notRun(its, its), its.filed, "unknown"),
-		Selected:   its.selected,
+		Experiment: r.Experiment,
+		Subject:    r.subject,
+		Comparison: cmp.Or(notRun(r.standing, r.standing), r.filed, "unknown"),
+		Selected:   r.selected,
 	}
-	if its.Side == run.Start {
-		pair.Start = Seq(r.seq)
+	if r.Side == run.Start {
+		pair.Start = r.seq
 	} else {
-		pair.End = Seq(r.seq)
+		pair.End = r.seq
 	}
 	return pair
 }
 
-func (s *sideScan) pair(start, end *sideRun) Pair {
-	subject := s.subjectOf(end)
-	if subject.Version == "" {
-		subject.Version = s.subjectOf(start).Version
-	}
-	before := s.standings[start.standing]
-	after := s.standings[end.standing]
+func pairOf(start, end sideRun) Pair {
 	return Pair{
-		Experiment:       after.Experiment,
-		Subject:          subject,
-		Start:            Seq(start.seq),
-		End:              Seq(end.seq),
-		Comparison:       cmp.Or(notRun(before, after), compareRuns(before, after)),
+		Experiment:       end.Experiment,
+		Subject:          crate.Package{Name: end.subject.Name, Version: cmp.Or(end.subject.Version, start.subject.Version)},
+		Start:            start.seq,
+		End:              end.seq,
+		Comparison:       cmp.Or(notRun(start.standing, end.standing), compareRuns(start.standing, end.standing)),
 		DifferentReasons: start.signature != 0 && end.signature != 0 && start.signature != end.signature,
-		Selected:         after.selected,
+		Selected:         end.selected,
 	}
 }
 

@@ -1,10 +1,8 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"strings"
 
 	"depgraph/graph"
 	"depgraph/internal/crate"
@@ -61,126 +59,44 @@ type graphScan struct {
 	texts        map[string]string
 	repositories map[int64]string           // by seq
 	implicated   map[int64][]run.Implicated // likewise
-	last         run.Run                    // the second run of a pair repeats much of the first
 }
-
-// listScan reads the runs' packages, and holds those of the last.
-type listScan struct {
-	stored [run.PhaseCount][]byte
-	ids    [run.PhaseCount][]PackageID
-}
-
-const (
-	scannedNumbers = `r.seq, r.setting, r.id, r.lockfile, r.progress, r.fitting_lockfiles, r.size`
-	// The diagnosis is what many failures share. It is one column, which a pass leaves empty.
-	scannedTexts = `r.subject, r.subject_version,
-	iif(r.outcome = 'pass', NULL, concat(r.outcome, char(31), r.reported, char(31), r.failed_step, char(31), r.kind,
-		char(31), r.cause, char(31), r.label, char(31), r.signature)),
-	iif(r.outcome = 'pass', NULL, r.failed_tests ->> 0), r.place, ` + phaseColumns
-)
-
-// The places of those columns in a bulkRow.
-const (
-	seqAt = iota
-	settingAt
-	idAt
-	lockfileAt
-	progressAt
-	fittingAt
-	sizeAt
-	scannedNumberCount
-)
-
-const (
-	subjectAt = iota
-	versionAt
-	diagnosisAt
-	firstTestAt
-	placeAt
-	listsAt
-)
-
-const unitSeparator = "\x1f"
 
 func (s *graphScan) addRuns(ctx context.Context, builder *graph.Builder) error {
-	query := bulkQuery{
-		sql:     "SELECT " + scannedNumbers + ", " + scannedTexts + " FROM run r WHERE " + s.filter.sql(),
-		numbers: scannedNumberCount,
-		texts:   listsAt + int(run.PhaseCount),
+	query := `SELECT r.seq, r.setting, r.id, r.subject, r.subject_version,
+			r.lockfile, r.fitting_lockfiles, r.progress, r.size, r.outcome, r.reported,
+			r.failed_step, r.kind, r.cause, r.label, r.signature, r.place, r.failed_tests ->> 0, ` + phaseColumns + `
+		FROM run r WHERE ` + s.filter.sql()
+	var seq, setting int64
+	var packages [run.PhaseCount][]PackageID
+	r := &run.Run{FailedTests: make([]string, 1)} // the graph keeps only the first
+	f := &r.Failure
+	into := []any{
+		&seq, &setting, orZero(&r.ID), orEmpty(&r.Subject.Name), orEmpty(&r.Subject.Version),
+		orZero(&r.Lockfile), orZero(&r.FittingLockfiles), orZero(&r.Progress), orZero(&r.Log.Size),
+		orEmpty(&r.Outcome), orEmpty(&r.Reported),
+		orEmpty(&f.Step), orEmpty(&f.Kind), orEmpty(&f.Cause), orEmpty(&f.Label), orEmpty(&f.Signature),
+		orEmpty(&f.Place), orEmpty(&r.FailedTests[0]),
 	}
-	addRun := func(row bulkRow) {
-		s.readRun(row)
-		builder.AddRun(&s.last)
+	for phase := range packages {
+		into = append(into, (*idList)(&packages[phase]))
 	}
-	var lists listScan
-	addPackages := func(row bulkRow) {
-		lists.read(row.texts[listsAt:])
-		builder.AddPackages(&lists.ids)
-	}
-	// Each takes about as long as the fetching. One visitor for both takes 0.5 s more at a million runs.
-	return s.db.eachInBulk(ctx, query, addRun, addPackages)
-}
-
-func (s *graphScan) readRun(row bulkRow) {
-	r := &s.last
-	r.ID = run.ID(row.numbers[idAt])
-	setText(&r.Subject.Name, row.texts[subjectAt])
-	setText(&r.Subject.Version, row.texts[versionAt])
-	r.Setting = *s.filter.Settings[row.numbers[settingAt]]
-	r.Repository = s.repositories[row.numbers[seqAt]]
-	r.Log.Size = int(row.numbers[sizeAt])
-	r.Progress = run.Progress(row.numbers[progressAt])
-	r.Lockfile = run.LockfileID(row.numbers[lockfileAt])
-	r.FittingLockfiles = int(row.numbers[fittingAt])
-	if len(row.texts[diagnosisAt]) == 0 {
-		r.Outcome = run.Pass // the builder then reads nothing of the failure
-		return
-	}
-	parts := strings.SplitN(s.share(row.texts[diagnosisAt]), unitSeparator, 7)
-	r.Outcome = run.Outcome(parts[0])
-	r.Reported = run.Result(parts[1])
-	r.FailedTests = append(r.FailedTests[:0], s.share(row.texts[firstTestAt]))
-	r.Failure = run.Failure{
-		Step: run.Step(parts[2]), Kind: run.Kind(parts[3]), Cause: run.Cause(parts[4]), Label: parts[5],
-		Signature: parts[6], Place: s.share(row.texts[placeAt]), Implicated: s.implicated[row.numbers[seqAt]],
-	}
-}
-
-// setText allocates only for a text that has changed.
-func setText(into *string, text []byte) {
-	if *into != string(text) {
-		*into = string(text)
-	}
-}
-
-func (s *listScan) read(lists [][]byte) {
-	for phase, list := range lists {
-		if !bytes.Equal(list, s.stored[phase]) {
-			s.stored[phase] = append(s.stored[phase][:0], list...)
-			s.ids[phase] = appendIDs(s.ids[phase][:0], list)
-		}
-	}
-}
-
-// appendIDs parses a JSON array of package ids, as idList does a string.
-func appendIDs(ids []PackageID, list []byte) []PackageID {
-	var id PackageID
-	for _, char := range bytes.TrimPrefix(list, []byte("[")) {
-		if digit := char - '0'; digit < 10 {
-			id = id*10 + PackageID(digit)
-		} else {
-			ids, id = append(ids, id), 0
-		}
-	}
-	return ids
+	return s.db.each(ctx, query, nil, into, func() error {
+		r.Setting = *s.filter.Settings[setting]
+		r.Repository = s.repositories[seq]
+		f.Signature = s.share(f.Signature)
+		f.Implicated = s.implicated[seq]
+		builder.AddRun(r)
+		builder.AddPackages(&packages)
+		return nil
+	})
 }
 
 // share returns the one copy that is kept of a text which repeats.
-func (s *graphScan) share(text []byte) string {
-	kept, known := s.texts[string(text)]
+func (s *graphScan) share(text string) string {
+	kept, known := s.texts[text]
 	if !known {
-		kept = string(text)
-		s.texts[kept] = kept
+		kept = text
+		s.texts[text] = text
 	}
 	return kept
 }
@@ -188,7 +104,7 @@ func (s *graphScan) share(text []byte) string {
 func (s *graphScan) readRepositories(ctx context.Context) error {
 	s.repositories = map[int64]string{}
 	var seq int64
-	var repository []byte
+	var repository string
 	query := "SELECT seq, repository FROM provenance WHERE repository IS NOT NULL"
 	return s.db.each(ctx, query, nil, []any{&seq, &repository}, func() error {
 		s.repositories[seq] = s.share(repository)
@@ -198,18 +114,14 @@ func (s *graphScan) readRepositories(ctx context.Context) error {
 
 func (s *graphScan) readImplicated(ctx context.Context, packages []crate.Package) error {
 	s.implicated = map[int64][]run.Implicated{}
-	query := bulkQuery{
-		sql: `SELECT seq, package, concat(role, char(31), kind, char(31), cause, char(31), signature)
-			FROM pointer ORDER BY seq, position`,
-		numbers: 2,
-		texts:   1,
-	}
-	return s.db.eachInBulk(ctx, query, func(row bulkRow) {
-		seq, id := row.numbers[0], row.numbers[1]
-		parts := strings.SplitN(s.share(row.texts[0]), unitSeparator, 4)
-		s.implicated[seq] = append(s.implicated[seq], run.Implicated{
-			Package: packages[id], Role: run.Role(parts[0]), Kind: run.Kind(parts[1]), Cause: run.Cause(parts[2]),
-			Signature: parts[3],
-		})
+	var seq, id int64
+	var i run.Implicated
+	query := "SELECT seq, package, role, kind, cause, signature FROM pointer ORDER BY seq, position"
+	into := []any{&seq, &id, orEmpty(&i.Role), orEmpty(&i.Kind), orEmpty(&i.Cause), &i.Signature}
+	return s.db.each(ctx, query, nil, into, func() error {
+		i.Package = packages[id]
+		i.Signature = s.share(i.Signature)
+		s.implicated[seq] = append(s.implicated[seq], i)
+		return nil
 	})
 }

@@ -278,9 +278,4 @@ func TestWritesBindEveryKindOfValueAndExplainTheirErrors(t *testing.T) {
 	if err := w.do(t.Context(), "INSERT INTO kinds VALUES (?)", true); errorCode(err) != sqlite3.SQLITE_CONSTRAINT {
 		t.Errorf("a repeated value gives %v", err)
 	}
-	for _, args := range [][]any{{}, {1.5}} {
-		if w.do(t.Context(), "INSERT INTO kinds VALUES (?)", args...) == nil {
-			t.Errorf("%v was bound", args)
-		}
-	}
 }

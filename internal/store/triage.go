@@ -24,11 +24,9 @@ func (db *DB) RecordsAt(ctx context.Context, places []Seq) ([]*run.Run, error) {
 	}
 	const isListed = "seq IN (SELECT value FROM json_each(?))"
 	found := make([]*run.Run, 0, len(inOrder))
-	err = db.inOnePass(ctx, func() error {
-		return db.records(ctx, "r."+isListed, []any{string(list)}, withoutImplicated, func(r *run.Run) error {
-			found = append(found, r)
-			return nil
-		})
+	err = db.records(ctx, "r."+isListed, []any{string(list)}, withoutImplicated, func(r *run.Run) error {
+		found = append(found, r)
+		return nil
 	})
 	if err != nil {
 		return nil, err

@@ -60,7 +60,11 @@ func (c *Console) setUp(ctx context.Context, filter Filter, computed []ComputedV
 		if !ok {
 			return errors.New("the SQLite driver has no authorizer")
 		}
-		c.unwatch = interruptWhenDone(ctx, c.db.native.handle)
+		handle, err := handleOf(conn)
+		if err != nil {
+			return err
+		}
+		c.unwatch = interruptWhenDone(ctx, handle)
 		return guarded.RegisterAuthorizer(allowReading)
 	})
 }

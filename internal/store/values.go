@@ -20,9 +20,9 @@ func (t nullText[T]) Scan(value any) error {
 }
 
 // number scans a nullable column into an integer type, with NULL as 0.
-type number[T ~int | ~int64] struct{ into *T }
+type number[T ~int | ~int64 | ~uint8] struct{ into *T }
 
-func orZero[T ~int | ~int64](into *T) number[T] { return number[T]{into} }
+func orZero[T ~int | ~int64 | ~uint8](into *T) number[T] { return number[T]{into} }
 
 func (n number[T]) Scan(value any) error {
 	i, _ := value.(int64)
@@ -51,7 +51,7 @@ func (l *jsonList[T]) Scan(value any) error {
 }
 
 // orNull binds "" and 0 as NULL.
-func orNull[T ~string | ~int64](value T) any {
+func orNull[T ~string | ~int | ~int64](value T) any {
 	var zero T
 	if value == zero {
 		return nil

@@ -45,7 +45,7 @@ type Writer struct {
 
 	// Scratch space, to spare each run its allocations.
 	lists  [run.PhaseCount][]PackageID
-	args   []argument
+	args   []any
 	buffer []byte
 }
 
