@@ -94,6 +94,7 @@ linters:
           files: ["**/internal/lockmatch/**", "**/graph/*.go", "**/internal/triage/**", "**/internal/history/**", "!$test"]
           list-mode: lax
           allow:
+            - depgraph/graph$
             - depgraph/query/answer$
             - depgraph/internal/crate$
             - depgraph/internal/plural$

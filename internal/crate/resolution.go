@@ -57,6 +57,7 @@ func (r *Resolution) Roots(subject Package) []int {
 }
 
 // Reach returns the roots and what they depend on, nearest first.
+// Ingest calls it for every lockfile that may be a run's, and gonum's walk takes longer than parsing the file does.
 func (r *Resolution) Reach(roots []int) []int {
 	seen := make([]bool, len(r.Nodes))
 	for _, root := range roots {

@@ -3,6 +3,7 @@ package history
 import (
 	"slices"
 
+	"depgraph/graph"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
 	"depgraph/query/answer"
@@ -16,28 +17,31 @@ func (q *inquiry) weighEdges() bool {
 		return false
 	}
 	bad := q.compared[0].first()
-	var queue []crate.Package
-	for _, name := range q.failing {
-		queue = append(queue, failedPackage(bad.Run, name).Package)
-	}
-	// Edges come from other lockfiles too, so they are followed by name, to the versions that this run had.
 	held := map[string][]crate.Package{}
 	for _, r := range bad.versions {
 		p := q.project.slots.packages[r]
 		held[p.Name] = append(held[p.Name], p)
 	}
+	// Edges come from other lockfiles too, so they are also followed by name, to the versions that this run had.
+	needs := func(p crate.Package) (all []crate.Package) {
+		for _, needed := range q.options.Needs(p) {
+			all = append(append(all, needed), held[needed.Name]...)
+		}
+		return all
+	}
+	var failing []crate.Package
+	for _, name := range q.failing {
+		failing = append(failing, failedPackage(bad.Run, name).Package)
+	}
 	below := map[string]bool{}
 	complete := bad.HasWholeLockfile() // otherwise a package without edges may only be one whose edges are unknown
-	for i := 0; i < len(queue); i++ {
-		needs := q.options.Needs(queue[i])
-		if len(needs) == 0 && bad.cameAfterLockfile(queue[i]) {
+	for _, p := range graph.Reachable(failing, needs) {
+		direct := q.options.Needs(p)
+		if len(direct) == 0 && bad.cameAfterLockfile(p) {
 			complete = false
 		}
-		for _, needed := range needs {
-			if !below[needed.Name] {
-				below[needed.Name] = true
-				queue = append(append(queue, needed), held[needed.Name]...)
-			}
+		for _, needed := range direct {
+			below[needed.Name] = true
 		}
 	}
 	for _, b := range q.bumps {
