@@ -1,0 +1,111 @@
+package graph
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/graph/simple"
+	"gonum.org/v1/gonum/graph/topo"
+
+	"depgraph/internal/crate"
+)
+
+// Families are the crates whose versions move together, such as wgpu, wgpu-core and naga. The key is a crate's name,
+// and a crate that moves alone has none.
+type Families map[string]Member
+
+// Member is a crate's place in its family.
+type Member struct {
+	Family string   // the name of its foremost crate
+	Lines  []string // the release lines on which this crate was in step with another of the family
+}
+
+// Name returns the name of a crate's family, or the crate's own if it moves alone.
+func (f Families) Name(name string) string { return cmp.Or(f[name].Family, name) }
+
+// Others returns the other crates of a crate's family, in order of name.
+// Given release lines, it returns only those that were in step with it on one of them.
+func (f Families) Others(name string, lines ...string) []string {
+	var others []string
+	for other, member := range f {
+		bothOn := func(line string) bool {
+			return slices.Contains(member.Lines, line) && slices.Contains(f[name].Lines, line)
+		}
+		if other != name && member.Family == f[name].Family && (len(lines) == 0 || slices.ContainsFunc(lines, bothOn)) {
+			others = append(others, other)
+		}
+	}
+	slices.Sort(others)
+	return others
+}
+
+// Line is a release line of a crate or of a family: the versions that Cargo takes as compatible.
+type Line struct{ Name, Line string }
+
+func lineOf(p crate.Package) Line { return Line{Name: p.Name, Line: crate.ReleaseLine(p.Version)} }
+
+// LineOf returns the line of its family that a package is on. A package from before its crate
+// joined the family is on a line of its own crate. Two packages that have the same line move together.
+func (f Families) LineOf(p crate.Package) Line {
+	line := lineOf(p)
+	if member := f[p.Name]; slices.Contains(member.Lines, line.Line) {
+		line.Name = member.Family
+	}
+	return line
+}
+
+// Families finds the families from the versions that runs have side by side. It needs no edges.
+//
+// A crate follows another if most of its runs that have the other have it on the same line, for its last three release
+// lines. Of two that are named alike, the very same version will do too. Two crates are in step if each follows the
+// other. If they are named alike, one way is enough, unless all that they share is one version such as 0.1.0.
+func (g *Graph) Families() Families {
+	steps := newStepFinder(g)
+	follows := map[[2]crateID]streak{}
+	for id := range crateID(len(steps.crates)) {
+		for other, shared := range steps.followedBy(id) {
+			follows[[2]crateID{id, other}] = shared
+		}
+	}
+
+	inStep := simple.NewUndirectedGraph()
+	lines := map[crateID][]string{}
+	for pair, shared := range follows {
+		a, b := pair[0], pair[1]
+		_, mutual := follows[[2]crateID{b, a}]
+		if mutual || steps.namedAlike(a, b) && (len(shared.lines) > 1 || shared.patched) {
+			inStep.SetEdge(simple.Edge{F: simple.Node(a), T: simple.Node(b)})
+			lines[a] = append(lines[a], shared.lines...)
+			lines[b] = append(lines[b], shared.lines...)
+		}
+	}
+
+	families := Families{}
+	for _, component := range topo.ConnectedComponents(inStep) {
+		members := map[string]crateID{}
+		for _, node := range component {
+			members[steps.crates[node.ID()].name] = crateID(node.ID())
+		}
+		family := foremost(slices.Sorted(maps.Keys(members)))
+		for name, id := range members {
+			slices.Sort(lines[id])
+			families[name] = Member{Family: family, Lines: slices.Compact(lines[id])}
+		}
+	}
+	return families
+}
+
+// foremost returns the name that most of the others begin with, and of several the shortest.
+func foremost(names []string) string {
+	begins := map[string]int{}
+	for _, name := range names {
+		for _, other := range names {
+			if strings.HasPrefix(other, name) {
+				begins[name]++
+			}
+		}
+	}
+	return slices.MinFunc(names, func(a, b string) int { return cmp.Or(begins[b]-begins[a], len(a)-len(b)) })
+}
