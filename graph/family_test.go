@@ -95,7 +95,7 @@ func TestFamiliesDoNotDependOnTheOrderOfRuns(t *testing.T) {
 	for id := range 300 {
 		var packages strings.Builder
 		for family := range 30 { // each agrees in about as many runs as it takes, so that the sample decides
-			fmt.Fprintf(&packages, " f%d@1.0.0 f%d-core@1.0.%d", family, family, random.IntN(10)/9)
+			fmt.Fprintf(&packages, " f%d@1.0.1 f%d-core@1.0.%d", family, family, 1+random.IntN(10)/9)
 		}
 		runs = append(runs, compiling(id, packages.String()))
 	}
