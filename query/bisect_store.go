@@ -52,10 +52,10 @@ func hasRunsOf(ctx context.Context, database string, f *lockfile.File) bool {
 	return has
 }
 
-func proofsToStore(result search.Result) []store.Proof {
-	var all []store.Proof
+func proofsToStore(result search.Result) []answer.PackageProof {
+	var all []answer.PackageProof
 	for _, c := range result.Culprits {
-		all = append(all, store.Proof{
+		all = append(all, answer.PackageProof{
 			Name:      c.Package.Name,
 			Version:   c.Package.WithCommit().Version,
 			Result:    answer.Proven,
@@ -68,7 +68,7 @@ func proofsToStore(result search.Result) []store.Proof {
 		})
 	}
 	for _, id := range result.Cleared {
-		all = append(all, store.Proof{
+		all = append(all, answer.PackageProof{
 			Name:      id.Name,
 			Version:   id.WithCommit().Version,
 			Result:    answer.Refuted,

@@ -47,7 +47,7 @@ func checkPackages(t *testing.T, scope query.Scope, packages ...string) (flagged
 }
 
 // addRebuild stores the outcome of one question, which a later day's replaces.
-func addRebuild(t *testing.T, scope query.Scope, question run.ID, day int, verdict string, proofs ...store.Proof) {
+func addRebuild(t *testing.T, scope query.Scope, question run.ID, day int, verdict string, proofs ...answer.PackageProof) {
 	t.Helper()
 	writer, err := store.Create(t.Context(), scope.Database)
 	testkit.Must(t, err)
@@ -82,8 +82,8 @@ func TestCheckFlagsAVictimOnlyBesideItsTrigger(t *testing.T) {
 func TestCheckFlagsAProofOnlyWhereItApplies(t *testing.T) {
 	scope := testkit.Ingest(t, ingest.Options{}, experimentSample)
 	addRebuild(t, scope, 1, 1, "proven",
-		store.Proof{Name: "trigger", Version: "1.0.0", Result: answer.Proven, Victims: []string{"victim"}},
-		store.Proof{Name: "half", Version: "1.0.0", Result: answer.Proven, With: []string{"other@2.0.0"}})
+		answer.PackageProof{Name: "trigger", Version: "1.0.0", Result: answer.Proven, Victims: []string{"victim"}},
+		answer.PackageProof{Name: "half", Version: "1.0.0", Result: answer.Proven, With: []string{"other@2.0.0"}})
 	for _, test := range []struct{ toolchain, packages, want string }{
 		{"", "trigger@1.0.0 half@1.0.0 other@2.1.0", ""},
 		{"", "trigger@1.0.0 victim@0.1.0 half@1.0.0 other@2.0.0", "half trigger"},
@@ -136,7 +136,7 @@ func TestProofsReachBlameTriageAndCheck(t *testing.T) {
 		{"nor does a later one that settled nothing", 2, 6, "", "", refuted},
 		{"a proof elsewhere outweighs it", 3, 1, answer.Proven, tickmarkError, proven},
 	} {
-		proof := store.Proof{Name: "tickmark", Version: "0.3.1", Result: step.result, Signature: step.signature}
+		proof := answer.PackageProof{Name: "tickmark", Version: "0.3.1", Result: step.result, Signature: step.signature}
 		if step.result == "" {
 			addRebuild(t, scope, step.question, step.day, "inconclusive")
 		} else {
@@ -161,7 +161,7 @@ func TestBlameOffersTheWayOutThatARebuildFound(t *testing.T) {
 		{tickmarkError, "0.2.9", "", "0.2.9 true"},
 		{tickmarkError, "0.2.9", "0.3.7", "0.3.7 true"},
 	} {
-		addRebuild(t, scope, 1, day+1, "proven", store.Proof{
+		addRebuild(t, scope, 1, day+1, "proven", answer.PackageProof{
 			Name: "tickmark", Version: "0.3.1", Result: answer.Proven,
 			Signature: step.signature, LastGood: step.lastGood, FixedIn: step.fixedIn,
 		})
@@ -185,9 +185,9 @@ func TestBlameNamesWhatOnlyARebuildPointedAt(t *testing.T) {
 	testkit.Must(t, err)
 	writer, err := store.Create(t.Context(), scope.Database)
 	testkit.Must(t, err)
-	proof := store.Proof{Name: "unseen", Version: "1.0.1", Result: answer.Proven, Signature: "test: it fails"}
+	proof := answer.PackageProof{Name: "unseen", Version: "1.0.1", Result: answer.Proven, Signature: "test: it fails"}
 	proof.LastGood = "1.0.0"
-	rebuild := store.Rebuild{ID: 1, Run: run.ID(id), Verdict: "proven", Proofs: []store.Proof{proof}}
+	rebuild := store.Rebuild{ID: 1, Run: run.ID(id), Verdict: "proven", Proofs: []answer.PackageProof{proof}}
 	testkit.Must(t, errors.Join(writer.AddRebuild(t.Context(), rebuild), writer.Commit(t.Context()), writer.Close()))
 
 	first := blame(t, scope).Findings[0]
@@ -211,8 +211,8 @@ func TestTheRebuildOfARunThatPassedExplainsNoFailure(t *testing.T) {
 	testkit.Must(t, err)
 	writer, err := store.Create(t.Context(), scope.Database)
 	testkit.Must(t, err)
-	proof := store.Proof{Name: "unseen", Version: "1.0.1", Result: answer.Proven, Signature: "test: it fails"}
-	rebuild := store.Rebuild{ID: 1, Run: run.ID(id), Verdict: "proven", Proofs: []store.Proof{proof}}
+	proof := answer.PackageProof{Name: "unseen", Version: "1.0.1", Result: answer.Proven, Signature: "test: it fails"}
+	rebuild := store.Rebuild{ID: 1, Run: run.ID(id), Verdict: "proven", Proofs: []answer.PackageProof{proof}}
 	testkit.Must(t, errors.Join(writer.AddRebuild(t.Context(), rebuild), writer.Commit(t.Context()), writer.Close()))
 
 	if after := testkit.SQL(t, scope, explanations); after != before {
@@ -233,7 +233,7 @@ func TestCheckFlagsATriggerOnlyBesideAVersionThatItBreaks(t *testing.T) {
 		scope = testkit.Ingest(t, ingest.Options{Database: scope.Database, Subject: name}, path)
 	}
 	addRebuild(t, scope, 1, 1, "proven",
-		store.Proof{Name: "trigger", Version: "1.0.0", Result: answer.Proven, Victims: []string{"victim@0.1.0"}})
+		answer.PackageProof{Name: "trigger", Version: "1.0.0", Result: answer.Proven, Victims: []string{"victim@0.1.0"}})
 	for packages, want := range map[string]string{
 		"bytekit@1.5.0 packkit@0.8.4": "bytekit packkit",
 		"bytekit@1.5.0 packkit@0.8.5": "",

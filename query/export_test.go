@@ -214,7 +214,7 @@ func addDecisions(t *testing.T, scope query.Scope) {
 	for i, id := range []run.ID{run.ID(failed), 0} {
 		testkit.Must(t, w.AddRebuild(t.Context(), store.Rebuild{
 			ID: run.ID(i + 1), FinishedAt: when, Subject: "app", Run: id, Verdict: "proven", Builds: 3,
-			Proofs: []store.Proof{{Name: "tickmark", Version: "0.3.1", Result: answer.Proven}},
+			Proofs: []answer.PackageProof{{Name: "tickmark", Version: "0.3.1", Result: answer.Proven}},
 		}))
 	}
 	testkit.Must(t, errors.Join(w.Commit(t.Context()), w.Close()))

@@ -106,8 +106,8 @@ func TestAProofSettlesABreak(t *testing.T) {
 	signature := historyOf(t, scope).Breaks[0].Signature
 	writer, err := store.Create(t.Context(), scope.Database)
 	testkit.Must(t, err)
-	proof := store.Proof{Name: "linescan", Version: "1.8.1", Result: answer.Proven, Signature: signature}
-	testkit.Must(t, writer.AddRebuild(t.Context(), store.Rebuild{ID: 1, Verdict: "proven", Proofs: []store.Proof{proof}}))
+	proof := answer.PackageProof{Name: "linescan", Version: "1.8.1", Result: answer.Proven, Signature: signature}
+	testkit.Must(t, writer.AddRebuild(t.Context(), store.Rebuild{ID: 1, Verdict: "proven", Proofs: []answer.PackageProof{proof}}))
 	testkit.Must(t, errors.Join(writer.Commit(t.Context()), writer.Close()))
 
 	b := historyOf(t, scope).Breaks[0]

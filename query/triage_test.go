@@ -30,7 +30,7 @@ func TestTriageTakesARebuildsWord(t *testing.T) {
 	groups := triageOf(t, scope).Groups
 	writer, err := store.Create(t.Context(), scope.Database)
 	testkit.Must(t, err)
-	rebuild := store.Rebuild{ID: 1, Verdict: "proven", Proofs: []store.Proof{
+	rebuild := store.Rebuild{ID: 1, Verdict: "proven", Proofs: []answer.PackageProof{
 		{Name: "tickmark", Version: "0.3.1", Result: answer.Refuted, Signature: groups[0].Signature},
 		{Name: "quillhash", Version: "2.0.0", Result: answer.Proven, Signature: groups[1].Signature, FixedIn: "2.0.1"},
 	}}

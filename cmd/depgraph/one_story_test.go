@@ -72,11 +72,11 @@ func TestEveryCommandNamesTheSameCause(t *testing.T) {
 }
 
 func proveCentsplit(t *testing.T, scope query.Scope) {
-	proof := store.Proof{
+	proof := answer.PackageProof{
 		Name: "centsplit", Version: "0.3.2", Result: answer.Proven, LastGood: "0.3.1",
 		Signature: "test: assertion `left == right` failed",
 	}
-	rebuild := store.Rebuild{ID: 1, Subject: "tallybook@0.4.0", Verdict: "proven", Proofs: []store.Proof{proof}}
+	rebuild := store.Rebuild{ID: 1, Subject: "tallybook@0.4.0", Verdict: "proven", Proofs: []answer.PackageProof{proof}}
 	writer, err := store.Create(t.Context(), scope.Database)
 	testkit.Must(t, err)
 	testkit.Must(t, errors.Join(writer.AddRebuild(t.Context(), rebuild), writer.Commit(t.Context()), writer.Close()))

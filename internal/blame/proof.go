@@ -1,6 +1,7 @@
 package blame
 
 import (
+	"cmp"
 	"slices"
 
 	"depgraph/internal/crate"
@@ -8,18 +9,35 @@ import (
 	"depgraph/query/answer"
 )
 
-// Proof is what one rebuild showed of one package, for one failure.
+// Proof is what one rebuild showed of one package, with what was rebuilt.
 type Proof struct {
-	crate.Package
-	Result    answer.Proof
-	Signature string // of the failure
-	Subject   string // the name of what was rebuilt
-	Run       run.ID // that was rebuilt; 0 for a project's own folder
+	answer.PackageProof
+	Subject string // the name of what was rebuilt
+	Run     run.ID // that was rebuilt; 0 for a project's own folder
+}
 
-	// These are for a package that was proven.
-	WayOut  string          // a version with which the rebuild passed
-	With    []crate.Package // must be there too
-	Victims []crate.Package // what it keeps from compiling
+func (p Proof) pkg() crate.Package { return crate.Package{Name: p.Name, Version: p.Version} }
+
+// Packages returns every package that the proof names.
+func (p Proof) Packages() []crate.Package {
+	return append(parsePackages(slices.Concat(p.With, p.Victims)), p.pkg())
+}
+
+// wayOut returns a version with which the rebuild passed, or "".
+func (p Proof) wayOut() string {
+	version := cmp.Or(p.MovedTo, p.FixedIn, p.LastGood)
+	if crate.IsCommit(version) {
+		return crate.JoinCommit(p.Version, version)
+	}
+	return version
+}
+
+func parsePackages(texts []string) []crate.Package {
+	packages := make([]crate.Package, len(texts))
+	for i, text := range texts {
+		packages[i] = crate.ParsePackage(text)
+	}
+	return packages
 }
 
 // proofs holds the proofs in order, and by package.
@@ -31,7 +49,7 @@ type proofs struct {
 func newProofs(all []Proof) proofs {
 	p := proofs{all: all, byPackage: map[crate.Package][]Proof{}}
 	for _, proof := range all {
-		p.byPackage[proof.Package] = append(p.byPackage[proof.Package], proof)
+		p.byPackage[proof.pkg()] = append(p.byPackage[proof.pkg()], proof)
 	}
 	return p
 }
@@ -96,7 +114,7 @@ func (c *corpus) runsReproducedBy(proof Proof) []runIndex {
 				if !c.Outcome(r).Failed() {
 					continue
 				}
-				failedAlike := c.Failure(r).Signature == proof.Signature && c.shows(u, c.ID(proof.Package))
+				failedAlike := c.Failure(r).Signature == proof.Signature && c.shows(u, c.ID(proof.pkg()))
 				if failedAlike || c.RunID(r) == proof.Run {
 					runs = append(runs, r)
 				}
@@ -108,7 +126,7 @@ func (c *corpus) runsReproducedBy(proof Proof) []runIndex {
 
 // isProvenBy reports whether a finding is about the package and the failure of a proof.
 func (c *corpus) isProvenBy(f *finding, proof Proof, reproduced []runIndex) bool {
-	id := c.ID(proof.Package)
+	id := c.ID(proof.pkg())
 	if f.crate != c.crateOf[id] || len(f.packages) > 0 && !slices.Contains(f.packages, id) {
 		return false
 	}
@@ -117,7 +135,7 @@ func (c *corpus) isProvenBy(f *finding, proof Proof, reproduced []runIndex) bool
 }
 
 func (c *corpus) newRebuiltFinding(proof Proof, runs []runIndex) *finding {
-	f := newFinding(answer.Rebuilding, c.crateOf[c.ID(proof.Package)], compiling)
+	f := newFinding(answer.Rebuilding, c.crateOf[c.ID(proof.pkg())], compiling)
 	f.Signature = proof.Signature
 	if len(runs) > 0 {
 		f.stage = stageOf(c.Failure(runs[0]).Step, c.Failure(runs[0]).Kind)
@@ -129,12 +147,12 @@ func (c *corpus) addProof(f *finding, proof Proof, runs []runIndex) {
 	f.Proof = new(answer.Proven)
 	f.InseparableFrom = nil // the rebuild has told them apart
 	f.runs = append(f.runs, runs...)
-	f.packages = sortedSet(append(f.packages, c.ID(proof.Package)))
-	for _, victim := range proof.Victims {
+	f.packages = sortedSet(append(f.packages, c.ID(proof.pkg())))
+	for _, victim := range parsePackages(proof.Victims) {
 		f.Victims = append(f.Victims, victim.Name)
 		f.partners = sortedSet(append(f.partners, c.ID(victim)))
 	}
-	for _, partner := range proof.With {
+	for _, partner := range parsePackages(proof.With) {
 		f.With = sortedSet(append(f.With, partner.Name))
 		f.partners = sortedSet(append(f.partners, c.ID(partner)))
 	}
@@ -152,8 +170,8 @@ func linkVictims(findings []*finding, trigger *finding, isVictim func(*finding) 
 // rebuiltWayOut returns the version with which the latest rebuild passed in a package's place, or "".
 func (p proofs) rebuiltWayOut(pkg crate.Package) string {
 	for _, proof := range slices.Backward(p.byPackage[pkg]) {
-		if proof.Result == answer.Proven && proof.WayOut != "" {
-			return proof.WayOut
+		if proof.Result == answer.Proven && proof.wayOut() != "" {
+			return proof.wayOut()
 		}
 	}
 	return ""

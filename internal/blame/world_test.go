@@ -111,9 +111,9 @@ func (w *world) nights(n int, packages string, changes ...change) {
 // rebuilt records a proof from rebuilding the latest run's project.
 func (w *world) rebuilt(result answer.Proof, pkg string) {
 	last := w.runs[len(w.runs)-1]
-	w.proofs = append(w.proofs, Proof{
-		Package: crate.ParsePackage(pkg), Result: result, Signature: last.Failure.Signature, Subject: last.Subject.Name,
-	})
+	p := crate.ParsePackage(pkg)
+	proof := answer.PackageProof{Name: p.Name, Version: p.Version, Result: result, Signature: last.Failure.Signature}
+	w.proofs = append(w.proofs, Proof{PackageProof: proof, Subject: last.Subject.Name})
 }
 
 // needs records edges such as "a@1.0.0>b@1.0.0".
@@ -229,7 +229,7 @@ func (w *world) graph() *graph.Graph {
 		builder.AddEdge(builder.ID(edge[0]), builder.ID(edge[1]), crate.FromLockfile)
 	}
 	for _, proof := range w.proofs {
-		for _, p := range slices.Concat(proof.With, proof.Victims, []crate.Package{proof.Package}) {
+		for _, p := range proof.Packages() {
 			builder.ID(p)
 		}
 	}

@@ -273,7 +273,7 @@ func TestProofsAndMarksAreShown(t *testing.T) {
 	rebuild := store.Rebuild{ID: 1, Verdict: "proven"}
 	for _, f := range blamed.Findings {
 		if result, rebuilt := results[f.Crate]; rebuilt {
-			proof := store.Proof{Name: f.Crate, Version: f.Versions[0], Result: result, Signature: f.Signature}
+			proof := answer.PackageProof{Name: f.Crate, Version: f.Versions[0], Result: result, Signature: f.Signature}
 			rebuild.Proofs = append(rebuild.Proofs, proof)
 		}
 	}

@@ -21,26 +21,13 @@ type Rebuild struct {
 	Verdict    string
 	Reason     string
 	Builds     int
-	Proofs     []Proof
-}
-
-// Proof is what a rebuild showed of one package, for one failure.
-type Proof struct {
-	Name      string       `json:"name"`                // of the crate
-	Version   string       `json:"version"`             // in the failing lockfile, with its commit if it is from git
-	Result    answer.Proof `json:"proof"`               // whether it causes the failure
-	Signature string       `json:"signature"`           // of the failure
-	LastGood  string       `json:"last_good,omitempty"` // the release before the fault, for a culprit
-	FirstBad  string       `json:"first_bad,omitempty"` // the release that brought it
-	FixedIn   string       `json:"fixed_in,omitempty"`  // the release that mends it
-	With      []string     `json:"with,omitempty"`      // packages that must be there too, as name@version
-	Victims   []string     `json:"victims,omitempty"`   // what it keeps from compiling, as name@version or name
+	Proofs     []answer.PackageProof
 }
 
 // AddRebuild stores an outcome, unless the database has a later one for the same question.
 // One that settled nothing never replaces one that did.
 func (w *Writer) AddRebuild(ctx context.Context, r Rebuild) error {
-	proofs, err := json.Marshal(append([]Proof{}, r.Proofs...))
+	proofs, err := json.Marshal(append([]answer.PackageProof{}, r.Proofs...))
 	if err != nil {
 		return err
 	}
