@@ -79,13 +79,7 @@ func (s suspicions) hintsOf(finding Finding) []search.Hint {
 		if !s.holds(finding.Crate, version) {
 			continue
 		}
-		hint := search.Hint{Crate: finding.Crate}
-		for _, clean := range finding.Clean {
-			if clean.For == version {
-				hint.Works = clean.Version
-			}
-		}
-		hints = append(hints, hint)
+		hints = append(hints, search.Hint{Crate: finding.Crate, Works: finding.WayOut(version)})
 	}
 	return hints
 }

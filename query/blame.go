@@ -21,14 +21,15 @@ type BlameOptions struct {
 
 // BlameResult is how versions go with failures, and which cause them.
 type BlameResult struct {
-	Runs      int         `json:"runs"`      // in the scope
-	Failed    int         `json:"failed"`    // leaving out failures of the infrastructure
-	Passed    int         `json:"passed"`    // leaving out results without a log
-	Tested    int         `json:"tested"`    // runs that got as far as running tests
-	Versions  []Version   `json:"versions"`  // of the crates asked about, else of the findings', in semver order
-	Findings  []Finding   `json:"findings"`  // ranked
-	Remainder []Remainder `json:"remainder"` // the failures that no finding explains, by cause
-	Notes     []string    `json:"notes"`     // what limits the answer
+	Runs      int             `json:"runs"`      // in the scope
+	Failed    int             `json:"failed"`    // leaving out failures of the infrastructure
+	Passed    int             `json:"passed"`    // leaving out results without a log
+	Tested    int             `json:"tested"`    // runs that got as far as running tests
+	Versions  []Version       `json:"versions"`  // of the crates asked about, else of the findings', in semver order
+	Findings  []Finding       `json:"findings"`  // ranked
+	Remainder []Remainder     `json:"remainder"` // the failures that no finding explains, by cause
+	Caveats   []answer.Caveat `json:"-"`         // what limits the answer
+	Notes     []string        `json:"notes"`     // the caveats in words
 	// Explanations has one for each failed run, in order of run.
 	Explanations []answer.Explanation `json:"-"`
 	Breaks       []answer.Break       `json:"-"` // in the projects' histories, as [History] gives them
@@ -94,7 +95,7 @@ func Blame(ctx context.Context, options BlameOptions) (*BlameResult, error) {
 		if err != nil {
 			return nil, err
 		}
-		result.Notes = selectionNotes(filter.Experiments(), known)
+		result.Caveats = selectionCaveats(filter.Experiments(), known)
 		if options.Subjects {
 			ids, _ := crate.Select(options.Crates, a.Packages) // answer has made the same selection
 			if err := result.readHurt(ctx, db, a.asked(ids), known); err != nil {
@@ -121,7 +122,7 @@ func (a *analysis) answer(crates []string) (*BlameResult, error) {
 	const fewProjects = 10
 	result := &BlameResult{
 		Runs: a.Totals.Compiled, Failed: a.Totals.Failed, Passed: a.Totals.Passed, Tested: a.Totals.Tested,
-		Versions: []Version{}, Findings: []Finding{}, Remainder: list(a.Remainder), Notes: []string{},
+		Versions: []Version{}, Findings: []Finding{}, Remainder: list(a.Remainder),
 		History: map[string][]string{}, Breaks: a.History.Breaks, FewSubjects: len(a.Projects) < fewProjects,
 		Explanations: a.Explanations,
 	}

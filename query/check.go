@@ -3,10 +3,8 @@ package query
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"depgraph/graph"
 	"depgraph/internal/advice"
@@ -30,7 +28,8 @@ type CheckResult struct {
 	Seen     int              `json:"seen"`     // those of them that some run is known to have had
 	Findings []answer.Warning `json:"findings"` // in the order of blame's
 	Damage   []string         `json:"damage"`   // parts of the lockfile that could not be read, and so were not checked
-	Notes    []string         `json:"notes"`    // what was not flagged and why, and what limits the evidence
+	Caveats  []answer.Caveat  `json:"-"`        // what was not flagged and why, and what limits the evidence
+	Notes    []string         `json:"notes"`    // the caveats in words
 }
 
 // largestMetadata is the limit on the output of `cargo metadata`, which is many times the size of its lockfile.
@@ -56,7 +55,7 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 		c := newChecker(lockfile.Resolution, a.Findings)
 		c.planner = advice.ForProject(options.Lockfile, lockfile.Resolution)
 		result := c.check(a)
-		result.Notes = append(result.Notes, selectionNotes(filter.Experiments(), known)...)
+		result.Caveats = append(result.Caveats, selectionCaveats(filter.Experiments(), known)...)
 		for _, damage := range lockfile.Damage {
 			result.Damage = append(result.Damage, damage.Error())
 		}
@@ -97,22 +96,22 @@ func newChecker(lockfile *crate.Resolution, findings []Finding) *checker {
 }
 
 func (c *checker) check(a *analysis) *CheckResult {
-	result := &CheckResult{Packages: len(c.nodes), Findings: []answer.Warning{}, Damage: []string{}, Notes: []string{}}
+	result := &CheckResult{Packages: len(c.nodes), Findings: []answer.Warning{}, Damage: []string{}}
 	for id, p := range a.Packages {
 		if v := a.Versions[id]; c.nodes[p] != 0 && v.Compiled+v.Unprinted+v.Implicated > 0 {
 			result.Seen++
 		}
 	}
 	warned := map[crate.Package]bool{}
-	excused := map[crate.Package]string{}
+	excused := map[crate.Package]answer.Caveat{}
 	for i := range c.findings {
 		f := &c.findings[i]
 		for _, p := range c.locked(f.Crate, f.Versions) {
 			if warned[p] || !isFirm(f) || !c.hasTheRest(f) {
 				continue
 			}
-			if excuse := c.excuse(f); excuse != "" {
-				excused[p] = excuse
+			if kind, others := c.excuse(f); kind != "" {
+				excused[p] = answer.Caveat{Kind: kind, About: p.Name, Version: p.Version, Others: others}
 				continue
 			}
 			warned[p] = true
@@ -121,7 +120,7 @@ func (c *checker) check(a *analysis) *CheckResult {
 	}
 	for _, p := range slices.SortedFunc(maps.Keys(excused), crate.Compare) {
 		if !warned[p] {
-			result.Notes = append(result.Notes, fmt.Sprintf("%s %s is not flagged: %s.", p.Name, p.Version, excused[p]))
+			result.Caveats = append(result.Caveats, excused[p])
 		}
 	}
 	return result
@@ -156,21 +155,21 @@ func (c *checker) hasTheRest(f *Finding) bool {
 	return len(f.Victims) == 0 || slices.ContainsFunc(f.Victims, func(name string) bool { return c.crates[name] })
 }
 
-// excuse says why a package that failed in the logs is no fault of this lockfile, or returns "".
-func (c *checker) excuse(f *Finding) string {
+// excuse says why a finding does not bear on this lockfile, and which other crates that is about. The kind is empty if it does.
+func (c *checker) excuse(f *Finding) (kind answer.CaveatKind, others []string) {
 	switch {
 	case f.Is(answer.Refuted):
-		return "it was suspected, and rebuilding has refuted that"
+		return answer.ClearedByRebuild, nil
 	case len(f.Victims) > 0 && !c.hasVictim(f):
-		return "it is seen to break only other versions of " + strings.Join(f.Victims, " and ")
-	case f.Proof != nil:
-		return ""
+		return answer.VictimNotLocked, f.Victims
+	case f.Is(answer.Proven):
+		return "", nil
 	case f.Cause == string(run.InEnvironment):
-		return "it failed only for something that the machine lacked, which yours may have"
+		return answer.NeedsOfMachine, nil
 	case f.Basis == answer.BrokenByAnother && !slices.ContainsFunc(f.BrokenBy, c.hasTrigger):
-		return "it fails only beside a version of " + strings.Join(f.BrokenBy, " or ") + " that is not locked here"
+		return answer.TriggerNotLocked, f.BrokenBy
 	}
-	return ""
+	return "", nil
 }
 
 // hasVictim reports whether the lockfile has a version that a trigger is seen to break.

@@ -12,6 +12,7 @@ import (
 	"depgraph/ingest"
 	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/lockfile"
+	"depgraph/internal/render"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 	"depgraph/internal/testkit"
@@ -43,7 +44,7 @@ func checkPackages(t *testing.T, scope query.Scope, packages ...string) (flagged
 		names = append(names, w.Crate)
 	}
 	slices.Sort(names)
-	return strings.Join(names, " "), strings.Join(result.Notes, " ")
+	return strings.Join(names, " "), strings.Join(render.Notes(result.Caveats), " ")
 }
 
 // addRebuild stores the outcome of one question, which a later day's replaces.

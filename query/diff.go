@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // DiffOptions names two runs, or two experiments.
@@ -14,24 +15,27 @@ type DiffOptions struct {
 
 // DiffResult is what changed from A to B. Runs have Packages, and experiments have Causes.
 type DiffResult struct {
-	Kind     string          `json:"kind"`     // "runs" or "experiments"
-	A        string          `json:"a"`        // as it was named
-	B        string          `json:"b"`        // as it was named
-	Runs     []Run           `json:"runs"`     // the two
-	Settings []SettingChange `json:"settings"` // what else differs between the runs
-	Packages []PackageChange `json:"packages"` // suspects first
-	Causes   []CauseChange   `json:"causes"`   // new ones first
-	Issues   []IssueChange   `json:"issues"`   // of experiments: by the change behind the regressions
-	Compared int             `json:"compared"` // of experiments: how many subjects both ran
-	Notes    []string        `json:"notes"`    // what the comparison may have missed
+	Kind     string                 `json:"kind"`     // "runs" or "experiments"
+	A        string                 `json:"a"`        // as it was named
+	B        string                 `json:"b"`        // as it was named
+	Runs     []Run                  `json:"runs"`     // the two
+	Settings []answer.SettingChange `json:"settings"` // what else differs between the runs
+	Packages []answer.PackageChange `json:"packages"` // suspects first
+	Causes   []answer.CauseChange   `json:"causes"`   // new ones first
+	Issues   []answer.IssueChange   `json:"issues"`   // of experiments: by the change behind the regressions
+	Compared int                    `json:"compared"` // of experiments: how many subjects both ran
+	Caveats  []answer.Caveat        `json:"-"`        // what the comparison may have missed
+	Notes    []string               `json:"notes"`    // the caveats in words
 }
 
 func newDiffResult(a, b string) *DiffResult {
 	return &DiffResult{
-		A: a, B: b, Runs: []Run{}, Settings: []SettingChange{}, Packages: []PackageChange{},
-		Causes: []CauseChange{}, Issues: []IssueChange{}, Notes: []string{},
+		A: a, B: b, Runs: []Run{}, Settings: []answer.SettingChange{}, Packages: []answer.PackageChange{},
+		Causes: []answer.CauseChange{}, Issues: []answer.IssueChange{},
 	}
 }
+
+func (d *DiffResult) addCaveat(c answer.Caveat) { d.Caveats = append(d.Caveats, c) }
 
 // Diff compares two experiments when A or B is the name of one, or each the start of one, and else two runs.
 func Diff(ctx context.Context, options DiffOptions) (*DiffResult, error) {

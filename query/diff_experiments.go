@@ -8,39 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"depgraph/internal/plural"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 	"depgraph/internal/triage"
 	"depgraph/query/answer"
 )
 
-// CauseChange is a root cause in two experiments. It counts only subjects that both ran.
-type CauseChange struct {
-	Change    string  `json:"change"`    // new, grown, shrunk, gone or same
-	Root      *string `json:"root"`      // name@version; nil where no package is at fault
-	Cause     string  `json:"cause"`     // where the failure surfaces, as in the view `runs`
-	Signature string  `json:"signature"` // of its commonest error
-	Before    int     `json:"before"`    // subjects in A
-	After     int     `json:"after"`     // subjects in B
-}
-
-// IssueChange is an issue in two experiments.
-type IssueChange struct {
-	// Change is new, grown, shrunk, gone or same, among the subjects that both ran.
-	// It is only-in-a or only-in-b when the other experiment ran none of the issue's subjects.
-	Change string         `json:"change"`
-	ID     answer.IssueID `json:"id"`     // as in triage
-	Title  string         `json:"title"`  // as in triage
-	Mark   *answer.Mark   `json:"mark"`   // nil until it is marked
-	Before int            `json:"before"` // subjects in A that B ran too
-	After  int            `json:"after"`  // subjects in B that A ran too
-	// Uncompared counts its subjects that only one of the two ran.
-	Uncompared int `json:"uncompared"`
-}
-
 // sizeChanges is the order in which changes are listed.
-var sizeChanges = []string{"new", "grown", "shrunk", "gone", "same", "only-in-b", "only-in-a"}
+var sizeChanges = []answer.Trend{answer.New, answer.Grown, answer.Shrunk, answer.Gone, answer.Same, answer.OnlyInB, answer.OnlyInA}
 
 // compareExperiments reports whether the options name experiments, and if so fills in the result.
 func (d *DiffResult) compareExperiments(ctx context.Context, options DiffOptions) (bool, error) {
@@ -123,17 +98,16 @@ func (d *DiffResult) describeChanges(t *triager, sides [2]diffSide) {
 	d.Issues = t.issueChanges(sides, common)
 
 	for i, side := range sides {
-		for _, note := range side.notes() {
-			d.Notes = append(d.Notes, side.name+": "+note)
+		for _, caveat := range side.caveats() {
+			caveat.Experiment = side.name
+			d.addCaveat(caveat)
 		}
 		uncompared := 0
 		for _, group := range side.groups {
 			uncompared += len(group.FailedRuns) - countCompared(group.FailedRuns, common)
 		}
 		if uncompared > 0 {
-			d.Notes = append(d.Notes, fmt.Sprintf("Not compared: %s of %s. %s did not run them, or with no result "+
-				"that tells: a spurious failure, or one on its start side too.",
-				plural.Count(uncompared, "regression"), side.name, sides[1-i].name))
+			d.addCaveat(answer.Caveat{Kind: answer.NotCompared, About: side.name, Count: uncompared, Others: []string{sides[1-i].name}})
 		}
 	}
 }
@@ -147,7 +121,7 @@ func countCompared(runs []*run.Run, common triage.Common) (count int) {
 	return count
 }
 
-func causeChanges(sides [2]diffSide, common triage.Common) []CauseChange {
+func causeChanges(sides [2]diffSide, common triage.Common) []answer.CauseChange {
 	sizes := map[triage.GroupKey][2]int{}
 	latest := map[triage.GroupKey]*triage.Group{}
 	for i, side := range sides {
@@ -160,9 +134,9 @@ func causeChanges(sides [2]diffSide, common triage.Common) []CauseChange {
 			}
 		}
 	}
-	changes := []CauseChange{}
+	changes := []answer.CauseChange{}
 	for _, key := range slices.Sorted(maps.Keys(sizes)) {
-		changes = append(changes, CauseChange{
+		changes = append(changes, answer.CauseChange{
 			Change:    changeInSize(sizes[key][0], sizes[key][1]),
 			Root:      latest[key].Root,
 			Cause:     latest[key].Cause,
@@ -171,14 +145,14 @@ func causeChanges(sides [2]diffSide, common triage.Common) []CauseChange {
 			After:     sizes[key][1],
 		})
 	}
-	slices.SortStableFunc(changes, func(a, b CauseChange) int {
+	slices.SortStableFunc(changes, func(a, b answer.CauseChange) int {
 		return cmp.Or(compareChanges(a.Change, b.Change), b.After-a.After, b.Before-a.Before)
 	})
 	return changes
 }
 
-func (t *triager) issueChanges(sides [2]diffSide, common triage.Common) []IssueChange {
-	byID := map[answer.IssueID]IssueChange{}
+func (t *triager) issueChanges(sides [2]diffSide, common triage.Common) []answer.IssueChange {
+	byID := map[answer.IssueID]answer.IssueChange{}
 	for i, side := range sides {
 		for _, issue := range side.issues {
 			change := byID[issue.ID]
@@ -189,10 +163,10 @@ func (t *triager) issueChanges(sides [2]diffSide, common triage.Common) []IssueC
 			change.Uncompared += len(issue.Members) - compared
 			if i == 0 {
 				change.Before = compared
-				change.Change = "only-in-a"
+				change.Change = answer.OnlyInA
 			} else {
 				change.After = compared
-				change.Change = "only-in-b"
+				change.Change = answer.OnlyInB
 			}
 			if change.Before+change.After > 0 {
 				change.Change = changeInSize(change.Before, change.After)
@@ -200,26 +174,26 @@ func (t *triager) issueChanges(sides [2]diffSide, common triage.Common) []IssueC
 			byID[issue.ID] = change
 		}
 	}
-	return list(slices.SortedFunc(maps.Values(byID), func(a, b IssueChange) int {
+	return list(slices.SortedFunc(maps.Values(byID), func(a, b answer.IssueChange) int {
 		bySize := cmp.Or(b.After-a.After, b.Before-a.Before, b.Uncompared-a.Uncompared)
 		return cmp.Or(compareChanges(a.Change, b.Change), bySize, cmp.Compare(a.ID, b.ID))
 	}))
 }
 
-func compareChanges(a, b string) int {
+func compareChanges(a, b answer.Trend) int {
 	return slices.Index(sizeChanges, a) - slices.Index(sizeChanges, b)
 }
 
-func changeInSize(before, after int) string {
+func changeInSize(before, after int) answer.Trend {
 	switch {
 	case before == 0:
-		return "new"
+		return answer.New
 	case after == 0:
-		return "gone"
+		return answer.Gone
 	case after > before:
-		return "grown"
+		return answer.Grown
 	case after < before:
-		return "shrunk"
+		return answer.Shrunk
 	}
-	return "same"
+	return answer.Same
 }

@@ -8,6 +8,7 @@ import (
 
 	"depgraph/internal/run"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // DiffSide is one side of [DiffFiles].
@@ -38,7 +39,7 @@ func DiffFiles(ctx context.Context, a, b DiffSide, job string) (*DiffResult, err
 		good := slices.IndexFunc(before, func(r *run.Run) bool { return r.Job == bad.Job })
 		onlyPair := len(before) == 1 || len(after) == 1
 		if good >= 0 && (onlyPair || before[good].Outcome == run.Pass && bad.Outcome.Failed()) {
-			result.Notes = append(result.Notes, fmt.Sprintf("This is the job %q; --job chooses another.", bad.Job))
+			result.addCaveat(answer.Caveat{Kind: answer.JobChosen, About: bad.Job})
 			result.compareRuns(before[good], bad, nil)
 			return result, nil
 		}

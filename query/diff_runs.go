@@ -3,43 +3,17 @@ package query
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
-// PackageChange is a crate whose versions differ between two runs.
-type PackageChange struct {
-	Crate string `json:"crate"` // its name
-	// Change is changed, added or dropped. Where a run's list is incomplete it is
-	// only-printed-in-a or only-printed-in-b, since the other may have had it cached.
-	Change  string   `json:"change"`
-	From    []string `json:"from"`    // the versions that only A has
-	To      []string `json:"to"`      // the versions that only B has
-	Suspect bool     `json:"suspect"` // one of the two failures points at it, or blame has a finding on it
-}
-
-// SettingChange is something besides the packages that both runs state, and that differs.
-type SettingChange struct {
-	What string `json:"what"` // commit, rustc or runner
-	From string `json:"from"` // in A
-	To   string `json:"to"`   // in B
-}
-
-// The kinds of PackageChange.
-const (
-	changeChanged = "changed"
-	changeAdded   = "added"
-	changeDropped = "dropped"
-	changeOnlyInB = "only-printed-in-b"
-	changeOnlyInA = "only-printed-in-a"
-)
-
-var changeOrder = []string{changeChanged, changeAdded, changeDropped, changeOnlyInB, changeOnlyInA}
+// changeOrder is the order in which changes are listed.
+var changeOrder = []answer.VersionChange{answer.VersionChanged, answer.CrateAdded, answer.CrateDropped, answer.OnlyPrintedInB, answer.OnlyPrintedInA}
 
 func (d *DiffResult) compareStoredRuns(ctx context.Context, db *store.DB, filter store.Filter) error {
 	a, err := db.FindRun(ctx, filter, d.A, store.WithPackages)
@@ -69,7 +43,7 @@ func (d *DiffResult) compareRuns(a, b *run.Run, findings []Finding) {
 	names := maps.Clone(before.versions)
 	maps.Copy(names, after.versions)
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		c := PackageChange{
+		c := answer.PackageChange{
 			Crate: name,
 			From:  without(before.versions[name], after.versions[name]),
 			To:    without(after.versions[name], before.versions[name]),
@@ -79,7 +53,7 @@ func (d *DiffResult) compareRuns(a, b *run.Run, findings []Finding) {
 			return suspect[crate.Package{Name: name, Version: version}]
 		})
 		if onlyCommitIsUnknown(c, a, b) {
-			d.Notes = append(d.Notes, "One run does not show the commit of "+name+", which may have moved.")
+			d.addCaveat(answer.Caveat{Kind: answer.UnknownCommit, About: name})
 		} else if c.Change != "" {
 			d.Packages = append(d.Packages, c)
 		}
@@ -90,12 +64,12 @@ func (d *DiffResult) compareRuns(a, b *run.Run, findings []Finding) {
 
 // onlyCommitIsUnknown reports whether two runs have one version of a git dependency, and one lacks its commit, as
 // runs from a database of format 2 do. A real move between git and a registry takes a change to the project.
-func onlyCommitIsUnknown(c PackageChange, a, b *run.Run) bool {
+func onlyCommitIsUnknown(c answer.PackageChange, a, b *run.Run) bool {
 	sameCode := a.Commit != "" && a.Commit == b.Commit
 	return sameCode && len(c.From) == 1 && len(c.To) == 1 && crate.DifferOnlyInHavingCommit(c.From[0], c.To[0])
 }
 
-func comparePackageChanges(a, b PackageChange) int {
+func comparePackageChanges(a, b answer.PackageChange) int {
 	if a.Suspect && !b.Suspect {
 		return -1
 	}
@@ -105,13 +79,13 @@ func comparePackageChanges(a, b PackageChange) int {
 	return cmp.Or(slices.Index(changeOrder, a.Change)-slices.Index(changeOrder, b.Change), cmp.Compare(a.Crate, b.Crate))
 }
 
-func settingChanges(a, b *run.Run) []SettingChange {
-	all := []SettingChange{
+func settingChanges(a, b *run.Run) []answer.SettingChange {
+	all := []answer.SettingChange{
 		{What: "commit", From: a.Commit, To: b.Commit},
 		{What: "rustc", From: a.Rustc, To: b.Rustc},
 		{What: "runner", From: a.Runner, To: b.Runner},
 	}
-	return slices.DeleteFunc(all, func(c SettingChange) bool { return c.From == "" || c.To == "" || c.From == c.To })
+	return slices.DeleteFunc(all, func(c answer.SettingChange) bool { return c.From == "" || c.To == "" || c.From == c.To })
 }
 
 func suspectPackages(a, b *run.Run, findings []Finding) map[crate.Package]bool {
@@ -120,6 +94,9 @@ func suspectPackages(a, b *run.Run, findings []Finding) map[crate.Package]bool {
 		suspect[implicated.Package] = true
 	}
 	for _, f := range findings {
+		if f.Is(answer.Refuted) {
+			continue
+		}
 		for _, version := range f.Versions {
 			suspect[crate.Package{Name: f.Crate, Version: version}] = true
 		}
@@ -131,28 +108,26 @@ func suspectPackages(a, b *run.Run, findings []Finding) map[crate.Package]bool {
 func (d *DiffResult) noteGaps(a, b *run.Run) {
 	for i, r := range []*run.Run{a, b} {
 		if r.FittingLockfiles > 1 {
-			d.Notes = append(d.Notes, fmt.Sprintf("%d lockfiles fit %c, so it has only the packages that they agree on. "+
-				"`depgraph ingest LOG --lockfile FILE` gives a log its own.", r.FittingLockfiles, 'A'+i))
+			d.addCaveat(answer.Caveat{Kind: answer.SeveralLockfiles, About: string(rune('A' + i)), Count: r.FittingLockfiles})
 		}
 	}
 	if !isComplete(a) || !isComplete(b) {
-		d.Notes = append(d.Notes, "A log prints only what was not cached, so a package printed in one run may be in "+
-			"the other too. Ingest both runs' lockfiles to see what was added and dropped.")
+		d.addCaveat(answer.Caveat{Kind: answer.CacheHides})
 	}
 }
 
-func changeOf(c PackageChange, knownInA, knownInB bool) string {
+func changeOf(c answer.PackageChange, knownInA, knownInB bool) answer.VersionChange {
 	switch {
 	case len(c.From) > 0 && len(c.To) > 0:
-		return changeChanged
+		return answer.VersionChanged
 	case len(c.To) > 0 && knownInA:
-		return changeAdded
+		return answer.CrateAdded
 	case len(c.To) > 0:
-		return changeOnlyInB
+		return answer.OnlyPrintedInB
 	case len(c.From) > 0 && knownInB:
-		return changeDropped
+		return answer.CrateDropped
 	case len(c.From) > 0:
-		return changeOnlyInA
+		return answer.OnlyPrintedInA
 	}
 	return ""
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"depgraph/ingest"
+	"depgraph/internal/render"
 	"depgraph/internal/testkit"
 	"depgraph/query"
 	"depgraph/query/answer"
@@ -107,8 +108,8 @@ func TestADatabaseOfFormat2GetsItsCommits(t *testing.T) {
 	ids := strings.Fields(testkit.SQL(t, scope, "SELECT id FROM runs ORDER BY started_at"))
 	diff, err := query.Diff(t.Context(), query.DiffOptions{Scope: scope, A: ids[2], B: ids[3]})
 	testkit.Must(t, err)
-	if len(diff.Packages) > 0 || !strings.Contains(strings.Join(diff.Notes, ""), "does not show the commit of gitkit") {
-		t.Errorf("two nights at one commit differ: %+v, %q", diff.Packages, diff.Notes)
+	if len(diff.Packages) > 0 || !strings.Contains(strings.Join(render.Notes(diff.Caveats), ""), "does not show the commit of gitkit") {
+		t.Errorf("two nights at one commit differ: %+v, %+v", diff.Packages, diff.Caveats)
 	}
 
 	testkit.Ingest(t, ingest.Options{Database: scope.Database}, gitSample+"/logs")

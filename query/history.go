@@ -10,7 +10,6 @@ import (
 
 	"depgraph/internal/advice"
 	"depgraph/internal/crate"
-	"depgraph/internal/plural"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 	"depgraph/query/answer"
@@ -26,13 +25,12 @@ type HistoryOptions struct {
 // HistoryResult is what broke in each project, and when.
 type HistoryResult struct {
 	answer.Histories
-	Notes []string `json:"notes"` // what was left out, and what to do about it
+	Caveats []answer.Caveat `json:"-"`     // what was left out, and what to do about it
+	Notes   []string        `json:"notes"` // the caveats in words
 }
 
 // ErrNoHistory is in the error of [History] when there is nothing to put in order.
 var ErrNoHistory = errors.New("no run has a time")
-
-const howToDate = "`depgraph ingest LOG --started-at TIME` gives a plain log one"
 
 // History returns each project's breaks and flaky tests, with what changed when each break began.
 func History(ctx context.Context, options HistoryOptions) (*HistoryResult, error) {
@@ -54,7 +52,7 @@ func readHistory(ctx context.Context, db *store.DB, filter store.Filter, options
 	if err != nil {
 		return nil, err
 	}
-	result := &HistoryResult{Histories: a.History.Histories, Notes: []string{}}
+	result := &HistoryResult{Histories: a.History.Histories}
 	if result.Projects, err = chooseProjects(result.Projects, options); err != nil {
 		return nil, err
 	}
@@ -70,8 +68,7 @@ func readHistory(ctx context.Context, db *store.DB, filter store.Filter, options
 		}
 	}
 	if total > dated {
-		note := fmt.Sprintf("Left out for lack of a time: %s. %s.", plural.Count(total-dated, "run"), howToDate)
-		result.Notes = append(result.Notes, note)
+		result.Caveats = []answer.Caveat{{Kind: answer.UndatedRuns, Count: total - dated}}
 	}
 	return result, nil
 }
@@ -101,8 +98,8 @@ func noDatedRuns(total int) error {
 	if total == 0 {
 		return fmt.Errorf("%w, since there are none; `depgraph ingest github:OWNER/REPO` fetches some", ErrNoHistory)
 	}
-	return fmt.Errorf("%w, since no log has timestamps; %s, and `depgraph diff GOOD.log BAD.log` needs none",
-		ErrNoHistory, howToDate)
+	return fmt.Errorf("%w, since no log has timestamps; `depgraph ingest LOG --started-at TIME` gives a plain log one, "+
+		"and `depgraph diff GOOD.log BAD.log` needs none", ErrNoHistory)
 }
 
 // chooseProjects keeps the projects that the user asked about.

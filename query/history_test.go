@@ -120,7 +120,7 @@ func TestHistoryFindsItsSubjectOrSaysWhatToDo(t *testing.T) {
 	dated := testkit.Ingest(t, ingest.Options{}, nightlySample+"/logs", nightlySample+"/red.log")
 	for _, subject := range []string{"Example/TallyBook", "github:example/tallybook", "tallybook"} {
 		result, err := query.History(t.Context(), query.HistoryOptions{Scope: dated, Subject: subject})
-		if err != nil || len(result.Breaks) != 2 || !strings.Contains(result.Notes[0], "lack of a time: 1 run") {
+		if err != nil || len(result.Breaks) != 2 || result.Caveats[0].Kind != answer.UndatedRuns || result.Caveats[0].Count != 1 {
 			t.Errorf("%s: %v", subject, err)
 		}
 	}

@@ -21,12 +21,13 @@ type IssueOptions struct {
 // IssueResult is one issue, with all that it takes to file it.
 type IssueResult struct {
 	answer.Issue
-	Experiment string       `json:"experiment"` // empty for runs that have none
-	Start      []string     `json:"start"`      // the toolchains of the start side
-	End        []string     `json:"end"`        // the toolchains of the end side
-	Paired     bool         `json:"paired"`     // false with one side only, when all failures count as regressions
-	Report     *Publication `json:"report"`     // nil where the logs are not known to be published
-	Notes      []string     `json:"notes"`      // what limits the answer
+	Experiment string          `json:"experiment"` // empty for runs that have none
+	Start      []string        `json:"start"`      // the toolchains of the start side
+	End        []string        `json:"end"`        // the toolchains of the end side
+	Paired     bool            `json:"paired"`     // false with one side only, when all failures count as regressions
+	Report     *Publication    `json:"report"`     // nil where the logs are not known to be published
+	Caveats    []answer.Caveat `json:"-"`          // what limits the answer
+	Notes      []string        `json:"notes"`      // the caveats in words
 }
 
 // TriageIssue returns one issue.
@@ -56,7 +57,7 @@ func TriageIssue(ctx context.Context, options IssueOptions) (*IssueResult, error
 			End:        found.in.toolchains(run.End),
 			Paired:     found.in.paired(),
 			Report:     links.publication(),
-			Notes:      found.in.notes(),
+			Caveats:    found.in.caveats(),
 		}, nil
 	})
 }

@@ -49,8 +49,8 @@ func experiments(ctx context.Context, db *store.DB, filter store.Filter) (map[st
 	return all, nil
 }
 
-// selectionNotes warns of experiments whose logs were picked by their outcome.
-func selectionNotes(names []string, known map[string]store.Experiment) []string {
+// selectionCaveats warns of experiments whose logs were picked by their outcome.
+func selectionCaveats(names []string, known map[string]store.Experiment) []answer.Caveat {
 	var selected []string
 	for _, name := range names {
 		if known[name].Selected {
@@ -58,12 +58,9 @@ func selectionNotes(names []string, known map[string]store.Experiment) []string 
 		}
 	}
 	if len(selected) == 0 {
-		return []string{}
+		return nil
 	}
-	const note = "The logs of %s were selected by their outcome, so failure rates from them are inflated and " +
-		"mean nothing, and statistics have no fair controls. What the logs name still holds. " +
-		"Ingest all.tar.zst for true rates."
-	return []string{fmt.Sprintf(note, strings.Join(selected, ", "))}
+	return []answer.Caveat{{Kind: answer.SelectedLogs, Others: selected}}
 }
 
 // list makes a JSON array of a nil slice.

@@ -127,8 +127,7 @@ type ShowResult struct {
 
 	File *ShownFile `json:"file,omitempty"` // only from [ShowFile]
 
-	builder buildlog.Builder
-	planner advice.Planner
+	failure advice.Failure
 }
 
 // NeedsNewerCargo reports whether the run failed on a manifest of an edition that its cargo does not know.
@@ -195,20 +194,8 @@ func (s *ShowResult) addExplanation(ctx context.Context, db *store.DB, filter st
 	}
 	finding, err := readFinding(ctx, db, *f, known)
 	s.Finding = &finding
-	s.suggestFirst(r, a.causeOf(r.ID).Package, f.WayOut(explanation.Version))
+	s.Commands = s.failure.PutWayOutFirst(s.Commands, a.causeOf(r.ID).Package, f.WayOut(explanation.Version))
 	return err
-}
-
-// suggestFirst puts the move to a way out, if there is one, before the other commands.
-func (s *ShowResult) suggestFirst(r *run.Run, bad crate.Package, wayOut string) {
-	if wayOut == "" {
-		return
-	}
-	first := s.planner.SuggestMove(r, s.builder, "To take a version that is known to work", bad, wayOut)
-	rest := slices.DeleteFunc(s.Commands, func(other answer.Suggestion) bool {
-		return len(first) > 0 && other.Command == first[0].Command
-	})
-	s.Commands = append(first, rest...)
 }
 
 func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int) (*ShowResult, error) {
@@ -228,8 +215,8 @@ func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int) (*
 	if err != nil {
 		return nil, err
 	}
-	planner := advice.ForLockfile(resolution)
 	explanation := buildlog.Explain(log, r.Failure)
+	failure := advice.Failure{Run: r, Log: explanation, Planner: advice.ForLockfile(resolution)}
 	result := &ShowResult{
 		Run:         newRun(r),
 		URL:         cmp.Or(experiment.LogURL(r), r.URL),
@@ -244,10 +231,9 @@ func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int) (*
 		Lockfiles:   r.FittingLockfiles,
 		RequiredBy:  list(names(explanation.RequiredBy)),
 		Advice:      list(explanation.Advice),
-		Commands:    list(planner.ForFailure(r, explanation)),
+		Commands:    list(failure.Suggestions()),
 
-		planner:       planner,
-		builder:       explanation.Builder,
+		failure:       failure,
 		ConflictsWith: list(names(explanation.ConflictsWith)),
 		Installing:    nullable(r.Failure.Tool.Name),
 	}

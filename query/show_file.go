@@ -164,7 +164,7 @@ func (s *ShowResult) readKnown(ctx context.Context, db *store.DB, filter store.F
 		}
 		known.Packages = append(known.Packages, p)
 		if p.Clean != nil && p.SameError && shown.Failure.Cause == run.InDependency {
-			s.suggestFirst(shown, i.Package, *p.Clean)
+			s.Commands = s.failure.PutWayOutFirst(s.Commands, i.Package, *p.Clean)
 		}
 	}
 	return s.addExplanation(ctx, db, filter, shown)

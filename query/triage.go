@@ -25,14 +25,15 @@ type TriageResult struct {
 	Paired     bool         `json:"paired"`     // false with one side only, when all failures count as regressions
 	Report     *Publication `json:"report"`     // nil where the logs are not known to be published
 
-	Comparisons map[string]int `json:"comparisons"` // how many pairs there are, by Crater's word
-	Issues      []answer.Issue `json:"issues"`      // the regressions by the change behind them, largest first
-	Groups      []answer.Group `json:"groups"`      // the same regressions by root cause, largest first
-	Spurious    []answer.Group `json:"spurious"`    // failures that call for a retry
-	Changed     []answer.Group `json:"changed"`     // pairs that fail on both sides, for different reasons
-	Fixed       []answer.Group `json:"fixed"`       // pairs that got further, by the failure on the start side
-	Retry       []string       `json:"retry"`       // as in Crater's retry-regressed-list.txt
-	Notes       []string       `json:"notes"`       // what limits the answer
+	Comparisons map[string]int  `json:"comparisons"` // how many pairs there are, by Crater's word
+	Issues      []answer.Issue  `json:"issues"`      // the regressions by the change behind them, largest first
+	Groups      []answer.Group  `json:"groups"`      // the same regressions by root cause, largest first
+	Spurious    []answer.Group  `json:"spurious"`    // failures that call for a retry
+	Changed     []answer.Group  `json:"changed"`     // pairs that fail on both sides, for different reasons
+	Fixed       []answer.Group  `json:"fixed"`       // pairs that got further, by the failure on the start side
+	Retry       []string        `json:"retry"`       // as in Crater's retry-regressed-list.txt
+	Caveats     []answer.Caveat `json:"-"`           // what limits the answer
+	Notes       []string        `json:"notes"`       // the caveats in words
 }
 
 // Publication is the report to which links to logs lead.

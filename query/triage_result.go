@@ -2,10 +2,8 @@ package query
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
-	"depgraph/internal/plural"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 	"depgraph/internal/triage"
@@ -99,7 +97,7 @@ func (t *triager) result(ctx context.Context, s sorted, links *linker) (*TriageR
 		Comparisons: s.comparisons,
 		Issues:      []answer.Issue{},
 		Retry:       s.retryList(),
-		Notes:       s.notes(),
+		Caveats:     s.caveats(),
 	}
 
 	for _, issue := range s.issues {
@@ -130,18 +128,13 @@ func withEvidence(groups []*triage.Group, links *linker) []answer.Group {
 	return shown
 }
 
-func (t *trial) notes() []string {
-	notes := selectionNotes([]string{t.name}, map[string]store.Experiment{t.name: t.facts})
+func (t *trial) caveats() []answer.Caveat {
+	caveats := selectionCaveats([]string{t.name}, map[string]store.Experiment{t.name: t.facts})
 	if !t.paired() {
-		notes = append(notes, "There is only one side here, so regressions cannot be told from old failures; "+
-			"these are all of its failures. "+
-			"Ingest the other side too (for plain logs, with --side start or --side end).")
+		caveats = append(caveats, answer.Caveat{Kind: answer.OneSideOnly})
 	}
 	if runs, subjects := t.unpairedRuns(); runs > 0 {
-		notes = append(notes, fmt.Sprintf("%s of %s were left unpaired, since a side has several and no job or "+
-			"label says which go together. None of them counts as a regression. "+
-			"To pair them, ingest them with --label.",
-			plural.Count(runs, "run"), plural.Count(subjects, "subject")))
+		caveats = append(caveats, answer.Caveat{Kind: answer.UnpairedRuns, Count: runs, Subjects: subjects})
 	}
-	return notes
+	return caveats
 }

@@ -148,8 +148,8 @@ func TestAFilterThatFitsOneSideChoosesWholePairs(t *testing.T) {
 			for _, issue := range result.Issues {
 				regressed = append(regressed, issue.Subjects...)
 			}
-			if !result.Paired || len(result.Notes) > 0 || strings.Join(regressed, " ") != want {
-				t.Errorf("experiment %q on %s: %v, %v", experiment, toolchain, regressed, result.Notes)
+			if !result.Paired || len(result.Caveats) > 0 || strings.Join(regressed, " ") != want {
+				t.Errorf("experiment %q on %s: %v, %v", experiment, toolchain, regressed, result.Caveats)
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"depgraph/internal/crate"
 	"depgraph/internal/store"
 	"depgraph/internal/trino"
+	"depgraph/query/answer"
 )
 
 // These count as blame.Count does, for every package, since q depends on them all.
@@ -65,8 +66,7 @@ func blameOnTrino(ctx context.Context, options BlameOptions) (_ *BlameResult, er
 	if err != nil {
 		return nil, err
 	}
-	const noFindings = "These counts come from Trino. Findings need the runs in a database, so none were sought."
-	result.Notes = append(selectionNotes(counted.selected, counted.experiments), noFindings)
+	result.Caveats = append(selectionCaveats(counted.selected, counted.experiments), answer.Caveat{Kind: answer.CountsOnly})
 	return result, nil
 }
 

@@ -12,79 +12,94 @@ import (
 	"depgraph/query/answer"
 )
 
-func suggest(purpose string, words ...string) answer.Suggestion {
-	return answer.Suggestion{Purpose: purpose, Command: move.ShellLine(words)}
+func suggest(aim answer.Aim, words ...string) answer.Suggestion {
+	return answer.Suggestion{Aim: aim, Command: move.ShellLine(words)}
 }
 
-var newerRust = suggest("To try a newer Rust", "rustup", "update")
+var newerRust = suggest(answer.TryNewerRust, "rustup", "update")
 
 // suggestionsByLabel are for what the machine lacks. Only a build script knows how to install its library.
 var suggestionsByLabel = map[string][]answer.Suggestion{
-	"out-of-memory":     {suggest("To build in less memory", "cargo", "build", "--jobs", "1")},
-	"disk-full":         {suggest("To free the build's space", "cargo", "clean")},
-	"damaged-cache":     {suggest("To start afresh", "cargo", "clean")},
-	"missing-target":    {suggest("To list the targets that rustup can add", "rustup", "target", "list")},
-	"missing-toolchain": {suggest("To see which toolchains are installed", "rustup", "show")},
-	"offline":           {suggest("To download it all while online", "cargo", "fetch")},
-	run.NetworkLabel:    {suggest("To try the downloads again", "cargo", "fetch")},
+	"out-of-memory":     {suggest(answer.SaveMemory, "cargo", "build", "--jobs", "1")},
+	"disk-full":         {suggest(answer.FreeSpace, "cargo", "clean")},
+	"damaged-cache":     {suggest(answer.StartAfresh, "cargo", "clean")},
+	"missing-target":    {suggest(answer.ListTargets, "rustup", "target", "list")},
+	"missing-toolchain": {suggest(answer.ListToolchains, "rustup", "show")},
+	"offline":           {suggest(answer.FetchWhileOnline, "cargo", "fetch")},
+	run.NetworkLabel:    {suggest(answer.RetryDownloads, "cargo", "fetch")},
 }
 
-// ForFailure returns the commands that are worth trying on a failure by its log alone, the likeliest first.
-func (p Planner) ForFailure(r *run.Run, explanation buildlog.Explanation) []answer.Suggestion {
-	f := &r.Failure
+// Failure is a run, with what the advice on it rests on.
+type Failure struct {
+	Run     *run.Run
+	Log     buildlog.Explanation
+	Planner Planner
+}
+
+// Suggestions returns the commands that are worth trying by the log alone, the likeliest first.
+func (f Failure) Suggestions() []answer.Suggestion {
+	failure := &f.Run.Failure
 	switch {
-	case !r.Outcome.Failed():
+	case !f.Run.Outcome.Failed():
 		return nil
-	case explanation.Builder == buildlog.Bazel:
-		return p.bazelSuggestions(r)
-	case f.Cause == run.InCompiler:
-		return []answer.Suggestion{suggest("To rule out a damaged cache", "cargo", "clean"), newerRust}
-	case f.Cause == run.InInfrastructure, f.Cause == run.InEnvironment && !hasProject(r, explanation.Builder):
-		return suggestionsByLabel[f.Label]
-	case f.Tool.Name != "":
-		return []answer.Suggestion{lockedInstall(f.Tool), newerRust}
-	case explanation.Builder == buildlog.Python:
+	case f.Log.Builder == buildlog.Bazel:
+		return bazelSuggestions(failure)
+	case failure.Cause == run.InCompiler:
+		return []answer.Suggestion{suggest(answer.RuleOutCache, "cargo", "clean"), newerRust}
+	case failure.Cause == run.InInfrastructure, failure.Cause == run.InEnvironment && !f.hasProject():
+		return slices.Clone(suggestionsByLabel[failure.Label])
+	case failure.Tool.Name != "":
+		return []answer.Suggestion{lockedInstall(failure.Tool), newerRust}
+	case f.Log.Builder == buildlog.Python:
 		return []answer.Suggestion{newerRust}
 	}
-	all := slices.Clone(suggestionsByLabel[f.Label])
-	if f.Cause == run.InDependency {
-		all = append(all, p.movesFor(r)...)
+	all := slices.Clone(suggestionsByLabel[failure.Label])
+	if failure.Cause == run.InDependency {
+		all = append(all, f.Planner.movesFor(f.Run)...)
 	}
-	all = append(all, inspections(r, explanation)...)
-	if f.Cause != run.InDependency && (f.Kind == run.RustVersion || buildlog.NeedsNewerCargo(f.Message)) {
+	all = append(all, inspections(f.Run, f.Log)...)
+	if failure.Cause != run.InDependency && (failure.Kind == run.RustVersion || buildlog.NeedsNewerCargo(failure.Message)) {
 		all = append(all, newerRust)
 	}
 	return all
 }
 
-// hasProject reports whether a failure was in a folder and a lockfile that the user can change.
-func hasProject(r *run.Run, builder buildlog.Builder) bool {
-	return r.Failure.Tool.Name == "" && builder != buildlog.Python
+// hasProject reports whether the failure was in a folder and a lockfile that the user can change.
+func (f Failure) hasProject() bool {
+	return f.Run.Failure.Tool.Name == "" && f.Log.Builder != buildlog.Python
 }
 
 // bazelSuggestions leaves out cargo and rustup, since Bazel's build heeds neither.
-func (p Planner) bazelSuggestions(r *run.Run) []answer.Suggestion {
-	failed := withRole(&r.Failure, run.Failed)
-	if r.Failure.Cause != run.InDependency || len(failed) == 0 {
+func bazelSuggestions(f *run.Failure) []answer.Suggestion {
+	failed := withRole(f, run.Failed)
+	if f.Cause != run.InDependency || len(failed) == 0 || f.Tool.Name != "" {
 		return nil
 	}
-	return p.SuggestMove(r, buildlog.Bazel, "To try a later release", failed[0], "")
+	return []answer.Suggestion{repin(answer.RepinLaterRelease, failed[0], "")}
 }
 
-// SuggestMove takes a package to a version, or with none to the latest that fits, if the user has the means to.
-func (p Planner) SuggestMove(
-	r *run.Run, builder buildlog.Builder, purpose string, from crate.Package, version string,
-) []answer.Suggestion {
-	switch {
-	case !hasProject(r, builder):
-		return nil
-	case builder == buildlog.Bazel:
-		repin := suggest(purpose+", by repinning", "bazel", "build", "//...")
-		wanted := strings.TrimSuffix(from.Plain().String()+"="+precise(version), "=")
-		repin.Command = "CARGO_BAZEL_REPIN=" + move.ShellLine([]string{wanted}) + " " + repin.Command
-		return []answer.Suggestion{repin}
+// repin has Bazel take a package to a version, or with none to the latest that fits.
+func repin(aim answer.Aim, from crate.Package, version string) answer.Suggestion {
+	s := suggest(aim, "bazel", "build", "//...")
+	wanted := strings.TrimSuffix(from.Plain().String()+"="+precise(version), "=")
+	s.Command = "CARGO_BAZEL_REPIN=" + move.ShellLine([]string{wanted}) + " " + s.Command
+	return s
+}
+
+// PutWayOutFirst puts the move to a version that is known to work before some suggestions, if the user can make it.
+func (f Failure) PutWayOutFirst(others []answer.Suggestion, bad crate.Package, wayOut string) []answer.Suggestion {
+	if wayOut == "" || !f.hasProject() {
+		return others
 	}
-	return p.suggestPin(purpose, from, version)
+	first := answer.Suggestion{Aim: answer.TakeWorkingVersion, Command: f.Planner.plan(bad, wayOut).line()}
+	if f.Log.Builder == buildlog.Bazel {
+		first = repin(answer.RepinWorkingVersion, bad, wayOut)
+	}
+	if first.Command == "" {
+		return others
+	}
+	others = slices.DeleteFunc(others, func(s answer.Suggestion) bool { return s.Command == first.Command })
+	return slices.Insert(others, 0, first)
 }
 
 // lockedInstall installs a tool from where the log took it, since a crate of that name may be someone else's.
@@ -99,7 +114,7 @@ func lockedInstall(tool run.Tool) answer.Suggestion {
 			words = append(words, "--"+kind, name)
 		}
 	}
-	return suggest("To build it with the versions in its own lockfile", append(words, tool.Name)...)
+	return suggest(answer.InstallLocked, append(words, tool.Name)...)
 }
 
 // withRole returns the packages that a failure implicates in one role.
@@ -121,15 +136,17 @@ func (p Planner) movesFor(r *run.Run) []answer.Suggestion {
 		moved := slices.IndexFunc(r.Updates, func(u run.Update) bool {
 			return u.Crate == i.Package.Name && u.From != "" && u.To != "" && u.To == i.Package.Version
 		})
-		if moved >= 0 {
-			back := r.Updates[moved].From
-			all = append(all, p.suggestPin("To undo this log's update of "+i.Package.Name, i.Package, back)...)
+		if moved < 0 {
+			continue
+		}
+		if command := p.plan(i.Package, r.Updates[moved].From).line(); command != "" {
+			all = append(all, answer.Suggestion{Aim: answer.UndoUpdate, Crate: i.Package.Name, Command: command})
 		}
 	}
 	failed := withRole(f, run.Failed)
 	switch {
 	case f.Kind == run.RustVersion:
-		fitting := suggest("To take versions that fit this Rust (Cargo 1.84 and later)",
+		fitting := suggest(answer.FitThisRust,
 			"cargo", "update", "--config", `resolver.incompatible-rust-versions="fallback"`)
 		return append(all, newerRust, fitting)
 	case f.Kind == run.Manifest:
@@ -137,18 +154,9 @@ func (p Planner) movesFor(r *run.Run) []answer.Suggestion {
 	case len(failed) == 0 || len(all) > 0:
 		return all
 	case f.Kind == run.Resolution && failed[0].Version == "":
-		return append(all, suggest("To resolve again without the lockfile's choices", "cargo", "update"))
+		return append(all, suggest(answer.ResolveAgain, "cargo", "update"))
 	}
-	return append(all, suggest("To try a later release", "cargo", "update", "-p", failed[0].Plain().String()))
-}
-
-// suggestPin returns the commands that make a move as one line, if any can.
-func (p Planner) suggestPin(purpose string, from crate.Package, version string) []answer.Suggestion {
-	command := p.plan(from, version).line()
-	if command == "" {
-		return nil
-	}
-	return []answer.Suggestion{{Purpose: purpose, Command: command}}
+	return append(all, suggest(answer.TryLaterRelease, "cargo", "update", "-p", failed[0].Plain().String()))
 }
 
 var errorCode = regexp.MustCompile(`^error\[(E\d{4})\]`)
@@ -160,19 +168,20 @@ func inspections(r *run.Run, explanation buildlog.Explanation) []answer.Suggesti
 	failed := withRole(f, run.Failed)
 	resolves := r.Outcome != run.PrepareFail // else `cargo tree` fails in the same way
 	if len(failed) > 0 && resolves && len(explanation.RequiredBy) == 0 {
-		all = append(all, suggest("To see what requires it", "cargo", "tree", "--invert", failed[0].Plain().String()))
+		all = append(all, suggest(answer.SeeDependents, "cargo", "tree", "--invert", failed[0].Plain().String()))
 	}
 	triggers := withRole(f, run.Trigger)
 	isClash := len(triggers) > 1 && triggers[0].Name == triggers[1].Name
 	if isClash || len(triggers) > 0 && f.Cause == run.InSubject { // the subject's errors have no other triggers
-		all = append(all, suggest("To see what requires each version", "cargo", "tree", "--duplicates"))
+		all = append(all, suggest(answer.SeeDuplicates, "cargo", "tree", "--duplicates"))
 	} else if len(triggers) > 0 {
-		purpose := "To see what requires " + triggers[0].Name
-		all = append(all, suggest(purpose, "cargo", "tree", "--invert", triggers[0].Plain().String()))
+		tree := suggest(answer.SeeDependentsOf, "cargo", "tree", "--invert", triggers[0].Plain().String())
+		tree.Crate = triggers[0].Name
+		all = append(all, tree)
 	}
 	code := errorCode.FindStringSubmatch(f.Message)
 	if code != nil && f.Cause == run.InSubject {
-		all = append(all, suggest("To read about the error", "rustc", "--explain", code[1]))
+		all = append(all, suggest(answer.ReadAboutError, "rustc", "--explain", code[1]))
 	}
 	if len(r.FailedTests) > 0 {
 		all = append(all, rerun(r.FailedTests[0]))
@@ -182,9 +191,9 @@ func inspections(r *run.Run, explanation buildlog.Explanation) []answer.Suggesti
 
 func rerun(test string) answer.Suggestion {
 	if strings.Contains(test, " (line ") {
-		return suggest("To run the doctests alone", "cargo", "test", "--doc")
+		return suggest(answer.RunDoctests, "cargo", "test", "--doc")
 	}
-	alone := suggest("To run the test alone", "cargo", "test", "--", "--exact", test)
+	alone := suggest(answer.RunTestAlone, "cargo", "test", "--", "--exact", test)
 	alone.Command = "RUST_BACKTRACE=1 " + alone.Command
 	return alone
 }

@@ -138,7 +138,7 @@ func explainFinding(p Page, f query.Finding, sentences []string) {
 
 // withoutFindings says why the crates that were asked about have no finding.
 func withoutFindings(p Page, r *query.BlameResult, asked []string) {
-	if r.Failed > 0 && len(r.Findings)+len(r.Remainder) == 0 && len(r.Notes) > 0 {
+	if hasCaveat(r.Caveats, answer.CountsOnly) {
 		return // none were sought
 	}
 	if len(asked) == 0 {

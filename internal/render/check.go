@@ -12,6 +12,7 @@ import (
 
 // Check writes a lockfile's versions that are known to break.
 func (o *Output) Check(r *query.CheckResult) {
+	r.Notes = Notes(r.Caveats)
 	for i, w := range r.Findings {
 		r.Findings[i].Doubt = cmp.Or(obstacleWords(w.Obstacle, w.Crate, deref(w.CleanVersion)), w.Doubt)
 	}

@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // Diff writes what changed between two runs or two experiments.
 func (o *Output) Diff(r *query.DiffResult, all bool) {
+	r.Notes = Notes(r.Caveats)
 	if len(r.Runs) > 0 {
 		o.Answer(Answer{
 			Data:  r,
@@ -21,14 +23,14 @@ func (o *Output) Diff(r *query.DiffResult, all bool) {
 	o.experimentDiff(r)
 }
 
-func packageChangeSheet(changes []query.PackageChange) *Sheet {
+func packageChangeSheet(changes []answer.PackageChange) *Sheet {
 	sheet := NewSheet("crate", "change", "A", "B", "suspect")
 	for _, c := range changes {
 		suspect := ""
 		if c.Suspect {
 			suspect = "yes"
 		}
-		sheet.Add(c.Crate, c.Change, strings.Join(c.From, " "), strings.Join(c.To, " "), suspect)
+		sheet.Add(c.Crate, string(c.Change), strings.Join(c.From, " "), strings.Join(c.To, " "), suspect)
 	}
 	return sheet
 }
@@ -42,8 +44,9 @@ func runDiffPage(p Page, r *query.DiffResult, all bool) {
 		p.Paragraph("Changed: "+c.What+", from ", Literal(c.From), Words(" to "), Literal(c.To), Words("."))
 	}
 	p.Gap()
-	shown := slices.DeleteFunc(slices.Clone(r.Packages), func(c query.PackageChange) bool {
-		return !all && !c.Suspect && strings.HasPrefix(c.Change, "only-printed")
+	shown := slices.DeleteFunc(slices.Clone(r.Packages), func(c answer.PackageChange) bool {
+		mayBeCached := c.Change == answer.OnlyPrintedInA || c.Change == answer.OnlyPrintedInB
+		return !all && !c.Suspect && mayBeCached
 	})
 	if len(shown) > 0 {
 		p.Table(packageChangeSheet(shown))

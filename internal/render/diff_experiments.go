@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // experimentDiff writes how the issues and root causes of two experiments differ.
@@ -31,6 +32,8 @@ func experimentDiffPage(p Page, r *query.DiffResult) {
 	p.Notes(r.Notes)
 }
 
+var uncomparedWords = map[answer.Trend]string{answer.OnlyInA: "not rerun", answer.OnlyInB: "not run before"}
+
 func issueChangeSheet(r *query.DiffResult) *Sheet {
 	sheet := NewSheet("change", r.A, r.B, "not compared", "issue", "mark", "title")
 	for _, c := range r.Issues {
@@ -38,13 +41,7 @@ func issueChangeSheet(r *query.DiffResult) *Sheet {
 		if c.Mark != nil {
 			mark = Words(string(c.Mark.Status)).LinkTo(deref(c.Mark.URL))
 		}
-		change := c.Change
-		switch change {
-		case "only-in-a":
-			change = "not rerun"
-		case "only-in-b":
-			change = "not run before"
-		}
+		change := cmp.Or(uncomparedWords[c.Change], string(c.Change))
 		sheet.Add(change, c.Before, c.After, c.Uncompared, string(c.ID), mark, c.Title)
 	}
 	return sheet
@@ -53,7 +50,7 @@ func issueChangeSheet(r *query.DiffResult) *Sheet {
 func causeChangeSheet(r *query.DiffResult, causeColumn string) *Sheet {
 	sheet := NewSheet("change", r.A, r.B, causeColumn, "root cause")
 	for _, c := range r.Causes {
-		sheet.Add(c.Change, c.Before, c.After, c.Cause, cmp.Or(deref(c.Root), c.Signature))
+		sheet.Add(string(c.Change), c.Before, c.After, c.Cause, cmp.Or(deref(c.Root), c.Signature))
 	}
 	return sheet
 }

@@ -33,7 +33,7 @@ func breakPage(p Page, b answer.Break) {
 	suspectList(body, b)
 	pinList(body, b)
 	if b.Install != nil {
-		body.Commands("To build it with the versions in its own lockfile:", *b.Install)
+		body.Commands(aimWords[answer.InstallLocked]+":", *b.Install)
 	}
 }
 

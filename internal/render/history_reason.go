@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -14,6 +13,7 @@ import (
 
 // AddHistoryWords fills in the fields of history's result that give its evidence as sentences.
 func AddHistoryWords(r *query.HistoryResult) {
+	r.Notes = Notes(r.Caveats)
 	for i := range r.Breaks {
 		b := &r.Breaks[i]
 		b.Reason = whyChanged(*b)
@@ -102,16 +102,4 @@ func whySuspected(b answer.Break, s answer.Suspect) string {
 		answer.BrokeOthers:    "it also arrived with a break in " + plural.Series(s.AlsoBroke, mostProjects),
 	}
 	return strings.Join(mapped(s.Clues, func(clue answer.Clue) string { return words[clue] }), "; ")
-}
-
-// obstacleWords says what to do in Cargo.toml where `cargo update` is not enough. It is nil without an obstacle.
-func obstacleWords(obstacle answer.Obstacle, name, target string) *string {
-	switch obstacle {
-	case answer.ChangedSource:
-		return new(name + " moved between git and a registry, so only a change to Cargo.toml takes it back.")
-	case answer.NeedsRev:
-		const advice = `Where CI resolves afresh, pin %s in Cargo.toml: rev = "%s", in place of any branch or tag.`
-		return new(fmt.Sprintf(advice, name, target))
-	}
-	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 // Issue writes one issue. Its Markdown is ready to file.
 func (o *Output) Issue(r *query.IssueResult) {
+	r.Notes = Notes(r.Caveats)
 	describe := func(p Page, most room) { issuePage(p, r, most, o.Format == Markdown) }
 	page := func(p Page) { describe(p, room{}) }
 	if o.Format == Markdown {

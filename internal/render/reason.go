@@ -10,6 +10,7 @@ import (
 
 // AddWords fills in the fields of blame's result that give its evidence as sentences.
 func AddWords(r *query.BlameResult) {
+	r.Notes = Notes(r.Caveats)
 	accused := map[string]bool{}
 	for i := range r.Findings {
 		addFindingWords(&r.Findings[i], r.Breaks)

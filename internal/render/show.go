@@ -26,6 +26,9 @@ func runTitle(r query.Run) string {
 
 // Show writes one run. As CSV that is its packages; in prose they are counted, unless asked for.
 func (o *Output) Show(r *query.ShowResult, listPackages bool) {
+	for i, s := range r.Commands {
+		r.Commands[i].Purpose = purposeOf(s)
+	}
 	if r.Finding != nil {
 		addFindingWords(r.Finding, nil)
 	}

@@ -11,6 +11,7 @@ import (
 
 // Triage writes an experiment's issues. A table has at most limit of them, or all for 0.
 func (o *Output) Triage(r *query.TriageResult, limit int) {
+	r.Notes = Notes(r.Caveats)
 	page := func(p Page) { triagePage(p, r, limit) }
 	if o.Format == Markdown {
 		page = fitForGitHub(len(r.Issues)+len(r.Spurious)+len(r.Changed)+len(r.Fixed), func(p Page, most room) {

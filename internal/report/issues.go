@@ -111,7 +111,7 @@ func (p *prose) newExperiment(
 	// The notes advise how to make pairs, which a project's history does not need.
 	if result.Paired || len(p.Projects) == 0 {
 		saidAbove := func(note string) bool { return slices.Contains(p.Notes, note) }
-		e.Notes = slices.DeleteFunc(slices.Clone(result.Notes), saidAbove)
+		e.Notes = slices.DeleteFunc(render.Notes(result.Caveats), saidAbove)
 	}
 	e.Notes = append(e.Notes, render.LinkNotes(result.Report)...)
 
