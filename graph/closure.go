@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	gonum "gonum.org/v1/gonum/graph"
-	"gonum.org/v1/gonum/graph/flow"
 	"gonum.org/v1/gonum/graph/path"
 	"gonum.org/v1/gonum/graph/simple"
 
@@ -24,6 +22,7 @@ type Closure struct {
 	Sources  map[[2]int32]crate.EdgeSource // by edge; empty for one that is only assumed
 	needs    [][]int32
 	parents  [][]int32
+	members  []int32 // the other crates of the subject's workspace
 }
 
 func newClosure(subject crate.Package) *Closure {
@@ -73,6 +72,9 @@ func FromLockfile(lockfile *crate.Resolution, subject crate.Package) *Closure {
 	for _, i := range reached {
 		if _, isSubject := nodeOf[i]; !isSubject {
 			nodeOf[i] = c.add(lockfile.Nodes[i].Package())
+			if lockfile.Nodes[i].Member {
+				c.members = append(c.members, nodeOf[i])
+			}
 		}
 	}
 	for _, root := range roots {
@@ -116,10 +118,6 @@ func (c *Closure) HasEdges() bool {
 	return false
 }
 
-func (c *Closure) directed() gonum.Directed {
-	return digraph[int32]{size: len(c.Packages), from: c.Needs, to: c.Parents}
-}
-
 // Paths returns up to most paths from the subject to the targets, shortest first, and whether there are more.
 func (c *Closure) Paths(targets []int32, most int) (paths [][]int32, more bool) {
 	// One further node comes after all of the targets, so that one search serves. Only what leads there is searched.
@@ -157,16 +155,6 @@ func (c *Closure) LeadingTo(targets []int32) []int32 {
 		nodes = append(nodes, node)
 	}
 	return nodes
-}
-
-// Dominators returns the packages that every path from the subject to the target goes
-// through, nearest the target first.
-func (c *Closure) Dominators(target int32) (through []crate.Package) {
-	tree := flow.Dominators(simple.Node(0), c.directed())
-	for n := tree.DominatorOf(int64(target)); n != nil && n.ID() != 0; n = tree.DominatorOf(n.ID()) {
-		through = append(through, c.Packages[n.ID()])
-	}
-	return through
 }
 
 // Along returns the packages on a path.

@@ -56,6 +56,17 @@ func (f Families) LineOf(p crate.Package) Line {
 	return line
 }
 
+// compareProminence orders the packages of a family: the one that it is named after first, and then by length of name.
+func (f Families) compareProminence(a, b crate.Package) int {
+	length := func(p crate.Package) int {
+		if f.Name(p.Name) == p.Name {
+			return 0
+		}
+		return len(p.Name)
+	}
+	return cmp.Or(length(a)-length(b), crate.Compare(a, b))
+}
+
 // Families finds the families from the versions that runs have side by side. It needs no edges.
 //
 // A crate follows another if most of its runs that have the other have it on the same line, for its last three release

@@ -40,7 +40,7 @@ func TestPathsAndDominatorsThroughACycle(t *testing.T) {
 	if want := "[app a gate goal] [app b gate goal] [app a b gate goal]"; strings.Join(got, " ") != want || !more {
 		t.Errorf("got %v, %v", got, more)
 	}
-	if got := fmt.Sprint(c.Dominators(node("goal"))); got != "[gate]" {
+	if got := fmt.Sprint(c.WayTo(node("goal"), nil).Holders); got != "[gate]" {
 		t.Errorf("the dominators are %s", got)
 	}
 }

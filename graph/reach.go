@@ -26,7 +26,7 @@ func (g *Graph) Reach(packages []run.PackageID, runs []RunIndex) answer.Reach {
 			continue
 		}
 		reach.Examined++
-		for _, p := range ancestry.Dominators(ancestryTarget) {
+		for _, p := range ancestry.WayTo(ancestryTarget, nil).Holders {
 			dominated[p.Name]++
 		}
 		if len(reach.Paths) == mostPaths {
