@@ -4,114 +4,146 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"maps"
 	"slices"
 	"strings"
 
+	"depgraph/graph"
 	"depgraph/internal/crate"
 	"depgraph/internal/store"
 )
 
-// duplicates gives the rows of sql/duplicates.sql from one pass over the runs.
-func duplicates(ctx context.Context, db *store.DB, filter store.Filter, _ arguments, out Rows) error {
-	packages, err := db.PlainPackages(ctx)
+// mostAskers is how many crates a row of duplicates names.
+const mostAskers = 3
+
+// duplicates gives the rows of sql/duplicates.sql from two passes over the runs: one to rank the crates, and one to
+// count the release lines of those that are listed.
+func duplicates(ctx context.Context, db *store.DB, filter store.Filter, args arguments, out Rows) error {
+	builds, err := newBuildReader(ctx, db, filter)
 	if err != nil {
 		return err
 	}
-	finder := newDuplicateFinder(packages)
-	var builds []store.Build
-	err = db.EachBuild(ctx, filter, packages, func(build store.Build) {
-		build.Packages = finder.duplicated(build.Packages)
-		if len(build.Packages) > 0 {
-			builds = append(builds, build)
+	d := duplicateFinder{buildReader: builds, wanted: builds.among(args["crate"]), versions: make([]int, len(builds.names))}
+	runs := map[string]int{} // by crate
+	err = builds.each(ctx, func(build store.Build) {
+		for _, id := range d.duplicatedCrates(build) {
+			runs[builds.names[id]]++
 		}
 	})
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(builds, func(a, b store.Build) int {
-		return cmp.Or(compareEmptyLast(a.Subject, b.Subject), cmp.Compare(a.ID, b.ID))
-	})
-
-	if err := out.Columns([]string{"id", "subject", "outcome", "name", "versions"}); err != nil {
+	listed := firstOf(commonest(runs), args)
+	clear(d.wanted)
+	for _, name := range listed {
+		d.wanted[builds.numbers[name]] = true
+	}
+	lines, err := d.countLines(ctx)
+	if err != nil {
 		return err
 	}
-	for _, build := range builds {
-		if err := cmp.Or(ctx.Err(), writeDuplicates(build, packages, out)); err != nil {
-			return err
+
+	if err := out.Columns([]string{"name", "runs", "line", "line_runs", "asked_by"}); err != nil {
+		return err
+	}
+	byCrate := map[string][]*duplicatedLine{}
+	for _, line := range lines {
+		byCrate[line.Name] = append(byCrate[line.Name], line)
+	}
+	for _, name := range listed {
+		slices.SortFunc(byCrate[name], func(a, b *duplicatedLine) int { return crate.CompareVersions(a.version, b.version) })
+		for _, line := range byCrate[name] {
+			row := []driver.Value{name, int64(runs[name]), line.Line.Line, int64(line.runs.count), line.askedBy()}
+			if err := cmp.Or(ctx.Err(), out.Row(row)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func compareEmptyLast(a, b string) int {
-	if a == "" || b == "" {
-		return strings.Compare(b, a)
-	}
-	return strings.Compare(a, b)
+// duplicatedLine counts the runs that built a release line, among those that built its crate more than once.
+type duplicatedLine struct {
+	graph.Line
+	version string // any on it
+	runs    runCount
+	askers  map[string]*runCount // by crate
 }
 
-// writeDuplicates writes a row for each crate among the build's packages, which are in order.
-func writeDuplicates(build store.Build, packages []crate.Package, out Rows) error {
-	row := []driver.Value{int64(build.ID), nil, string(build.Outcome), nil, nil}
-	if build.Subject != "" {
-		row[1] = build.Subject
+func (l *duplicatedLine) askedBy() driver.Value {
+	if len(l.askers) == 0 {
+		return nil
 	}
-	var versions []string
-	for i, id := range build.Packages {
-		name := packages[id].Name
-		versions = append(versions, packages[id].Version)
-		if i+1 < len(build.Packages) && packages[build.Packages[i+1]].Name == name {
-			continue
-		}
-		row[3] = name
-		row[4] = strings.Join(versions, " ")
-		if err := out.Row(row); err != nil {
-			return err
-		}
-		versions = versions[:0]
+	runs := map[string]int{}
+	for name, asked := range l.askers {
+		runs[name] = asked.count
 	}
-	return nil
+	return strings.Join(commonest(runs)[:min(len(runs), mostAskers)], " ")
 }
 
-// duplicateFinder holds numbers for packages and crates, so that a run needs no map or comparison of strings.
 type duplicateFinder struct {
-	rank     []int // by package: its place in order of name and version
-	crate    []int // by package: a number for its name
-	versions []int // by crate: how many the current run has
+	*buildReader
+	wanted   []bool // by crate
+	versions []int  // by crate: how many the current run has
 }
 
-func newDuplicateFinder(packages []crate.Package) duplicateFinder {
-	order := make([]int, len(packages))
-	keys := make([]string, len(packages))
-	for id, p := range packages {
-		order[id] = id
-		keys[id] = p.Name + " " + crate.SortKey(p.Version) + " " + p.Version
-	}
-	slices.SortFunc(order, func(a, b int) int { return strings.Compare(keys[a], keys[b]) })
-	f := duplicateFinder{rank: make([]int, len(order)), crate: make([]int, len(order))}
-	for rank, id := range order {
-		if rank == 0 || packages[id].Name != packages[order[rank-1]].Name {
-			f.versions = append(f.versions, 0)
-		}
-		f.rank[id] = rank
-		f.crate[id] = len(f.versions) - 1
-	}
-	return f
-}
-
-// duplicated returns, in order, the packages whose crate is there more than once.
-func (f duplicateFinder) duplicated(built []store.PackageID) (several []store.PackageID) {
-	for _, id := range built {
-		f.versions[f.crate[id]]++
-	}
-	for _, id := range built {
-		if f.versions[f.crate[id]] > 1 {
-			several = append(several, id)
+// duplicatedCrates returns the wanted crates of which a run built several versions.
+func (d duplicateFinder) duplicatedCrates(build store.Build) (several []crateNumber) {
+	for _, id := range build.Packages {
+		number := d.crateOf[id]
+		if d.wanted[number] && d.packages[id].Version != "" {
+			d.versions[number]++
+			if d.versions[number] == 2 {
+				several = append(several, number)
+			}
 		}
 	}
-	for _, id := range built {
-		f.versions[f.crate[id]] = 0
+	for _, id := range build.Packages {
+		d.versions[d.crateOf[id]] = 0
 	}
-	slices.SortFunc(several, func(a, b store.PackageID) int { return f.rank[a] - f.rank[b] })
 	return several
+}
+
+func (d duplicateFinder) countLines(ctx context.Context) ([]*duplicatedLine, error) {
+	needs := map[store.PackageID][]store.PackageID{} // only the wanted crates
+	err := d.db.Edges(ctx, func(from store.PackageID, _ crate.EdgeSource, to []store.PackageID) error {
+		from = d.ids[d.packages[from]]
+		for _, id := range to {
+			if d.wanted[d.crateOf[id]] {
+				needs[from] = append(needs[from], d.ids[d.packages[id]])
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	lines := map[graph.Line]*duplicatedLine{}
+	copies := map[store.PackageID]*duplicatedLine{} // of the current run
+	err = d.each(ctx, func(build store.Build) {
+		several := d.duplicatedCrates(build)
+		if len(several) == 0 {
+			return
+		}
+		clear(copies)
+		for _, id := range build.Packages {
+			if p := d.packages[id]; p.Version != "" && slices.Contains(several, d.crateOf[id]) {
+				line := graph.Line{Name: p.Name, Line: crate.ReleaseLine(p.Version)}
+				if lines[line] == nil {
+					lines[line] = &duplicatedLine{Line: line, version: p.Version, askers: map[string]*runCount{}}
+				}
+				lines[line].runs.add(build.ID)
+				copies[id] = lines[line]
+			}
+		}
+		for _, asker := range append(build.Packages, d.ids[build.Subject]) {
+			for _, id := range needs[asker] {
+				if line := copies[id]; line != nil {
+					countRun(line.askers, d.packages[asker].Name, build.ID)
+				}
+			}
+		}
+	})
+	return slices.Collect(maps.Values(lines)), err
 }

@@ -15,12 +15,13 @@ import (
 )
 
 // Each file begins with a line of help. A line `-- :NAME crates` declares a list of crate
-// names, and `-- :NAME = 20` a number with its default.
+// names, and `-- :NAME = 20` a number with its default. A list that is declared `crates, or all` may be left out,
+// and is then the one name "".
 //
 //go:embed sql/*.sql
 var embedded embed.FS
 
-var argumentLine = regexp.MustCompile(`(?m)^-- :(\w+) (?:crates|= (\d+))`)
+var argumentLine = regexp.MustCompile(`(?m)^-- :(\w+) (?:crates(, or all)?|= (\d+))`)
 
 // Embedded is a query that comes with depgraph.
 type Embedded struct {
@@ -32,8 +33,9 @@ type Embedded struct {
 
 // Argument is a parameter of an embedded query: a number with a default, or else crate names, separated by commas.
 type Argument struct {
-	Name    string `json:"name"`    // as in NAME=VALUE
-	Default string `json:"default"` // empty for crate names
+	Name     string `json:"name"`     // as in NAME=VALUE
+	Default  string `json:"default"`  // empty for crate names
+	Optional bool   `json:"optional"` // crate names may be left out, which means every crate
 }
 
 // List returns the embedded queries, in order of name.
@@ -45,7 +47,7 @@ func List() []Embedded {
 		q := Embedded{Name: strings.TrimSuffix(file.Name(), ".sql"), SQL: string(text), Args: []Argument{}}
 		q.Help, _, _ = strings.Cut(strings.TrimPrefix(q.SQL, "-- "), "\n")
 		for _, m := range argumentLine.FindAllStringSubmatch(q.SQL, -1) {
-			q.Args = append(q.Args, Argument{Name: m[1], Default: m[2]})
+			q.Args = append(q.Args, Argument{Name: m[1], Default: m[3], Optional: m[2] != ""})
 		}
 		all = append(all, q)
 	}
@@ -70,10 +72,13 @@ func (q Embedded) Usage() string {
 	var usage strings.Builder
 	usage.WriteString(q.Name)
 	for _, a := range q.Args {
-		if a.Default == "" {
-			usage.WriteString(" " + a.Name + "=NAME,...")
-		} else {
+		switch {
+		case a.Default != "":
 			usage.WriteString(" [" + a.Name + "=" + a.Default + "]")
+		case a.Optional:
+			usage.WriteString(" [" + a.Name + "=NAME,...]")
+		default:
+			usage.WriteString(" " + a.Name + "=NAME,...")
 		}
 	}
 	return usage.String()
@@ -83,16 +88,20 @@ func (q Embedded) Usage() string {
 func (q Embedded) arguments(ctx context.Context, e engine, given map[string]string) (arguments, error) {
 	usage := "the usage is: depgraph query " + q.Usage()
 	for name := range given {
-		if !slices.ContainsFunc(q.Args, func(a Argument) bool { return a.Name == name }) {
+		if !slices.ContainsFunc(q.Args, func(a Argument) bool { return slices.Contains(a.spellings(), name) }) {
 			return nil, fmt.Errorf("%s takes no argument %q; %s", q.Name, name, usage)
 		}
 	}
 	args := arguments{}
 	for _, a := range q.Args {
-		value := cmp.Or(given[a.Name], a.Default)
+		value := cmp.Or(a.valueIn(given), a.Default)
+		if value == "" && a.Optional {
+			args[a.Name] = []any{everyCrate}
+			continue
+		}
 		isNumber := a.Default != ""
 		number, err := strconv.ParseInt(value, 10, 64)
-		if value == "" || isNumber && err != nil {
+		if value == "" || isNumber && (err != nil || number < 0) {
 			return nil, fmt.Errorf("%s needs a proper value for %s; %s", q.Name, a.Name, usage)
 		}
 		if isNumber {
@@ -105,6 +114,41 @@ func (q Embedded) arguments(ctx context.Context, e engine, given map[string]stri
 		}
 	}
 	return args, nil
+}
+
+// everyCrate is the value of a list of crates that was left out.
+const everyCrate = ""
+
+func namesAll(crates []any) bool { return crates[0] == everyCrate }
+
+// spellings returns the names by which an argument can be given.
+func (a Argument) spellings() []string {
+	if a.Default == "" {
+		return []string{"crate", "crates"}
+	}
+	return []string{a.Name}
+}
+
+// valueIn joins what was given under any of an argument's names.
+func (a Argument) valueIn(given map[string]string) string {
+	var values []string
+	for _, name := range a.spellings() {
+		if given[name] != "" {
+			values = append(values, given[name])
+		}
+	}
+	return strings.Join(values, ",")
+}
+
+// DefaultLimit returns the limit that applies with some arguments because they set none, or 0.
+func (q Embedded) DefaultLimit(given map[string]string) int {
+	for _, a := range q.Args {
+		if a.Name == "limit" && given[a.Name] == "" {
+			limit, _ := strconv.Atoi(a.Default) // argumentLine lets only digits through
+			return limit
+		}
+	}
+	return 0
 }
 
 // resolveCrates finds the names, as they are stored, that some selectors mean.

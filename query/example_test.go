@@ -132,7 +132,7 @@ func ExampleLookup() {
 	q, err := query.Lookup("together")
 	check(err)
 	fmt.Println(q.Usage())
-	// Output: together crate=NAME,... [min=50]
+	// Output: together [crate=NAME,...] [min=50] [limit=20]
 }
 
 func ExampleLoadGraph() {

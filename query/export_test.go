@@ -91,7 +91,7 @@ func (r *viewReader) Row(values []driver.Value) error {
 func viewRows(t *testing.T, scope query.Scope, dsn string) []string {
 	var reader viewReader
 	stored := testkit.SQL(t, scope, "SELECT name FROM sqlite_schema WHERE type = 'view'")
-	for reader.view = range strings.FieldsSeq(stored + " findings finding_versions explanations projects") {
+	for reader.view = range strings.FieldsSeq(stored + " findings finding_versions explanations projects families") {
 		testkit.Must(
 			t,
 			query.SQL(t.Context(), query.SQLOptions{Scope: scope, Query: "SELECT * FROM " + reader.view, Trino: dsn}, &reader),
@@ -137,7 +137,7 @@ func holdsExactly(t *testing.T, out string, scope query.Scope) {
 // so that need only be sound: one explanation for each failed run, and one row for each finding that they name.
 func holdsTheRunsOf(t *testing.T, out string, scope query.Scope) {
 	t.Helper()
-	isAnalysis := regexp.MustCompile(`^(findings|finding_versions|explanations|projects) `).MatchString
+	isAnalysis := regexp.MustCompile(`^(findings|finding_versions|explanations|projects|families) `).MatchString
 	rows := datasetRows(t, out)
 	want := slices.DeleteFunc(viewRows(t, scope, ""), isAnalysis)
 	if diff := gocmp.Diff(want, slices.DeleteFunc(slices.Clone(rows), isAnalysis)); diff != "" {

@@ -208,7 +208,7 @@ func TestEmbeddedQueriesCountCommitsAsTheirVersion(t *testing.T) {
 		"   Compiling gitkit v0.4.0 (https://git.example/gitkit#a34a6b31)\n   Compiling gitkit v0.4.0"+rest,
 		"   Compiling gitkit v0.4.0 (https://git.example/gitkit#45cbcead)"+rest)
 	options := query.SQLOptions{Scope: scope, Query: "together", Args: map[string]string{"crate": "gitkit"}}
-	if got := testkit.Rows(t, options); got != "gitkit 0.4.0 linekit 1.0.0 2 100" {
+	if got := testkit.Rows(t, options); got != "gitkit linekit 1 0 2 100" {
 		t.Errorf("together: %q", got)
 	}
 }

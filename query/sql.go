@@ -38,13 +38,6 @@ type engine interface {
 // arguments are the values of a statement's :name parameters. A list of crates has several.
 type arguments map[string][]any
 
-// shortcuts answer embedded queries on a database without SQLite, which would sort a row for every package of every
-// run. Each gives exactly the rows of its query's SQL, which is what Trino runs. docs/measured.md has the gain.
-var shortcuts = map[string]func(context.Context, *store.DB, store.Filter, arguments, Rows) error{
-	"duplicates": duplicates,
-	"together":   together,
-}
-
 // SQL runs an embedded query or the caller's own against the views.
 func SQL(ctx context.Context, options SQLOptions, out Rows) error {
 	if options.Trino != "" {
@@ -75,6 +68,13 @@ func sqlOnDatabase(ctx context.Context, db *store.DB, filter store.Filter, optio
 		if computed, err = analysisViews(ctx, db, filter); err != nil {
 			return err
 		}
+	}
+	if namesFamilies.MatchString(options.Query) {
+		families, err := familiesView(ctx, db, filter)
+		if err != nil {
+			return err
+		}
+		computed = append(computed, families)
 	}
 	console, err := db.Console(ctx, filter, computed...)
 	if err != nil {

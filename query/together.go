@@ -7,33 +7,67 @@ import (
 	"slices"
 	"strings"
 
-	"depgraph/internal/crate"
+	"depgraph/graph"
 	"depgraph/internal/store"
 )
 
-// companion is a package that was built in the same runs as one that was asked about.
+// mostMembers is how many crates of a family a row of together names.
+const mostMembers = 5
+
+// companion is a family, or a crate that has none, that was built in the same runs as a crate that was asked about.
 type companion struct {
-	own, with crate.Package
-	bothRuns  int64
-	percent   int64 // of the runs with either
+	name     string         // of the crate that was asked about
+	members  map[string]int // the runs that it shares with each
+	inStep   bool           // this is its own family
+	bothRuns int
+	percent  int // of the runs with either
+}
+
+func (c companion) withNames() string {
+	return strings.Join(commonest(c.members)[:min(len(c.members), mostMembers)], " ")
+}
+
+// closeness is what companions are ranked by. A crate's own family comes before all others.
+func (c companion) closeness() int {
+	const aboveAnyPercent = 101
+	if c.inStep {
+		return aboveAnyPercent
+	}
+	return c.percent
 }
 
 // together gives the rows of sql/together.sql from one pass over the runs.
 func together(ctx context.Context, db *store.DB, filter store.Filter, args arguments, out Rows) error {
-	companions, err := findCompanions(ctx, db, filter, args["crate"], int64(asCount(args["min"][0])))
+	families, err := familiesOf(ctx, db, filter)
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(companions, func(a, b companion) int {
-		return cmp.Or(cmp.Compare(b.percent, a.percent), cmp.Compare(b.bothRuns, a.bothRuns),
-			compareAsText(a.own, b.own), compareAsText(a.with, b.with))
-	})
-	columns := []string{"name", "version", "with_name", "with_version", "both_runs", "percent"}
-	if err := out.Columns(columns); err != nil {
+	builds, err := newBuildReader(ctx, db, filter)
+	if err != nil {
 		return err
 	}
-	for _, c := range companions {
-		row := []driver.Value{c.own.Name, c.own.Version, c.with.Name, c.with.Version, c.bothRuns, c.percent}
+	finder := newCompanionFinder(builds, families, args["crate"])
+	if err := builds.each(ctx, finder.add); err != nil {
+		return err
+	}
+	least := asCount(args["min"][0])
+	companions := slices.DeleteFunc(finder.companions(), func(c companion) bool { return !c.inStep && c.percent < least })
+	slices.SortFunc(companions, func(a, b companion) int {
+		if order := cmp.Or(b.closeness()-a.closeness(), b.bothRuns-a.bothRuns, cmp.Compare(a.name, b.name)); order != 0 {
+			return order
+		}
+		return cmp.Compare(a.withNames(), b.withNames())
+	})
+
+	if err := out.Columns([]string{"name", "with_names", "crates", "in_step", "both_runs", "percent"}); err != nil {
+		return err
+	}
+	for _, c := range firstOf(companions, args) {
+		var inStep int64
+		if c.inStep {
+			inStep = 1
+		}
+		row := []driver.Value{c.name, c.withNames(), int64(len(c.members)), inStep, int64(c.bothRuns), int64(c.percent)}
 		if err := cmp.Or(ctx.Err(), out.Row(row)); err != nil {
 			return err
 		}
@@ -41,49 +75,89 @@ func together(ctx context.Context, db *store.DB, filter store.Filter, args argum
 	return nil
 }
 
-func compareAsText(a, b crate.Package) int {
-	return cmp.Or(strings.Compare(a.Name, b.Name), strings.Compare(a.Version, b.Version))
+// companionFinder counts runs by crate and by family. A family goes by the number of the crate that it is named after.
+type companionFinder struct {
+	*buildReader
+	familyOf   []crateNumber // by crate
+	onlyOwn    bool          // no crate was asked about, so each family is compared only with its foremost crate
+	asked      []*askedCrate // by crate; nil for the others
+	familyRuns []runCount
+	byFamily   [][]crateNumber // the crates of the current run
 }
 
-func findCompanions(
-	ctx context.Context, db *store.DB, filter store.Filter, crates []any, leastPercent int64,
-) ([]companion, error) {
-	packages, err := db.PlainPackages(ctx)
-	if err != nil {
-		return nil, err
-	}
-	asked := map[string]bool{}
-	for _, name := range crates {
-		asked[asText(name)] = true
-	}
-	// For each version of the crates asked about, how many runs it shares with each package. It is nil for the rest.
-	shared := make([]map[store.PackageID]int64, len(packages))
-	for id, p := range packages {
-		if asked[p.Name] {
-			shared[id] = map[store.PackageID]int64{}
-		}
-	}
-	runs := make([]int64, len(packages))
-	err = db.EachBuild(ctx, filter, packages, func(build store.Build) {
-		for _, own := range build.Packages {
-			runs[own]++
-			if counts := shared[own]; counts != nil {
-				for _, with := range build.Packages {
-					counts[with]++
-				}
-			}
-		}
-	})
+type askedCrate struct {
+	runs                     runCount
+	withCrates, withFamilies map[crateNumber]*runCount
+}
 
-	var companions []companion
-	for own, counts := range shared {
-		for with, both := range counts {
-			percent := 100 * both / (runs[own] + runs[with] - both)
-			if percent >= leastPercent && packages[own].Name != packages[with].Name {
-				found := companion{own: packages[own], with: packages[with], bothRuns: both, percent: percent}
-				companions = append(companions, found)
+func newCompanionFinder(builds *buildReader, families graph.Families, crates []any) *companionFinder {
+	count := len(builds.names)
+	f := &companionFinder{
+		buildReader: builds, onlyOwn: namesAll(crates),
+		asked: make([]*askedCrate, count), familyRuns: make([]runCount, count), byFamily: make([][]crateNumber, count),
+	}
+	for number, isAsked := range builds.among(crates) {
+		name := builds.names[number]
+		f.familyOf = append(f.familyOf, builds.numbers[families.Name(name)])
+		if isAsked && (!f.onlyOwn || families[name].Family == name) {
+			f.asked[number] = &askedCrate{withCrates: map[crateNumber]*runCount{}, withFamilies: map[crateNumber]*runCount{}}
+		}
+	}
+	return f
+}
+
+func (f *companionFinder) add(build store.Build) {
+	crates := make([]crateNumber, len(build.Packages))
+	for i, id := range build.Packages {
+		crates[i] = f.crateOf[id]
+		family := f.familyOf[crates[i]]
+		f.familyRuns[family].add(build.ID)
+		f.byFamily[family] = append(f.byFamily[family], crates[i])
+	}
+	for _, own := range crates {
+		asked := f.asked[own]
+		if asked == nil {
+			continue
+		}
+		asked.runs.add(build.ID)
+		compared := crates
+		if f.onlyOwn {
+			compared = f.byFamily[own]
+		}
+		for _, other := range compared {
+			if other != own {
+				countRun(asked.withCrates, other, build.ID)
+				countRun(asked.withFamilies, f.familyOf[other], build.ID)
 			}
 		}
 	}
-	return companions, err
+	for _, own := range crates {
+		f.byFamily[f.familyOf[own]] = f.byFamily[f.familyOf[own]][:0]
+	}
+}
+
+func (f *companionFinder) companions() []companion {
+	var all []companion
+	for own, asked := range f.asked {
+		if asked == nil {
+			continue
+		}
+		members := map[crateNumber]map[string]int{}
+		for family := range asked.withFamilies {
+			members[family] = map[string]int{}
+		}
+		for other, runs := range asked.withCrates {
+			members[f.familyOf[other]][f.names[other]] = runs.count
+		}
+		for family, both := range asked.withFamilies {
+			c := companion{name: f.names[own], members: members[family], inStep: family == f.familyOf[own], bothRuns: both.count}
+			either := f.familyRuns[family].count // which holds the runs of the family's own crates
+			if !c.inStep {
+				either += asked.runs.count - both.count
+			}
+			c.percent = 100 * both.count / either
+			all = append(all, c)
+		}
+	}
+	return all
 }

@@ -42,6 +42,12 @@ func (a *app) warn(message string) {
 	_, _ = fmt.Fprintln(a.stderr, "depgraph: "+strings.Join(lines, "\n"))
 }
 
+// warnAfter writes a message below an answer.
+func (a *app) warnAfter(q question, message string) {
+	_ = q.out.Flush() // it remembers an error, for ask to return
+	a.warn(message)
+}
+
 // harmless returns a line of a message without its secrets, or anything that a terminal would act on.
 func harmless(line string) string { return render.Printable(fetch.RedactMessage(line)) }
 

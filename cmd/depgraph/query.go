@@ -23,6 +23,7 @@ run_packages, implicated, failed_tests, updates, labels, pairs, edges, packages,
 and proofs.`,
 		Example: `  depgraph query
   depgraph query matrix crates=cubecl,wgpu,cudarc
+  depgraph query duplicates crate=wgpu
   depgraph query shared --sql
   depgraph query 'select subject from runs where cause = :cause' cause=environment`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -60,6 +61,10 @@ and proofs.`,
 			return err
 		}
 		rows.Close()
+		embedded, _ := query.Lookup(options.Query) // the user's own SQL has no limit
+		if limit := embedded.DefaultLimit(options.Args); limit > 0 && rows.Count() >= limit {
+			a.warnAfter(q, fmt.Sprintf("%s stops at limit=%d; limit=0 lists all", embedded.Name, limit))
+		}
 		return nil
 	})
 }

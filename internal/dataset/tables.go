@@ -117,6 +117,7 @@ var tables = []table{
 		columns: slices.Concat(numbers("run_id"), texts("kind"), numbers("finding_id"), texts("reason")),
 	},
 	{name: "projects", key: byRunID, columns: slices.Concat(numbers("run_id"), texts("project"))},
+	{name: "families", owner: ofNobody, columns: texts("crate family")},
 	{name: "marks", owner: ofNobody, columns: texts("issue status url note marked_at")},
 	{
 		name: "proofs", owner: ofNobody,

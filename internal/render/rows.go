@@ -48,6 +48,7 @@ type rowWriter interface {
 type Rows struct {
 	out    *Output
 	writer rowWriter
+	count  int
 }
 
 // Rows starts a table in the output's format.
@@ -75,8 +76,12 @@ func (r *Rows) Columns(names []string) error {
 // Row writes one row.
 func (r *Rows) Row(cells []Cell) error {
 	r.writer.row(cells)
+	r.count++
 	return r.out.err
 }
+
+// Count returns how many rows have been written.
+func (r *Rows) Count() int { return r.count }
 
 // Close writes what is left.
 func (r *Rows) Close() {

@@ -10,37 +10,18 @@ import (
 // Build is a run, with the packages that it compiled or found cached.
 type Build struct {
 	ID       run.ID
-	Subject  string // "" when the log names none
-	Outcome  run.Outcome
+	Subject  crate.Package
 	Packages []PackageID // each once
 }
 
-// PlainPackages returns every package as the views give it, without a git commit, indexed by its id.
-func (db *DB) PlainPackages(ctx context.Context) ([]crate.Package, error) {
-	packages, err := db.Packages(ctx)
-	for id, p := range packages {
-		packages[id] = p.Plain()
-	}
-	return packages, err
-}
-
 // EachBuild calls visit with every run that passes the filter. It reuses the memory of Packages.
-// The commits of one version count as one package, as they do in the views. That takes the result of PlainPackages.
-func (db *DB) EachBuild(ctx context.Context, filter Filter, plain []crate.Package, visit func(Build)) error {
-	oneID := make(map[crate.Package]PackageID, len(plain))
-	for id, p := range plain {
-		oneID[p] = PackageID(id)
-	}
-	countsAs := make([]PackageID, len(plain))
-	for id, p := range plain {
-		countsAs[id] = oneID[p]
-	}
-
+// Each package is given as the one that countsAs has at its id.
+func (db *DB) EachBuild(ctx context.Context, filter Filter, countsAs []PackageID, visit func(Build)) error {
 	var build Build
 	var compiled, cached idList
-	query := "SELECT r.id, r.subject, r.outcome, r.compiled, r.cached FROM run r WHERE " + filter.sql()
-	into := []any{&build.ID, orEmpty(&build.Subject), orEmpty(&build.Outcome), &compiled, &cached}
-	lastSeenIn := make([]int, len(plain)) // by package: the number of the last run that had it
+	query := "SELECT r.id, r.subject, r.subject_version, r.compiled, r.cached FROM run r WHERE " + filter.sql()
+	into := []any{&build.ID, orEmpty(&build.Subject.Name), orEmpty(&build.Subject.Version), &compiled, &cached}
+	lastSeenIn := make([]int, len(countsAs)) // by package: the number of the last run that had it
 	number := 0
 	return db.each(ctx, query, nil, into, func() error {
 		number++

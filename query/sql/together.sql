@@ -1,26 +1,45 @@
--- Packages that travel with a crate: the share of runs with either that have both
--- :crate crates
--- :min = 50 percent at least
-WITH own AS (
-    SELECT DISTINCT run_id, name, version FROM run_packages WHERE name IN (:crate) AND phase IN ('compiled', 'cached')
-), shared AS (
-    SELECT o.name, o.version, p.name AS with_name, p.version AS with_version, count(DISTINCT o.run_id) AS both_runs
+-- What is built with a crate, each family as one; without a crate, the families
+-- :crate crates, or all
+-- :min = 50 percent at least, of the runs with either, that have both; this does not apply to its own family
+-- :limit = 20 rows at most, or 0 for all
+WITH family_of AS (
+    SELECT crate, min(family) AS family FROM families GROUP BY crate
+), built AS (
+    SELECT DISTINCT p.run_id, p.name, coalesce(f.family, p.name) AS family
+    FROM run_packages p
+    LEFT JOIN family_of f ON f.crate = p.name
+    WHERE p.phase IN ('compiled', 'cached')
+), own AS (
+    SELECT * FROM built WHERE name IN (:crate) OR '' IN (:crate) AND name IN (SELECT family FROM family_of)
+), met AS (
+    SELECT o.run_id, o.name, b.name AS with_name, b.family, CASE WHEN b.family = o.family THEN 1 ELSE 0 END AS in_step
     FROM own o
-    JOIN run_packages p ON p.run_id = o.run_id
-    WHERE p.phase IN ('compiled', 'cached') AND p.name <> o.name
-    GROUP BY o.name, o.version, p.name, p.version
-), totals AS (
-    SELECT name, version, count(DISTINCT run_id) AS total
-    FROM run_packages
-    WHERE name IN (SELECT with_name FROM shared UNION SELECT name FROM own) AND phase IN ('compiled', 'cached')
-    GROUP BY name, version
+    JOIN built b ON b.run_id = o.run_id
+    WHERE b.name <> o.name AND (b.family = o.family OR '' NOT IN (:crate))
+), members AS (
+    SELECT name, family, with_name, row_number() OVER (PARTITION BY name, family ORDER BY count(*) DESC, with_name) AS place
+    FROM met
+    GROUP BY name, family, with_name
+), listed AS (
+    SELECT name, family, string_agg(with_name, ' ' ORDER BY place) AS with_names FROM members WHERE place <= 5 GROUP BY name, family
+), shared AS (
+    SELECT name, family, in_step, count(DISTINCT with_name) AS crates, count(DISTINCT run_id) AS both_runs
+    FROM met
+    GROUP BY name, family, in_step
 ), scored AS (
-    SELECT s.name, s.version, s.with_name, s.with_version, s.both_runs, 100 * s.both_runs / (a.total + b.total - s.both_runs) AS percent
+    -- The runs of a crate are among those of its own family.
+    SELECT s.name, l.with_names, s.crates, s.in_step, s.both_runs,
+           100 * s.both_runs / (f.runs + (1 - s.in_step) * (o.runs - s.both_runs)) AS percent
     FROM shared s
-    JOIN totals a ON a.name = s.name AND a.version = s.version
-    JOIN totals b ON b.name = s.with_name AND b.version = s.with_version
+    JOIN listed l ON l.name = s.name AND l.family = s.family
+    JOIN (SELECT name, count(*) AS runs FROM own GROUP BY name) o ON o.name = s.name
+    JOIN (SELECT family, count(DISTINCT run_id) AS runs FROM built GROUP BY family) f ON f.family = s.family
+), ranked AS (
+    SELECT s.*, row_number() OVER (ORDER BY in_step DESC, (1 - in_step) * percent DESC, both_runs DESC, name, with_names) AS place
+    FROM scored s
+    WHERE in_step = 1 OR percent >= :min
 )
-SELECT name, version, with_name, with_version, both_runs, percent
-FROM scored
-WHERE percent >= :min
-ORDER BY percent DESC, both_runs DESC, name, version, with_name, with_version;
+SELECT name, with_names, crates, in_step, both_runs, percent
+FROM ranked
+WHERE place <= :limit OR :limit = 0
+ORDER BY place;
