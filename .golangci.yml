@@ -121,6 +121,7 @@ linters:
           list-mode: lax
           allow:
             - depgraph/internal/rebuild
+            - depgraph/query/answer$
             - depgraph/internal/buildlog$
             - depgraph/internal/crate$
             - depgraph/internal/fetch$

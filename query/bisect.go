@@ -13,6 +13,7 @@ import (
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // BisectOptions names a project to rebuild, and says how.
@@ -38,18 +39,13 @@ type BisectOptions struct {
 	Ignored []fs.FileInfo
 	// Check may refuse a project by the path of its lockfile, before any build. It may be nil.
 	Check    func(lockfilePath string) error
-	Progress BisectProgress // may be nil
+	Progress answer.BisectProgress // may be nil
+	// Describe puts a result into words, so that the database can keep its reason. It may be nil.
+	Describe func(*BisectResult)
 }
 
-// BisectProgress is told what a search is doing.
-type BisectProgress interface {
-	// Say is given a sentence.
-	Say(message string)
-	// Began is called before a run of the command, which number counts from 1. About left more will follow it.
-	Began(number, left int, tried string)
-	// Ended is called after it, with pass, fail or untestable, and the failure's signature or the reason.
-	Ended(outcome, detail string)
-}
+// BisectResult is what `depgraph bisect` found.
+type BisectResult = answer.BisectResult
 
 // Bisect builds a copy of a project under other versions, until the cause of its failure and the repair are certain.
 // Where there is a database, it stores the outcome.
@@ -73,10 +69,13 @@ func Bisect(ctx context.Context, options BisectOptions) (*BisectResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := newBisectResult(found)
+	result := &found.BisectResult
+	if options.Describe != nil {
+		options.Describe(result)
+	}
 	if hasDatabase && !found.CanGoOn {
 		if err := storeRebuild(ctx, options.Database, found); err != nil {
-			result.Notes = append(result.Notes, "The outcome was not stored: "+err.Error())
+			result.Remarks = append(result.Remarks, answer.Remark{Kind: answer.NotStored, Detail: err.Error()})
 		}
 	}
 	return result, nil

@@ -20,6 +20,7 @@ import (
 	"depgraph/internal/crate"
 	"depgraph/internal/render"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 func init() { register((*app).bisectCommand) }
@@ -107,6 +108,7 @@ func bisectArguments(c *cobra.Command, args []string, options *query.BisectOptio
 func (a *app) bisect(c *cobra.Command, options query.BisectOptions, write string, format render.Format) error {
 	progress := &trialLines{out: a.stderr}
 	options.Progress = progress
+	options.Describe = render.DescribeBisect
 	options.Database = a.databasePath()
 	options.Ignored = a.outputFiles(write)
 	if write != "" {
@@ -114,35 +116,35 @@ func (a *app) bisect(c *cobra.Command, options query.BisectOptions, write string
 	}
 	ctx, stop := untilHangup(c.Context())
 	defer stop()
-	answer, err := query.Bisect(ctx, options)
+	result, err := query.Bisect(ctx, options)
 	progress.endLine()
 	if err != nil {
 		return err
 	}
-	if answer.Verdict == query.BisectInconclusive {
+	if result.Verdict == answer.BisectInconclusive {
 		a.status = exitFailed
 	}
 	// The answer is printed even if the file cannot be written, since it cost builds.
 	if write != "" {
-		err = saveRepair(c, write, answer)
+		err = saveRepair(c, write, result)
 	}
 	out := a.newOutput(format)
-	out.Bisect(answer)
+	out.Bisect(result)
 	return errors.Join(out.Flush(), err)
 }
 
 // saveRepair writes the repaired lockfile if there is one, and adds a note to the answer either way.
-func saveRepair(c *cobra.Command, path string, answer *query.BisectResult) error {
-	if answer.Repair == nil {
-		answer.Notes = append(answer.Notes, "There is no repair, so "+path+" was not written.")
+func saveRepair(c *cobra.Command, path string, result *query.BisectResult) error {
+	if result.Repair == nil {
+		result.Remarks = append(result.Remarks, answer.Remark{Kind: answer.NoRepairToSave, Detail: path})
 		return nil
 	}
 	err := writeOutput(c, path, func(w io.Writer) error {
-		_, err := w.Write(answer.Repair)
+		_, err := w.Write(result.Repair)
 		return err
 	})
 	if err == nil {
-		answer.Notes = append(answer.Notes, "The repaired lockfile is saved as "+path+".")
+		result.Remarks = append(result.Remarks, answer.Remark{Kind: answer.RepairSaved, Detail: path})
 	}
 	return err
 }

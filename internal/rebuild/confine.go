@@ -8,6 +8,7 @@ import (
 	"depgraph/internal/rebuild/sandbox"
 	"depgraph/internal/rebuild/search"
 	"depgraph/internal/rebuild/workbench"
+	"depgraph/query/answer"
 )
 
 // findSandbox is replaced by the tests that need a machine without one.
@@ -32,8 +33,7 @@ func (j *job) chooseSandbox(ctx context.Context) error {
 		return fmt.Errorf("no sandbox works on this machine (%w); use Linux 6.2 or later, "+
 			"or install bubblewrap and allow it user namespaces", j.unconfinable)
 	case j.unconfinable != nil:
-		j.Progress.Say(fmt.Sprintf("No sandbox works on this machine (%v), "+
-			"so only the versions in the project's own lockfiles are built.", j.unconfinable))
+		j.Progress.Say(answer.Remark{Kind: answer.NoSandbox, Detail: j.unconfinable.Error()})
 	}
 	return nil
 }
@@ -41,18 +41,14 @@ func (j *job) chooseSandbox(ctx context.Context) error {
 // noteConfinement says where the sandbox, or the lack of one, has limited an answer.
 func (j *job) noteConfinement(found *search.Result, p *journalled) {
 	if p.HeldBack {
-		j.notes = append(j.notes, "No sandbox works on this machine, so only the versions in the project's lockfile "+
-			"and in the good one were built. --no-sandbox goes further, and runs other releases' code unconfined.")
+		j.note(answer.Remark{Kind: answer.HeldBack})
 	}
 	if !p.confined || len(p.trials) == 0 || p.doubted {
 		return
 	}
 	first := p.trials[0]
-	lacksSomething := first.signs != workbench.Signs{} || first.Outcome.Status == search.Untestable
-	if found.Verdict == search.Passes || found.Verdict == search.Inconclusive && lacksSomething {
-		j.notes = append(j.notes, "It ran in the sandbox, without the network, your other files and most of the "+
-			"environment. If it ends otherwise outside, "+sandboxRemedy)
+	lacksSomething := first.result.Signs != workbench.Signs{} || first.Outcome == answer.TrialUntestable
+	if found.Verdict == answer.BisectPasses || found.Verdict == answer.BisectInconclusive && lacksSomething {
+		j.note(answer.Remark{Kind: answer.RanInSandbox})
 	}
 }
-
-const sandboxRemedy = "let a variable in with --env NAME, or build unconfined with --no-sandbox."

@@ -11,6 +11,7 @@ import (
 	"depgraph/internal/cache"
 	"depgraph/internal/filelock"
 	"depgraph/internal/rebuild/workbench"
+	"depgraph/query/answer"
 )
 
 // workFolder is where one project's copy and journal are, in the user's cache. It lasts until a search of it ends.
@@ -20,14 +21,14 @@ type workFolder struct {
 	lock  *filelock.Lock
 }
 
-func openWorkFolder(ctx context.Context, project string, progress Progress) (*workFolder, error) {
+func openWorkFolder(ctx context.Context, project string, progress answer.BisectProgress) (*workFolder, error) {
 	shelf, err := makeShelf()
 	if err != nil {
 		return nil, fmt.Errorf("there is no folder to build in: %w; set DEPGRAPH_CACHE to one that may be written", err)
 	}
 	sum := sha256.Sum256([]byte(project))
 	w := &workFolder{shelf: shelf, path: filepath.Join(shelf, hex.EncodeToString(sum[:6]))}
-	waiting := func() { progress.Say("Waiting for another bisect of this project to end.") }
+	waiting := func() { progress.Say(answer.Remark{Kind: answer.Waiting}) }
 	w.lock, err = filelock.Take(ctx, w.path+".lock", waiting)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ package rebuild
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -22,6 +21,7 @@ import (
 	"depgraph/internal/rebuild/search"
 	"depgraph/internal/rebuild/workbench"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // Options is a question for `depgraph bisect`.
@@ -46,7 +46,7 @@ type Options struct {
 	Check func(lockfilePath string) error
 	// ReadLeads is given the failing lockfile. It may be nil.
 	ReadLeads func(context.Context, *lockfile.File) (Leads, error)
-	Progress  Progress // may be nil
+	Progress  answer.BisectProgress // may be nil
 }
 
 // Leads is what is known of a failure before any build.
@@ -55,42 +55,21 @@ type Leads struct {
 	FlakyTests []string
 }
 
-// Result is what a search found, with what it took to find it.
+// Result is what a search found, with the question that it answers.
 type Result struct {
 	search.Result
-	Bad      *lockfile.File // that the search began from
-	Run      run.ID         // 0 for a project's own folder
-	Command  []string
-	Rustc    string
-	Commands []string // that make the repair, to be run in order
-	Trials   []Trial
-	Resumed  int  // how many of the trials were taken from an earlier call
-	CanGoOn  bool // MaxBuilds stopped it
-}
-
-// Trial is a finished run of the command.
-type Trial struct {
-	Purpose string
-	Outcome search.Outcome
-
-	lockfile lockfile.Fingerprint
-	signs    workbench.Signs
-	replayed bool
-}
-
-// Progress is told what is going on.
-type Progress interface {
-	Say(message string)
-	// Began is called before a run of the command, which number counts from 1, and Ended after it.
-	Began(number, left int, tried string)
-	Ended(outcome, detail string)
+	Bad     *lockfile.File // that the search began from
+	Run     run.ID         // 0 for a project's own folder
+	Command []string
+	Rustc   string
+	CanGoOn bool // MaxBuilds stopped it
 }
 
 type noProgress struct{}
 
-func (noProgress) Say(string)             {}
-func (noProgress) Began(int, int, string) {}
-func (noProgress) Ended(string, string)   {}
+func (noProgress) Say(answer.Remark)                  {}
+func (noProgress) Began(int, int, answer.BisectTrial) {}
+func (noProgress) Ended(answer.TrialOutcome, string)  {}
 
 // job is one call of Run.
 type job struct {
@@ -100,7 +79,7 @@ type job struct {
 	folder       *workFolder
 	project      *workbench.Project
 	good         *lockfile.File
-	notes        []string
+	remarks      []answer.Remark
 }
 
 // Run searches.
@@ -139,7 +118,9 @@ func (j *job) runID() run.ID {
 func (j *job) openProject(ctx context.Context, toolchain workbench.Toolchain) (err error) {
 	dir := j.Dir
 	if j.Run != nil {
-		j.Progress.Say(fmt.Sprintf("Fetching %s, to build it with %s.", j.Run.Subject, toolchain.Version))
+		j.Progress.Say(answer.Remark{
+			Kind: answer.FetchingSubject, Packages: []string{j.Run.Subject.String()}, Detail: toolchain.Version,
+		})
 		if dir, err = workbench.FetchSubject(ctx, j.folder.path, j.Dir, j.Run.Subject, toolchain); err != nil {
 			return err
 		}
@@ -194,7 +175,7 @@ func (j *job) search(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.Progress.Say("Copying the project, and fetching its packages.")
+	j.Progress.Say(answer.Remark{Kind: answer.Copying})
 	if err := bench.Open(ctx); err != nil {
 		return nil, err
 	}
@@ -211,14 +192,14 @@ func (j *job) search(ctx context.Context) (*Result, error) {
 	}
 	question.OnlyVendored = bench.OnlyVendored
 	if journal.size > 0 {
-		j.Progress.Say(fmt.Sprintf("Going on after build %d of an earlier search.", journal.size))
+		j.Progress.Say(answer.Remark{Kind: answer.Resuming, Count: journal.size})
 	}
 	project := &journalled{Bench: bench, journal: journal, progress: j.Progress, maxBuilds: j.MaxBuilds}
 	project.confined = j.sandbox != sandbox.None && j.Run == nil
 	found, err := j.searchAndCheck(ctx, project, question)
 	if err != nil {
 		if ctx.Err() != nil && journal.size > 0 {
-			j.Progress.Say("The finished builds are kept, and the same command goes on from here.")
+			j.Progress.Say(answer.Remark{Kind: answer.BuildsKept})
 		}
 		return nil, err
 	}
@@ -230,14 +211,17 @@ func (j *job) search(ctx context.Context) (*Result, error) {
 		Run:     j.runID(),
 		Command: options.Command,
 		Rustc:   j.project.Toolchain.Version,
-		Trials:  project.trials,
-		Resumed: project.resumed(),
 		CanGoOn: project.stopped,
 	}
-	result.Notes = slices.Concat(bench.Notes, j.notes, found.Notes)
-	if err := result.addCommands(ctx, bench, start); err != nil {
-		return nil, err
+	project.addTrialsTo(&result.BisectResult)
+	if found.Repaired != nil {
+		commands, err := bench.Commands(ctx, start, found.Repaired)
+		if err != nil {
+			return nil, err
+		}
+		result.Commands = answer.List(commands)
 	}
+	result.Remarks = answer.List(slices.Concat(bench.Remarks, j.remarks, found.Remarks))
 	return result, nil
 }
 
@@ -251,7 +235,7 @@ func (j *job) question(ctx context.Context, bad *lockfile.File) (search.Options,
 	var leads Leads
 	if j.ReadLeads != nil {
 		if leads, err = j.ReadLeads(ctx, bad); err != nil {
-			j.notes = append(j.notes, "The database gave no suspects: "+err.Error())
+			j.note(answer.Remark{Kind: answer.NoLeads, Detail: err.Error()})
 		}
 	}
 	hints := func(f search.Failure) []search.Hint {
@@ -263,17 +247,7 @@ func (j *job) question(ctx context.Context, bad *lockfile.File) (search.Options,
 	return search.Options{Bad: bad, Good: j.good, Repeat: j.Repeat, FlakyTests: leads.FlakyTests, Hints: hints}, nil
 }
 
-func (r *Result) addCommands(ctx context.Context, bench *workbench.Bench, from *lockfile.File) error {
-	if r.Repair == nil {
-		return nil
-	}
-	commands, note, err := bench.Commands(ctx, from, r.Repair)
-	r.Commands = commands
-	if note != "" {
-		r.Notes = append(r.Notes, note)
-	}
-	return err
-}
+func (j *job) note(remark answer.Remark) { j.remarks = append(j.remarks, remark) }
 
 // askedHints reads the user's suspects, each NAME or NAME@VERSION.
 func askedHints(crates []string, bad *lockfile.File) ([]search.Hint, error) {

@@ -12,8 +12,8 @@ import (
 
 	"depgraph/internal/rebuild"
 	"depgraph/internal/rebuild/madeup"
-	"depgraph/internal/rebuild/search"
 	"depgraph/internal/testkit"
+	"depgraph/query/answer"
 )
 
 // newProject writes a project, and beside it a registry. It is locked at the second of one crate's two releases.
@@ -43,7 +43,7 @@ func TestASecretThatABuildPrintsIsMasked(t *testing.T) {
 		command := []string{"sh", "-c", `cat "$0"; false`, testkit.Write(t, t.TempDir(), "log", log)}
 		result, err := rebuild.Run(t.Context(), rebuild.Options{Dir: project, NoSandbox: true, Command: command})
 		testkit.Must(t, err)
-		said := fmt.Sprint(result.Failure, result.Trials)
+		said := fmt.Sprint(result.First, *result.Trials[0].Message)
 		if strings.Contains(said, "hunter") || !strings.Contains(said, "API_TOKEN=***") {
 			t.Error(said)
 		}
@@ -60,8 +60,8 @@ func TestAVendorFolderAloneClearsNoDependency(t *testing.T) {
 
 	result, err := rebuild.Run(t.Context(), rebuild.Options{Dir: project, NoSandbox: true, Command: []string{"false"}})
 	testkit.Must(t, err)
-	if result.Verdict != search.Inconclusive {
-		t.Errorf("%s: %s", result.Verdict, result.Reason)
+	if result.Verdict != answer.BisectInconclusive {
+		t.Errorf("%s: %s", result.Verdict, fmt.Sprint(result.Grounds))
 	}
 }
 
@@ -77,9 +77,9 @@ func TestWithoutASandboxOnlyTheProjectsOwnVersionsAreBuilt(t *testing.T) {
 	testkit.Must(t, err)
 	lockfiles, err := os.ReadFile(built)
 	testkit.Must(t, err)
-	if result.Verdict != search.Inconclusive || !strings.Contains(fmt.Sprint(result.Notes), "--no-sandbox") ||
+	if result.Verdict != answer.BisectInconclusive || !strings.Contains(fmt.Sprint(result.Remarks), string(answer.HeldBack)) ||
 		strings.Contains(string(lockfiles), `"1.0.0"`) {
-		t.Errorf("%s, %q, after building\n%s", result.Verdict, result.Notes, lockfiles)
+		t.Errorf("%s, %v, after building\n%s", result.Verdict, result.Remarks, lockfiles)
 	}
 
 	insisting := options
@@ -92,15 +92,15 @@ func TestWithoutASandboxOnlyTheProjectsOwnVersionsAreBuilt(t *testing.T) {
 	unconfined.NoSandbox = true
 	result, err = rebuild.Run(t.Context(), unconfined)
 	testkit.Must(t, err)
-	if result.Verdict != search.Proven {
-		t.Fatalf("with --no-sandbox: %s", result.Reason)
+	if result.Verdict != answer.BisectProven {
+		t.Fatalf("with --no-sandbox: %s", fmt.Sprint(result.Grounds))
 	}
 
-	options.Good = testkit.Write(t, t.TempDir(), "good.lock", result.Repair.Bytes())
+	options.Good = testkit.Write(t, t.TempDir(), "good.lock", result.Repair)
 	result, err = rebuild.Run(t.Context(), options)
 	testkit.Must(t, err)
-	if result.Verdict != search.Proven {
-		t.Errorf("with a good lockfile: %s", result.Reason)
+	if result.Verdict != answer.BisectProven {
+		t.Errorf("with a good lockfile: %s", fmt.Sprint(result.Grounds))
 	}
 
 	// For a lockfile that does not match the manifests, cargo chooses versions that the project never had.
@@ -108,7 +108,7 @@ func TestWithoutASandboxOnlyTheProjectsOwnVersionsAreBuilt(t *testing.T) {
 	options.Good = ""
 	result, err = rebuild.Run(t.Context(), options)
 	testkit.Must(t, err)
-	if result.Verdict != search.Inconclusive || len(result.Trials) > 0 {
+	if result.Verdict != answer.BisectInconclusive || len(result.Trials) > 0 {
 		t.Errorf("%s after %d builds", result.Verdict, len(result.Trials))
 	}
 }

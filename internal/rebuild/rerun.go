@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"depgraph/internal/crate"
-	"depgraph/internal/plural"
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/move"
 	"depgraph/internal/rebuild/search"
 	"depgraph/internal/rebuild/workbench"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // craterOption begins one of the options that follow a toolchain's name in Crater, whose values may hold spaces.
@@ -37,7 +37,7 @@ func (j *job) toolchainName() string {
 		name, _, _ = strings.Cut(strings.TrimPrefix(j.Run.Rustc, "rustc "), " ")
 	}
 	if !toolchainWord.MatchString(name) {
-		j.notes = append(j.notes, "The run names no toolchain that rustup could have, so this folder's was used.")
+		j.note(answer.Remark{Kind: answer.RunNamesNoToolchain})
 		return ""
 	}
 	return name
@@ -107,8 +107,7 @@ func (j *job) asInRun(ctx context.Context, bench *workbench.Bench) (*lockfile.Fi
 		}
 	}
 	if unknown > 0 {
-		j.notes = append(j.notes, fmt.Sprintf("The run's log does not vouch for the versions of %s, "+
-			"so cargo chose them.", plural.Count(unknown, "package")))
+		j.note(answer.Remark{Kind: answer.RunLacksVersions, Count: unknown})
 	}
 	return f, nil
 }
@@ -133,9 +132,8 @@ func moveToward(c catalog.Catalog, f *lockfile.File, versions []crate.Package) *
 
 // noteOtherFailure warns when a rebuild has not reproduced its run. Its proofs then bear another signature.
 func (j *job) noteOtherFailure(result *search.Result) {
-	if j.Run == nil || !j.Run.Outcome.Failed() || result.Failure.Signature == j.Run.Failure.Signature {
+	if j.Run == nil || !j.Run.Outcome.Failed() || result.First.Signature == j.Run.Failure.Signature {
 		return
 	}
-	j.notes = append(j.notes, "The rebuild did not fail as the run did, so it says nothing of the run's failure: "+
-		j.Run.Failure.Message)
+	j.note(answer.Remark{Kind: answer.RunFailedOtherwise, Detail: j.Run.Failure.Message})
 }

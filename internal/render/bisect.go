@@ -4,11 +4,12 @@ import (
 	"strings"
 
 	"depgraph/internal/plural"
-	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // Bisect writes what rebuilding has shown.
-func (o *Output) Bisect(a *query.BisectResult) {
+func (o *Output) Bisect(a *answer.BisectResult) {
+	DescribeBisect(a)
 	o.Answer(Answer{
 		Data:  a,
 		Sheet: func() *Sheet { return bisectSheet(a) },
@@ -17,12 +18,12 @@ func (o *Output) Bisect(a *query.BisectResult) {
 }
 
 // bisectSheet has a row for each culprit, or one for the verdict where there is none.
-func bisectSheet(a *query.BisectResult) *Sheet {
+func bisectSheet(a *answer.BisectResult) *Sheet {
 	sheet := NewSheet("verdict", "crate", "version", "last_good", "first_bad", "fixed_in", "with", "moves_with",
 		"failure")
 	culprits := a.Culprits
 	if len(culprits) == 0 {
-		culprits = []query.BisectCulprit{{Failure: deref(a.Failure)}}
+		culprits = []answer.BisectCulprit{{Failure: deref(a.Failure)}}
 	}
 	for _, c := range culprits {
 		sheet.Add(string(a.Verdict), c.Crate, c.Version, deref(c.LastGood), deref(c.FirstBad), deref(c.FixedIn),
@@ -31,17 +32,17 @@ func bisectSheet(a *query.BisectResult) *Sheet {
 	return sheet
 }
 
-var bisectHeadings = map[query.BisectVerdict]string{
-	query.BisectNotDependencies: "Not the dependencies",
-	query.BisectFlaky:           "Flaky",
-	query.BisectPasses:          "It passes",
-	query.BisectInconclusive:    "Inconclusive",
+var bisectHeadings = map[answer.BisectVerdict]string{
+	answer.BisectNotDependencies: "Not the dependencies",
+	answer.BisectFlaky:           "Flaky",
+	answer.BisectPasses:          "It passes",
+	answer.BisectInconclusive:    "Inconclusive",
 }
 
 const mostTestsShown = 3
 
-func bisectPage(p Page, a *query.BisectResult) {
-	if a.Verdict != query.BisectProven {
+func bisectPage(p Page, a *answer.BisectResult) {
+	if a.Verdict != answer.BisectProven {
 		p.Heading(Warning, bisectHeadings[a.Verdict])
 		body := p.Indented()
 		body.Quote(deref(a.Failure))

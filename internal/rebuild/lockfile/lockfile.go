@@ -48,13 +48,30 @@ func (id ID) WithCommit() crate.Package {
 	return crate.Package{Name: id.Name, Version: crate.JoinCommit(id.Version, id.Source.Commit())}
 }
 
-// At returns another release from the same source.
-func (id ID) At(version string) ID { return ID{Name: id.Name, Version: version, Source: id.Source} }
+// At returns another release from the same source, or another commit of the same repository.
+// The version at that commit is taken to be the same, until Cargo says otherwise.
+func (id ID) At(precise string) ID {
+	if id.Source.IsGit() {
+		id.Source = id.Source.Location() + crate.Source("#"+precise)
+	} else {
+		id.Version = precise
+	}
+	return id
+}
 
 // Precise returns what `cargo update --precise` takes for the package: its version, or its commit.
 func (id ID) Precise() string { return cmp.Or(id.Source.Commit(), id.Version) }
 
 func (id ID) String() string { return id.Name + "@" + id.Precise() }
+
+// Spell writes each package as name@version, or for one from git as name@commit.
+func Spell(ids []ID) []string {
+	words := make([]string, len(ids))
+	for i, id := range ids {
+		words[i] = id.String()
+	}
+	return words
+}
 
 // Compare orders packages as Cargo writes them.
 func Compare(a, b ID) int {

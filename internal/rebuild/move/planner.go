@@ -64,6 +64,17 @@ func (p *Planner) MoveAsFarAsAllowed(base *lockfile.File, wishes ...lockfile.Cha
 	return draft.File()
 }
 
+// At is like the package's own At, but takes the version at a commit from a known lockfile where one holds it.
+func (p *Planner) At(id lockfile.ID, precise string) lockfile.ID {
+	id = id.At(precise)
+	for _, f := range p.known {
+		if locked := f.In(id.Slot()); locked != nil && locked.Precise() == precise {
+			return locked.ID
+		}
+	}
+	return id
+}
+
 // Usable reports whether a release may be chosen. A yanked one must be in a known lockfile.
 func (p *Planner) Usable(id lockfile.ID, release catalog.Release) bool {
 	if !release.Yanked && p.Considers(id) {

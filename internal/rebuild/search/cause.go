@@ -3,10 +3,10 @@ package search
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"depgraph/internal/rebuild/lockfile"
+	"depgraph/query/answer"
 )
 
 const (
@@ -20,19 +20,9 @@ var errGoodFails = errors.New("the lockfile that should be free of the failure h
 
 // cause is the answer of one round.
 type cause struct {
-	culprits []Culprit
+	culprits []culprit
 	lines    []line // on which each was examined
 	group    gap    // set instead of lines, for changes that could only be tested together
-}
-
-func (c cause) ids() []lockfile.ID { return packagesOf(c.culprits) }
-
-func packagesOf(culprits []Culprit) []lockfile.ID {
-	var ids []lockfile.ID
-	for _, c := range culprits {
-		ids = append(ids, c.Package)
-	}
-	return ids
 }
 
 // findCause finds a cause of the round's failure.
@@ -51,7 +41,7 @@ func (s *search) findCause(ctx context.Context, failing *lockfile.File) (cause, 
 	case errors.Is(err, errGoodFails):
 		return s.findDespiteGood(ctx, failing)
 	case errors.Is(err, errNotIsolated) && !s.knownFree(s.good):
-		s.note("The good lockfile fails in another way with the project as it is now, so it was set aside.")
+		s.note(answer.Remark{Kind: answer.GoodFailsOtherwise})
 		return s.findWithoutGood(ctx, failing)
 	case err != nil:
 		return found, stopIfStuck(err)
@@ -62,9 +52,9 @@ func (s *search) findCause(ctx context.Context, failing *lockfile.File) (cause, 
 func stopIfStuck(err error) error {
 	switch {
 	case errors.Is(err, errNotIsolated):
-		return Stop("Too many of the trials failed in other ways, or could not be tested.")
+		return Stop(answer.Remark{Kind: answer.TooManyUnclear})
 	case errors.Is(err, errGoodFails):
-		return Stop("The trials contradict each other; if the command is flaky, --repeat will show it.")
+		return Stop(answer.Remark{Kind: answer.TrialsContradict})
 	}
 	return err
 }
@@ -111,7 +101,7 @@ func (s *search) isolateByHalves(ctx context.Context, whole gap) (cause, error) 
 			continue
 		}
 		if errors.Is(err, errNotIsolated) && l.trusted && narrowed.free != g.free {
-			s.note(l.change.To.Name + " could not be tested alone, so it may need other changes to do its harm.")
+			s.note(about(answer.NotTestedAlone, l.change.To))
 			l.base = narrowed.free
 			return s.examineAll(ctx, narrowed.free, l, nil)
 		}
@@ -136,12 +126,12 @@ func (s *search) head(u *unit) lockfile.Change {
 func (s *search) examineAll(
 	ctx context.Context, free *lockfile.File, l line, partners []lockfile.Change,
 ) (cause, error) {
-	culprit, err := s.examine(ctx, l)
+	c, err := s.examine(ctx, l)
 	if err != nil {
 		return cause{}, err
 	}
-	culprit.With = destinations(partners)
-	found := cause{culprits: []Culprit{culprit}, lines: []line{l}}
+	c.setPartners(destinations(partners))
+	found := cause{culprits: []culprit{c}, lines: []line{l}}
 	for i, partner := range partners {
 		others := slices.Concat(partners[:i], partners[i+1:], []lockfile.Change{l.change})
 		draft, ok := s.planner.MoveTogether(free, others...)
@@ -156,15 +146,15 @@ func (s *search) examineAll(
 			continue
 		}
 		partnerLine := line{base: base, change: partner, trusted: true}
-		culprit, err := s.examine(ctx, partnerLine)
+		c, err := s.examine(ctx, partnerLine)
 		if errors.Is(err, errHarmless) || errors.Is(err, errNotIsolated) || errors.Is(err, errGoodFails) {
 			continue // it stays a partner, without releases of its own
 		}
 		if err != nil {
 			return cause{}, err
 		}
-		culprit.With = destinations(others)
-		found.culprits = append(found.culprits, culprit)
+		c.setPartners(destinations(others))
+		found.culprits = append(found.culprits, c)
 		found.lines = append(found.lines, partnerLine)
 	}
 	return found, nil
@@ -180,16 +170,14 @@ func (s *search) blameGroup(ctx context.Context, g gap) (cause, error) {
 		return cause{}, errNotIsolated
 	}
 	ids := destinations(changes)
-	s.note(fmt.Sprintf("%s could be tested only together, so the fault may be in any of them.", list(ids)))
+	s.note(about(answer.OnlyTogether, ids...))
 	found := cause{group: g}
 	for i, change := range changes {
-		found.culprits = append(found.culprits, Culprit{
-			Package:  change.To,
-			Failure:  s.target,
-			LastGood: change.From,
-			With:     slices.Concat(ids[:i], ids[i+1:]),
-			Skipped:  s.between(change.From, change.To),
-		})
+		c := newCulprit(change.To, s.target)
+		c.LastGood = new(change.From.Precise())
+		c.setPartners(slices.Concat(ids[:i], ids[i+1:]))
+		c.skip(s.between(change.From, change.To)...)
+		found.culprits = append(found.culprits, c)
 	}
 	return found, nil
 }
@@ -198,7 +186,7 @@ func (s *search) blameGroup(ctx context.Context, g gap) (cause, error) {
 func (s *search) lookBeneath(
 	ctx context.Context, found cause, failing *lockfile.File, tried []lockfile.ID,
 ) (cause, error) {
-	if len(found.lines) != 1 || found.culprits[0].FirstBad.IsZero() {
+	if len(found.lines) != 1 || found.culprits[0].FirstBad == nil {
 		return found, nil
 	}
 	sides, err := s.eitherSide(ctx, found.lines[0], found.culprits[0])

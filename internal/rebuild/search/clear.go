@@ -2,10 +2,10 @@ package search
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"depgraph/internal/rebuild/lockfile"
+	"depgraph/query/answer"
 )
 
 // This file holds what it takes to say that dependencies are not the cause. It goes by the lockfiles that were
@@ -20,13 +20,12 @@ func (s *search) findDespiteGood(ctx context.Context, failing *lockfile.File) (c
 	}
 	forced, added := s.departuresFromGood()
 	if len(forced)+len(added)+len(lockfile.Changes(s.Bad, s.good)) == 0 {
-		s.note("The good lockfile has the same versions as the project's own, so it was set aside. " +
-			"Give an earlier one.")
+		s.note(answer.Remark{Kind: answer.GoodIsSame})
 		return s.findWithoutGood(ctx, failing)
 	}
 	found, ok, err := s.findFromSuspects(ctx, failing)
 	if ok && err == nil {
-		s.note("The good lockfile fails in the same way now, so something else has changed, such as the toolchain.")
+		s.note(answer.Remark{Kind: answer.GoodFailsToo})
 	}
 	if ok || err != nil {
 		return found, err
@@ -34,21 +33,18 @@ func (s *search) findDespiteGood(ctx context.Context, failing *lockfile.File) (c
 	if found, ok, err := s.findAmong(ctx, failing, forced); ok || err != nil {
 		return found, err
 	}
-	s.progress = ""
+	s.progress = answer.Remark{}
 	if len(forced) > 0 {
-		return cause{}, Stop(fmt.Sprintf("The command fails in the same way with the good lockfile's versions, "+
-			"as far as the manifests allow them. They now require %s, so the cause is there or in the project.",
-			list(forced)))
+		return cause{}, Stop(about(answer.ManifestsForce, forced...))
 	}
 	if found, ok, err := s.findAtExtremes(ctx, s.good, failing, added); ok || err != nil {
 		return found, err
 	}
-	end := conclusion{verdict: NotDependencies, reason: "The command fails in the same way with the good lockfile, " +
-		"so the cause is in the project's own code, its toolchain or its surroundings."}
+	end := concluded(answer.BisectNotDependencies, answer.GoodFailsAlike)
 	if len(s.target.Named) == 0 { // a package that fails in both versions is not cleared
 		end.cleared = slices.DeleteFunc(slices.Clone(s.suspects.named), s.good.Has)
 	}
-	return cause{}, s.clearDependencies(ctx, end, Trial{Lockfile: s.good, Purpose: goodPurpose})
+	return cause{}, s.clearDependencies(ctx, end, s.good)
 }
 
 // departuresFromGood compares the good lockfile as it was built with the one that was given. It returns the packages
@@ -123,14 +119,14 @@ func (s *search) triedThroughout(id lockfile.ID, atOldest, atNewest *lockfile.Fi
 }
 
 // clearDependencies returns the conclusion that no dependency is the cause, if the builds show that.
-func (s *search) clearDependencies(ctx context.Context, end conclusion, repeat Trial) error {
+func (s *search) clearDependencies(ctx context.Context, end *Conclusion, repeat *lockfile.File) error {
 	if s.anyFreeLockfile() != nil { // so the versions do matter
 		return stopIfStuck(errNotIsolated)
 	}
 	if untried := slices.DeleteFunc(slices.Clone(s.suspects.named), s.suspectTried); len(untried) > 0 {
 		return s.notAllTried(untried)
 	}
-	if len(s.result.Culprits) > 0 || s.target.TimedOut {
+	if len(s.culprits) > 0 || s.target.TimedOut {
 		return end // it becomes inconclusive, so more runs would be wasted
 	}
 	failures, err := s.confirmClearing(ctx, repeat)
@@ -138,7 +134,7 @@ func (s *search) clearDependencies(ctx context.Context, end conclusion, repeat T
 		return err
 	}
 	if !s.target.Steady {
-		end.reason += fmt.Sprintf(" It failed so in %d runs and never passed, so it is unlikely to be flaky.", failures)
+		end.Grounds = append(end.Grounds, answer.Remark{Kind: answer.NeverPassed, Count: failures})
 	}
 	return end
 }
@@ -159,8 +155,8 @@ func (s *search) failsWithout(failure Failure, id lockfile.ID) bool {
 	return slices.ContainsFunc(s.trialsWith(failure), func(past *pastTrial) bool { return !past.Lockfile.Has(id) })
 }
 
-func (s *search) notAllTried(ids []lockfile.ID) Stop {
-	s.progress = ""
+func (s *search) notAllTried(ids []lockfile.ID) error {
+	s.progress = answer.Remark{}
 	var suspects, others []lockfile.ID
 	for _, id := range ids {
 		if slices.Contains(s.suspects.named, id) {
@@ -169,27 +165,24 @@ func (s *search) notAllTried(ids []lockfile.ID) Stop {
 			others = append(others, id)
 		}
 	}
-	return Stop(fmt.Sprintf("No versions were found under which the failure goes away, but the cause may be in %s: "+
-		"other releases could not be tried, since a requirement forbids them or they cannot be had. "+
-		"Loosen the requirement in Cargo.toml, or give a lockfile or revision that worked with --good.",
-		list(append(suspects, others...))))
+	return Stop(about(answer.NotAllTried, append(suspects, others...)...))
 }
 
 // clearedByRepair returns the suspects that a repair shows to be innocent. That it passes with one in place is not
 // enough, since the suspect may be the half of a pair that could not be moved.
 func (s *search) clearedByRepair(repaired *lockfile.File, suspects []lockfile.ID) []lockfile.ID {
-	involved := s.culpritIDs()
-	for _, c := range s.result.Culprits {
-		involved = append(involved, c.With...)
+	involved := packagesOf(s.culprits)
+	for _, c := range s.culprits {
+		involved = append(involved, c.partners...)
 	}
 	var cleared []lockfile.ID
 	for _, id := range suspects {
 		if !repaired.Has(id) || slices.Contains(involved, id) {
 			continue
 		}
-		isVictim := s.result.Failure.names(id)
+		isVictim := s.result.First.names(id)
 		workedBefore := s.Good != nil && s.Good.Has(id)
-		if isVictim || workedBefore || s.failsWithout(s.result.Failure, id) {
+		if isVictim || workedBefore || s.failsWithout(s.result.First, id) {
 			cleared = append(cleared, id)
 		}
 	}

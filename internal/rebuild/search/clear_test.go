@@ -10,6 +10,7 @@ import (
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/madeup"
 	"depgraph/internal/rebuild/search"
+	"depgraph/query/answer"
 )
 
 // require makes the project depend on a crate.
@@ -81,8 +82,8 @@ func TestACrateThatCouldNotBeMovedIsNotCleared(t *testing.T) {
 			}
 			m.plant(testFails("steady"), always)
 			result := mustRun(t, m, options)
-			isNamed := strings.Contains(result.Reason, "held")
-			if result.Verdict != search.Inconclusive || len(result.Cleared) > 0 || !isNamed {
+			isNamed := strings.Contains(fmt.Sprint(result.Grounds), "held")
+			if result.Verdict != answer.BisectInconclusive || len(result.Cleared) > 0 || !isNamed {
 				t.Errorf("%s, %s: %+v", name, situation, result)
 			}
 		}
@@ -109,7 +110,7 @@ func TestASuspectThatWasNotTriedLeavesItInconclusive(t *testing.T) {
 	} {
 		m := newModel(1, 10)
 		plant(m, m.Add("held", 5, 2, 2))
-		if result := mustSearch(t, m); result.Verdict != search.Inconclusive || len(result.Cleared) > 0 {
+		if result := mustSearch(t, m); result.Verdict != answer.BisectInconclusive || len(result.Cleared) > 0 {
 			t.Errorf("%s: %+v", name, result)
 		}
 	}
@@ -121,7 +122,7 @@ func TestASuspectWithAnEarlierLineIsNotClearedWithoutAGoodLockfile(t *testing.T)
 	m.Use(m.AddLine("held", "2.%d.0", 2, 1, 1))
 	m.noGood, m.hints = true, []search.Hint{{Crate: "held"}}
 	m.plant(testFails("steady"), always)
-	if result := mustSearch(t, m); result.Verdict != search.Inconclusive {
+	if result := mustSearch(t, m); result.Verdict != answer.BisectInconclusive {
 		t.Errorf("%+v", result)
 	}
 }
@@ -130,7 +131,7 @@ func TestNoTrialThatMovedAnythingIsInconclusive(t *testing.T) {
 	m := &model{noGood: true}
 	m.Use(m.Add("only", 1, 0, 0))
 	m.plant(testFails("steady"), always)
-	if result := mustSearch(t, m); result.Verdict != search.Inconclusive {
+	if result := mustSearch(t, m); result.Verdict != answer.BisectInconclusive {
 		t.Errorf("%+v", result)
 	}
 }
@@ -142,7 +143,7 @@ func TestASuspectIsClearedWhenTheFailureStaysWithoutIt(t *testing.T) {
 		m.Use(m.Add("single", 1, 0, 0))
 		m.plant(testFails("steady"), always)
 		m.noGood, m.hints = noGood, []search.Hint{{Crate: suspect.Name}}
-		if cleared := mustSearch(t, m).Cleared; !slices.Equal(cleared, []lockfile.ID{suspect.ID(suspect.Bad)}) {
+		if cleared := mustSearch(t, m).Cleared; !slices.Equal(cleared, []string{suspect.ID(suspect.Bad).String()}) {
 			t.Errorf("cleared %v", cleared)
 		}
 	}
@@ -159,7 +160,7 @@ func TestTheHalfOfAPairThatCouldNotBeMovedIsNotCleared(t *testing.T) {
 	})
 	hints := func(search.Failure) []search.Hint { return []search.Hint{{Crate: held.Name}} }
 	result := mustRun(t, m, search.Options{Bad: m.BadLock(), Good: good, Hints: hints})
-	if result.Verdict != search.Proven || len(result.Cleared) > 0 {
+	if result.Verdict != answer.BisectProven || len(result.Cleared) > 0 {
 		t.Errorf("%+v", result)
 	}
 }
@@ -173,7 +174,7 @@ func TestADependencyThatIsNewSinceTheGoodLockfileIsTried(t *testing.T) {
 		if guilty {
 			m.breaks(c, testFails("steady"))
 		} else {
-			m.verdict = search.NotDependencies
+			m.verdict = answer.BisectNotDependencies
 			m.plant(testFails("steady"), always)
 		}
 		if wrong := m.faultsOf(mustRun(t, m, search.Options{Bad: m.BadLock(), Good: good})); len(wrong) > 0 {
@@ -201,7 +202,7 @@ func TestALineThatTheManifestForcesIsNotTheProjectsFault(t *testing.T) {
 	m.Needs[len(m.Needs)-1].Requirement = young.Version(0)
 	m.plant(testFails("steady"), always)
 	result := mustRun(t, m, search.Options{Bad: m.BadLock(), Good: good})
-	if result.Verdict != search.Inconclusive || !strings.Contains(result.Reason, "held 2.0.0") {
+	if result.Verdict != answer.BisectInconclusive || !strings.Contains(fmt.Sprint(result.Grounds), "held@2.0.0") {
 		t.Errorf("%+v", result)
 	}
 }
@@ -227,11 +228,11 @@ func TestAPassingTrialRulesOutNotTheDependencies(t *testing.T) {
 		m.Use(m.Add(fmt.Sprintf("c%d", i), 12, 10, 10))
 	}
 	first := m.Crates[0]
-	m.plant(search.Outcome{Status: search.Untestable}, func(f *lockfile.File) bool {
+	m.plant(search.Outcome{Status: answer.TrialUntestable}, func(f *lockfile.File) bool {
 		return slices.ContainsFunc(m.Crates, func(c *madeup.Crate) bool { return c.In(f) != first.In(f) })
 	})
 	m.plant(testFails("steady"), func(f *lockfile.File) bool { return first.In(f) == 0 || first.In(f) >= 10 })
-	if result := mustSearch(t, m); result.Verdict != search.Inconclusive {
+	if result := mustSearch(t, m); result.Verdict != answer.BisectInconclusive {
 		t.Errorf("%+v\n%s", result, m.story())
 	}
 }
@@ -240,7 +241,7 @@ func TestAVendorFoldersReleasesClearNothing(t *testing.T) {
 	m := newModel(1, 10)
 	m.plant(testFails("steady"), always)
 	result := mustRun(t, m, search.Options{Bad: m.BadLock(), OnlyVendored: true})
-	if result.Verdict != search.Inconclusive {
+	if result.Verdict != answer.BisectInconclusive {
 		t.Errorf("%+v", result)
 	}
 }
@@ -252,7 +253,7 @@ func TestADependencyFromAnotherSourceIsNotTheProjectsFault(t *testing.T) {
 	good := lockfile.New(lockfile.Format3, append(m.GoodLock().Packages, &lockfile.Package{ID: fork}))
 	m.Use(c)
 	m.plant(testFails("steady"), always)
-	if result := mustRun(t, m, search.Options{Bad: m.BadLock(), Good: good}); result.Verdict != search.Inconclusive {
+	if result := mustRun(t, m, search.Options{Bad: m.BadLock(), Good: good}); result.Verdict != answer.BisectInconclusive {
 		t.Errorf("%+v", result)
 	}
 }
@@ -299,7 +300,7 @@ func TestAPreReleaseThatNobodyAskedForIsNeitherBuiltNorListed(t *testing.T) {
 	m.Use(c)
 	m.plant(testFails("steady"), func(f *lockfile.File) bool { return c.In(f) == 2 })
 	result := mustSearch(t, m)
-	if len(result.Culprits) != 1 || result.Culprits[0].LastGood != c.ID(0) || len(result.Culprits[0].Skipped) > 0 {
+	if len(result.Culprits) != 1 || *result.Culprits[0].LastGood != c.Version(0) || len(result.Culprits[0].Skipped) > 0 {
 		t.Errorf("%+v", result)
 	}
 }

@@ -2,9 +2,9 @@ package search
 
 import (
 	"context"
-	"fmt"
 
 	"depgraph/internal/rebuild/lockfile"
+	"depgraph/query/answer"
 )
 
 // A failure that can be flaky must pass a significance test, at the level of 1%, before a verdict rests on it.
@@ -32,14 +32,8 @@ const (
 )
 
 var (
-	errSometimesPasses = conclusion{
-		verdict: Flaky,
-		reason:  "The command both passed and failed under one lockfile, so no version can be blamed.",
-	}
-	errFailsVariously = conclusion{
-		verdict: Flaky,
-		reason:  "The command failed in different ways under one lockfile, so no version can be blamed.",
-	}
+	errSometimesPasses = concluded(answer.BisectFlaky, answer.PassedAndFailed)
+	errFailsVariously  = concluded(answer.BisectFlaky, answer.FailedVariously)
 )
 
 // repeatUntil runs a trial until its lockfile has given the same outcome some number of times.
@@ -47,14 +41,14 @@ var (
 func (s *search) repeatUntil(ctx context.Context, trial Trial, runs int) error {
 	past := s.past(trial.Lockfile)
 	leftAfter := trial.Left
-	trial.Purpose += ", again"
+	trial.Again = true
 	for untestable := 0; past.runs < runs; {
 		trial.Left = leftAfter + runs - past.runs - 1
 		next, err := s.project.Build(ctx, trial)
 		if err != nil {
 			return err
 		}
-		if next.Status != Untestable {
+		if next.Status != answer.TrialUntestable {
 			if err := past.add(next); err != nil {
 				return err
 			}
@@ -62,7 +56,7 @@ func (s *search) repeatUntil(ctx context.Context, trial Trial, runs int) error {
 		}
 		untestable++
 		if untestable == maxUntestableRepeats {
-			return Stop("An outcome could not be confirmed, since its repeats were untestable: " + next.Reason + ".")
+			return Stop(answer.Remark{Kind: answer.RepeatsUntestable, Detail: next.Reason})
 		}
 	}
 	return nil
@@ -74,7 +68,7 @@ func (t *pastTrial) add(next Outcome) error {
 	switch {
 	case first.Status != next.Status:
 		return errSometimesPasses
-	case first.Status == Passed || first.Failure.sameAs(next.Failure):
+	case first.Status == answer.TrialPassed || first.Failure.sameAs(next.Failure):
 	case overlap(first.Failure.Tests, next.Failure.Tests):
 		t.outcome.Failure.anyMessage = true
 	case first.Failure.Steady && next.Failure.Steady: // two packages that both fail to compile, in either order
@@ -90,7 +84,7 @@ func (s *search) confirmFailure(ctx context.Context, failing *lockfile.File) err
 	if s.target.Steady {
 		return nil
 	}
-	trial := Trial{Lockfile: failing, Purpose: "the same lockfile", Left: s.firstEstimate() + s.runsToConfirm()}
+	trial := Trial{Lockfile: failing, Purpose: answer.TryFailing, Left: s.firstEstimate() + s.runsToConfirm()}
 	if err := s.repeatUntil(ctx, trial, runsBeforeSearch); err != nil {
 		return err
 	}
@@ -111,15 +105,15 @@ func (s *search) confirmCause(ctx context.Context, found cause, failing, repaire
 	if s.target.Steady {
 		return nil
 	}
-	with := Trial{Lockfile: failing, Purpose: "the failing lockfile"}
-	without := Trial{Lockfile: repaired, Purpose: repairPurpose}
-	if s.outcomeOf(repaired).Status != Passed { // another cause hides what the repair did
+	with := Trial{Lockfile: failing, Purpose: answer.TryFailing}
+	without := Trial{Lockfile: repaired, Purpose: answer.TryRepair}
+	if s.outcomeOf(repaired).Status != answer.TrialPassed { // another cause hides what the repair did
 		var err error
 		if with, without, err = s.isolatedTrials(ctx, found); err != nil {
 			return err
 		}
 	}
-	s.progress = fmt.Sprintf("The trials point at %s, but chance has not been ruled out.", list(found.ids()))
+	s.progress = about(answer.ChanceNotRuledOut, packagesOf(found.culprits)...)
 	// The search chose each lockfile for its first outcome, so that one does not count, unless it was predicted.
 	failures := 1 + failuresToProve
 	passes := 1 + passesToProve
@@ -152,9 +146,8 @@ func (s *search) isolatedTrials(ctx context.Context, found cause) (with, without
 	if g.free == nil || g.failing == nil {
 		return with, without, stopIfStuck(errNotIsolated)
 	}
-	changes := g.changes()
-	with = Trial{Lockfile: g.failing, Purpose: list(destinations(changes))}
-	without = Trial{Lockfile: g.free, Purpose: "the lockfile without " + list(destinations(changes))}
+	with = Trial{Lockfile: g.failing, Purpose: answer.TryVersions, From: g.free}
+	without = Trial{Lockfile: g.free, Purpose: answer.TryWithoutChange, From: g.failing}
 	seenWith, err := s.try(ctx, with)
 	if err != nil {
 		return with, without, err
@@ -166,9 +159,9 @@ func (s *search) isolatedTrials(ctx context.Context, found cause) (with, without
 	return with, without, err
 }
 
-// confirmClearing repeats a trial until the failure has come too often for a flaky test.
+// confirmClearing repeats a lockfile until the failure has come too often for a flaky test.
 // It returns how many runs have shown the failure.
-func (s *search) confirmClearing(ctx context.Context, trial Trial) (int, error) {
+func (s *search) confirmClearing(ctx context.Context, f *lockfile.File) (int, error) {
 	failures := 0
 	for _, past := range s.trialsWith(s.target) {
 		failures += past.runs
@@ -176,7 +169,9 @@ func (s *search) confirmClearing(ctx context.Context, trial Trial) (int, error) 
 	if s.target.Steady || failures >= failuresToClear {
 		return failures, nil
 	}
-	s.progress = "The failure came under other versions too, but a flaky test has not been ruled out."
-	runs := s.past(trial.Lockfile).runs + failuresToClear - failures
-	return failuresToClear, s.repeatUntil(ctx, trial, runs)
+	s.progress = answer.Remark{Kind: answer.FlakyNotRuledOut}
+	past := s.past(f)
+	trial := past.Trial
+	trial.Left = 0
+	return failuresToClear, s.repeatUntil(ctx, trial, past.runs+failuresToClear-failures)
 }

@@ -10,6 +10,7 @@ import (
 
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/search"
+	"depgraph/query/answer"
 )
 
 // A user bisects a test that has failed, so the first run fails here whatever the rate.
@@ -21,7 +22,7 @@ func TestAtMostOneFlakyTestInAHundredGetsAVerdictOnVersions(t *testing.T) {
 			t.Parallel()
 			verdicts := flakyVerdicts(t, rate, searches)
 			t.Log(verdicts)
-			if wrong := verdicts[search.Proven] + verdicts[search.NotDependencies]; wrong > searches/100 {
+			if wrong := verdicts[answer.BisectProven] + verdicts[answer.BisectNotDependencies]; wrong > searches/100 {
 				t.Errorf("%d of %d: %v", wrong, searches, verdicts)
 			}
 		})
@@ -29,9 +30,9 @@ func TestAtMostOneFlakyTestInAHundredGetsAVerdictOnVersions(t *testing.T) {
 }
 
 // flakyVerdicts counts how searches end for a test that fails at a rate, whatever the versions.
-func flakyVerdicts(t *testing.T, rate float64, searches int) map[search.Verdict]int {
+func flakyVerdicts(t *testing.T, rate float64, searches int) map[answer.BisectVerdict]int {
 	const graphs = 20
-	verdicts := map[search.Verdict]int{}
+	verdicts := map[answer.BisectVerdict]int{}
 	luck := rand.New(rand.NewPCG(1, uint64(rate*100)))
 	for seed := range uint64(graphs) {
 		m := newModel(seed, 5)
@@ -59,13 +60,13 @@ func oneChange() *model {
 func TestEveryPredictedOutcomeIsChecked(t *testing.T) {
 	proof := "FFF" + "P" + "PFPPP"
 	clearing := strings.Repeat("F", 23)
-	cases := map[string]search.Verdict{proof: search.Proven, clearing: search.NotDependencies}
+	cases := map[string]answer.BisectVerdict{proof: answer.BisectProven, clearing: answer.BisectNotDependencies}
 	other := map[byte]string{'F': "P", 'P': "F"}
 	const goodLockfile = 3 // its first outcome is not predicted
 	for _, whole := range []string{proof, clearing} {
 		for i := 1; i < len(whole); i++ {
 			if i != goodLockfile {
-				cases[whole[:i]+other[whole[i]]] = search.Flaky
+				cases[whole[:i]+other[whole[i]]] = answer.BisectFlaky
 			}
 		}
 	}
@@ -85,8 +86,8 @@ func TestAnOutageThatEndsIsNotProven(t *testing.T) {
 			m := newModel(1, 10)
 			m.repeat = repeat
 			m.plant(testFails("connects"), func(*lockfile.File) bool { return len(m.trials) <= failures })
-			if result := mustSearch(t, m); result.Verdict == search.Proven {
-				t.Errorf("after %d failures, with %d runs of each trial: %s", failures, repeat, result.Reason)
+			if result := mustSearch(t, m); result.Verdict == answer.BisectProven {
+				t.Errorf("after %d failures, with %d runs of each trial: %s", failures, repeat, fmt.Sprint(result.Grounds))
 			}
 		}
 	}
@@ -112,8 +113,8 @@ func TestAFlakyTestSeldomAddsACulpritToARealOne(t *testing.T) {
 func TestACompileErrorIsNeverRepeated(t *testing.T) {
 	ownError := func(m *model) {
 		failure := search.Failure{Stage: search.Compiling, Signature: "mismatched types", Steady: true}
-		m.verdict = search.NotDependencies
-		m.plant(search.Outcome{Status: search.Failed, Failure: failure}, always)
+		m.verdict = answer.BisectNotDependencies
+		m.plant(search.Outcome{Status: answer.TrialFailed, Failure: failure}, always)
 	}
 	for _, plant := range []func(*model){compile, ownError, withoutGood(ownError)} {
 		m := newModel(1, 10)
@@ -132,8 +133,8 @@ func (u unrepeatable) Build(ctx context.Context, trial search.Trial) (search.Out
 		return earlier.Lockfile.Fingerprint() == trial.Lockfile.Fingerprint()
 	})
 	outcome, err := u.model.Build(ctx, trial)
-	if isRepeat && outcome.Status == search.Passed {
-		outcome.Status = search.Untestable
+	if isRepeat && outcome.Status == answer.TrialPassed {
+		outcome.Status = answer.TrialUntestable
 	}
 	return outcome, err
 }
@@ -142,7 +143,7 @@ func TestAnUntestableRepeatConfirmsNothing(t *testing.T) {
 	m := newModel(1, 10)
 	silent(m)
 	result := mustRun(t, unrepeatable{m}, search.Options{Bad: m.BadLock(), Good: m.GoodLock()})
-	if result.Verdict != search.Inconclusive {
+	if result.Verdict != answer.BisectInconclusive {
 		t.Errorf("%+v", result)
 	}
 }

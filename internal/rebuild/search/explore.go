@@ -3,13 +3,13 @@ package search
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/move"
+	"depgraph/query/answer"
 )
 
 // stride is how many releases to move by: back if it is negative.
@@ -56,25 +56,19 @@ func (s *search) findWithoutGood(ctx context.Context, failing *lockfile.File) (c
 	if len(alike) == 1 && len(all) > 0 { // each has a single release, so no trial moved anything
 		return cause{}, s.notAllTried(all)
 	}
-	end := conclusion{
-		verdict: NotDependencies,
-		reason: "The command fails in the same way with every dependency " +
-			"at its oldest compatible release, and at its newest.",
-		cleared: s.suspects.named,
-	}
-	last := alike[len(alike)-1]
-	return cause{}, s.clearDependencies(ctx, end, Trial{Lockfile: last.Lockfile, Purpose: last.Purpose})
+	end := concluded(answer.BisectNotDependencies, answer.ExtremesFailAlike)
+	end.cleared = s.suspects.named
+	return cause{}, s.clearDependencies(ctx, end, alike[len(alike)-1].Lockfile)
 }
 
-func (s *search) nothingHelps() Stop {
-	s.progress = ""
-	return Stop("No versions were found under which the failure goes away. " +
-		"Give a lockfile or revision that worked with --good, or a suspect with --crate.")
+func (s *search) nothingHelps() error {
+	s.progress = answer.Remark{}
+	return Stop(answer.Remark{Kind: answer.NothingHelps})
 }
 
 func (s *search) findFromSuspects(ctx context.Context, failing *lockfile.File) (cause, bool, error) {
 	if draft := s.planner.MoveAsFarAsAllowed(failing, s.hintedMoves()...); draft != failing {
-		f, seen, err := s.tryDraft(ctx, draft, list(destinations(lockfile.Changes(failing, draft))))
+		f, seen, err := s.tryDraft(ctx, failing, draft)
 		if err != nil {
 			return cause{}, false, err
 		}
@@ -190,47 +184,34 @@ func (s *search) tryStride(
 		slices.Reverse(ids)
 		draft.NeverDowngrade = true
 	}
-	var moved []lockfile.ID
 	for _, id := range ids {
-		if to := moveAlong(draft, id, s.along(id, by)); to != id && !to.IsZero() {
-			moved = append(moved, to)
-		}
+		moveAlong(draft, id, s.along(id, by))
 	}
-	const mostNamed = 2
-	purpose := list(moved)
-	switch {
-	case len(moved) <= mostNamed:
-	case by < 0:
-		purpose = fmt.Sprintf("%d packages at older releases", len(moved))
-	default:
-		purpose = fmt.Sprintf("%d packages at newer releases", len(moved))
-	}
-	return s.tryDraft(ctx, draft.File(), purpose)
+	return s.tryDraft(ctx, base, draft.File())
 }
 
 // moveAlong takes a package as far along some releases as the requirements and the earlier moves allow, and
-// keeps it there. It returns where that is, or the zero ID if the package is no longer needed.
-func moveAlong(draft *move.Draft, id lockfile.ID, releases []lockfile.ID) lockfile.ID {
+// keeps it there.
+func moveAlong(draft *move.Draft, id lockfile.ID, releases []lockfile.ID) {
 	way := append([]lockfile.ID{id}, releases...)
 	current := draft.In(id.Slot()) // an earlier move may have forced it some way, or further
 	at := slices.Index(way, current)
 	if at < 0 {
-		return current
+		return
 	}
 	for _, to := range slices.Backward(way[at:]) {
 		if draft.Move(lockfile.Change{From: current, To: to}) {
-			return to
+			return
 		}
 	}
-	return current
 }
 
-func (s *search) tryDraft(ctx context.Context, draft *lockfile.File, purpose string) (*lockfile.File, reading, error) {
+func (s *search) tryDraft(ctx context.Context, from, draft *lockfile.File) (*lockfile.File, reading, error) {
 	f, err := s.settle(ctx, draft)
 	if f == nil {
 		return nil, unclear, err
 	}
 	left := halvings(len(lockfile.Changes(s.Bad, f))) + buildsToExamine
-	seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: purpose, Left: left})
+	seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: answer.TryVersions, From: from, Left: left})
 	return f, seen, err
 }

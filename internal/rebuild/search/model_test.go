@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/madeup"
 	"depgraph/internal/rebuild/search"
+	"depgraph/query/answer"
 )
 
 // fault makes the lockfiles that meet its condition fail.
@@ -34,7 +36,7 @@ type model struct {
 	hints  []search.Hint
 	repeat int
 
-	verdict   search.Verdict
+	verdict   answer.BisectVerdict
 	truths    map[*madeup.Crate]truth
 	anyOne    bool // of the truths is a right answer
 	mostMoves int
@@ -48,7 +50,7 @@ type model struct {
 func newModel(seed uint64, crates int) *model {
 	m := &model{
 		random:    rand.New(rand.NewPCG(seed, 1)),
-		verdict:   search.Proven,
+		verdict:   answer.BisectProven,
 		truths:    map[*madeup.Crate]truth{},
 		mostMoves: 1,
 	}
@@ -95,11 +97,11 @@ func (m *model) used() *madeup.Crate {
 
 func testFails(name string) search.Outcome {
 	failure := search.Failure{Stage: search.Running, Signature: "test: " + name, Tests: []string{name}}
-	return search.Outcome{Status: search.Failed, Failure: failure}
+	return search.Outcome{Status: answer.TrialFailed, Failure: failure}
 }
 
 func compileFails(c *madeup.Crate, message string) search.Outcome {
-	return search.Outcome{Status: search.Failed, Failure: search.Failure{
+	return search.Outcome{Status: answer.TrialFailed, Failure: search.Failure{
 		Stage:     search.Compiling,
 		Signature: c.Name + ": " + message,
 		Steady:    true,
@@ -137,7 +139,7 @@ func (m *model) Settle(_ context.Context, draft *lockfile.File) (*lockfile.File,
 
 func (m *model) Build(_ context.Context, trial search.Trial) (search.Outcome, error) {
 	if m.stopAfter > 0 && len(m.trials) == m.stopAfter {
-		return search.Outcome{}, search.Stop("Out of builds.")
+		return search.Outcome{}, search.Stop(answer.Remark{Kind: answer.OutOfBuilds})
 	}
 	m.trials = append(m.trials, trial)
 	return m.outcome(trial.Lockfile), nil
@@ -145,9 +147,9 @@ func (m *model) Build(_ context.Context, trial search.Trial) (search.Outcome, er
 
 // outcome is that of the fault at the earliest stage.
 func (m *model) outcome(f *lockfile.File) search.Outcome {
-	outcome := search.Outcome{Status: search.Passed}
+	outcome := search.Outcome{Status: answer.TrialPassed}
 	for _, fault := range m.faults {
-		earlier := outcome.Status == search.Passed || fault.outcome.Failure.Stage < outcome.Failure.Stage
+		earlier := outcome.Status == answer.TrialPassed || fault.outcome.Failure.Stage < outcome.Failure.Stage
 		if earlier && fault.strikes(f) {
 			outcome = fault.outcome
 		}
@@ -169,11 +171,11 @@ func (m *model) faultsOf(result *search.Result) []string {
 	var wrong []string
 	complain := func(format string, args ...any) { wrong = append(wrong, fmt.Sprintf(format, args...)) }
 	if result.Verdict != m.verdict {
-		complain("verdict %s (%s), not %s", result.Verdict, result.Reason, m.verdict)
+		complain("verdict %s (%s), not %s", result.Verdict, fmt.Sprint(result.Grounds), m.verdict)
 	}
 	built := map[lockfile.Fingerprint]bool{}
 	for _, trial := range m.trials {
-		if built[trial.Lockfile.Fingerprint()] && !strings.HasSuffix(trial.Purpose, "again") {
+		if built[trial.Lockfile.Fingerprint()] && !trial.Again {
 			complain("built twice: %s", trial.Purpose)
 		}
 		built[trial.Lockfile.Fingerprint()] = true
@@ -184,30 +186,30 @@ func (m *model) faultsOf(result *search.Result) []string {
 			}
 		}
 	}
-	if result.Verdict != search.Proven {
-		if result.Repair != nil || len(result.Culprits) > 0 {
+	if result.Verdict != answer.BisectProven {
+		if result.Repaired != nil || len(result.Culprits) > 0 {
 			complain("accuses without a proof")
 		}
 		return wrong
 	}
-	if !built[result.Repair.Fingerprint()] || m.outcome(result.Repair).Status != search.Passed {
+	if !built[result.Repaired.Fingerprint()] || m.outcome(result.Repaired).Status != answer.TrialPassed {
 		complain("the repair was not built, or fails")
 	}
-	if moves := lockfile.Changes(m.BadLock(), result.Repair); len(moves) > m.mostMoves {
+	if moves := lockfile.Changes(m.BadLock(), result.Repaired); len(moves) > m.mostMoves {
 		complain("the repair moves %v, more than %d", moves, m.mostMoves)
 	}
 	if want := len(m.truths); len(result.Culprits) != want && (!m.anyOne || len(result.Culprits) == 0) {
-		complain("%d culprits, not %d: %s", len(result.Culprits), want, result.Reason)
+		complain("%d culprits, not %d: %s", len(result.Culprits), want, fmt.Sprint(result.Grounds))
 	}
 	for _, got := range result.Culprits {
-		wrong = append(wrong, m.faultsOfCulprit(got, result.Repair)...)
+		wrong = append(wrong, m.faultsOfCulprit(got, result.Repaired)...)
 	}
 	return wrong
 }
 
-func (m *model) faultsOfCulprit(got search.Culprit, repair *lockfile.File) []string {
+func (m *model) faultsOfCulprit(got answer.BisectCulprit, repair *lockfile.File) []string {
 	for c, truth := range m.truths {
-		if c.ID(c.Bad) != got.Package {
+		if c.Name != got.Crate || c.Version(c.Bad) != got.Version {
 			continue
 		}
 		version := func(release int) string {
@@ -221,23 +223,25 @@ func (m *model) faultsOfCulprit(got search.Culprit, repair *lockfile.File) []str
 			with = append(with, truth.with.ID(truth.with.Bad))
 		}
 		want := fmt.Sprint([]string{version(truth.lastGood), version(truth.firstBad), version(truth.fixedIn)}, with)
-		have := fmt.Sprint([]string{got.LastGood.Version, got.FirstBad.Version, got.FixedIn.Version}, got.With)
+		have := fmt.Sprint([]string{orEmpty(got.LastGood), orEmpty(got.FirstBad), orEmpty(got.FixedIn)}, got.With)
 		if have != want {
-			return []string{fmt.Sprintf("%s: %s, not %s", got.Package, have, want)}
+			return []string{fmt.Sprintf("%s: %s, not %s", got.Crate, have, want)}
 		}
 		if truth.fixedIn >= 0 && c.In(repair) != truth.fixedIn {
 			return []string{"the repair does not take the mended release"}
 		}
 		return nil
 	}
-	return []string{"accuses the innocent " + got.Package.String()}
+	return []string{"accuses the innocent " + got.Crate}
 }
+
+func orEmpty(text *string) string { return *cmp.Or(text, new("")) }
 
 func (m *model) story() string {
 	var lines []string
 	for _, trial := range m.trials {
 		outcome := m.outcome(trial.Lockfile)
-		lines = append(lines, fmt.Sprint(trial.Purpose, ": ", outcome.Status, " ", outcome.Failure.Signature))
+		lines = append(lines, fmt.Sprint(trial.Purpose, trial.Answer().Moved, ": ", outcome.Status, " ", outcome.Failure.Signature))
 	}
 	return strings.Join(lines, "\n")
 }

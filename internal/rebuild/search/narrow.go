@@ -2,11 +2,11 @@ package search
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/lockfile"
+	"depgraph/query/answer"
 )
 
 // Mixtures that fail in other ways say nothing, so the narrowing gives up after some in a row.
@@ -29,11 +29,11 @@ func (s *search) narrow(ctx context.Context, g gap) (gap, error) {
 	ownFault := totalWeight(units) * s.ownFaultOdds()
 	mixtures, unclearBuilds := 0, 0
 	for len(units) > 1 && mixtures < mixturesAllowed && unclearBuilds < unclearBuildsAllowed {
-		s.progress = "The cause is among " + list(destinations(g.changes())) + "."
+		s.progress = about(answer.CauseAmong, destinations(g.changes())...)
 		if s.built(g.free) {
 			ownFault = 0
 		} else {
-			s.progress = "If it is a dependency, the cause is among " + list(destinations(g.changes())) + "."
+			s.progress.Kind = answer.CauseMayBeAmong
 		}
 		left := halvings(len(units)) - 1 + buildsToExamine
 		// The free end was taken on trust. It is built once that would say as much as a mixture does.
@@ -43,7 +43,7 @@ func (s *search) narrow(ctx context.Context, g gap) (gap, error) {
 			}
 			continue
 		}
-		mixture, purpose, err := s.mix(ctx, g, pickHalf(units, ownFault, mixtures))
+		mixture, err := s.mix(ctx, g, pickHalf(units, ownFault, mixtures))
 		if err != nil {
 			return g, err
 		}
@@ -52,7 +52,8 @@ func (s *search) narrow(ctx context.Context, g gap) (gap, error) {
 			continue
 		}
 		isNew := !s.built(mixture)
-		seen, err := s.try(ctx, Trial{Lockfile: mixture, Purpose: purpose, Left: left})
+		trial := Trial{Lockfile: mixture, Purpose: answer.TryMixture, From: g.free, Among: len(g.changes()), Left: left}
+		seen, err := s.try(ctx, trial)
 		switch {
 		case err != nil:
 			return g, err
@@ -91,37 +92,34 @@ func tieToWhatIsBeneath(units []*unit, f *lockfile.File, failed []crate.Package)
 }
 
 // mix makes some of a gap's changes. It returns nil unless the result lies strictly inside the gap.
-func (s *search) mix(ctx context.Context, g gap, units []*unit) (mixture *lockfile.File, purpose string, err error) {
+func (s *search) mix(ctx context.Context, g gap, units []*unit) (*lockfile.File, error) {
 	var changes []lockfile.Change
 	for _, u := range units {
 		changes = append(changes, u.changes...)
 	}
 	draft, ok := s.planner.MoveTogether(g.free, changes...)
 	if !ok {
-		return nil, "", nil
+		return nil, nil
 	}
-	mixture, err = s.settle(ctx, draft)
+	mixture, err := s.settle(ctx, draft)
 	if mixture == nil {
-		return nil, "", err
+		return nil, err
 	}
 	all := len(g.changes())
 	made := lockfile.Changes(g.free, mixture)
 	if len(made) >= all || len(lockfile.Changes(mixture, g.failing)) >= all {
-		return nil, "", nil
+		return nil, nil
 	}
-	if len(made) == 1 {
-		return mixture, fmt.Sprintf("%s, of %d changes", list(destinations(made)), all), nil
-	}
-	return mixture, fmt.Sprintf("%d of %d changes", len(made), all), nil
+	return mixture, nil
 }
 
 // checkFree builds a lockfile that was taken on trust, and returns errGoodFails if it has the failure.
 func (s *search) checkFree(ctx context.Context, f *lockfile.File, left int) error {
-	purpose := "the lockfile without that change"
+	purpose := answer.TryWithoutChange
 	if f == s.good {
-		purpose = goodPurpose
+		purpose = answer.TryGood
 	}
-	seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: purpose, Left: left})
+	seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: purpose, From: s.Bad, Left: left})
 	if err == nil && seen == present {
 		return errGoodFails
 	}

@@ -5,23 +5,14 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/lockfile"
-)
-
-// Status is how a run of the command ended.
-type Status string
-
-// The statuses.
-const (
-	Passed     Status = "pass"
-	Failed     Status = "fail"
-	Untestable Status = "untestable" // it says nothing about the versions
+	"depgraph/query/answer"
 )
 
 // Outcome is the result of one run of the command.
 type Outcome struct {
-	Status  Status  `json:"status"`           // how it ended
-	Failure Failure `json:"failure,omitzero"` // when it failed
-	Reason  string  `json:"reason,omitempty"` // when it is untestable
+	Status  answer.TrialOutcome `json:"status"`           // how it ended
+	Failure Failure             `json:"failure,omitzero"` // when it failed
+	Reason  string              `json:"reason,omitempty"` // when it is untestable
 }
 
 // Stage is how far a build got before it failed.
@@ -93,9 +84,9 @@ const (
 
 func (s *search) read(outcome Outcome) reading {
 	switch {
-	case outcome.Status == Passed:
+	case outcome.Status == answer.TrialPassed:
 		return absent
-	case outcome.Status != Failed:
+	case outcome.Status != answer.TrialFailed:
 		return unclear
 	case s.target.sameAs(outcome.Failure):
 		return present

@@ -8,6 +8,7 @@ import (
 
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
+	"depgraph/query/answer"
 )
 
 // Odds against all of a crate's releases together. They only order the trials.
@@ -35,31 +36,29 @@ func (l line) to(id lockfile.ID) lockfile.Change {
 
 // examine finds the releases at which a fault came and went. It returns errHarmless
 // if the change does not bring the failure, and errNotIsolated if that cannot be told.
-func (s *search) examine(ctx context.Context, l line) (Culprit, error) {
-	c := Culprit{Package: l.change.To, Failure: s.target}
+func (s *search) examine(ctx context.Context, l line) (culprit, error) {
+	c := newCulprit(l.change.To, s.target)
 	if err := s.findFirstBad(ctx, l, &c); err != nil {
 		return c, err
 	}
-	s.progress = list([]lockfile.ID{c.Package}) + " brings the failure; no repair has been built yet."
+	s.progress = about(answer.NoRepairYet, c.id)
 	if err := s.findFix(ctx, l, &c); err != nil {
 		return c, err
 	}
-	if c.LastGood.IsZero() && c.FixedIn.IsZero() {
+	if c.LastGood == nil && c.FixedIn == nil {
 		return c, errNotIsolated
 	}
-	slices.SortFunc(c.Skipped, lockfile.Compare)
-	c.Skipped = slices.Compact(c.Skipped)
 	return c, nil
 }
 
 // eitherSide returns a line's lockfiles with a culprit's good release and with its bad one.
 // Either is nil if Cargo refuses it.
-func (s *search) eitherSide(ctx context.Context, l line, c Culprit) (gap, error) {
-	free, err := s.reach(ctx, l.base, l.to(cmp.Or(c.LastGood, c.FixedIn)))
+func (s *search) eitherSide(ctx context.Context, l line, c culprit) (gap, error) {
+	free, err := s.reach(ctx, l.base, l.to(s.releaseOf(c, c.LastGood, c.FixedIn)))
 	if err != nil {
 		return gap{}, err
 	}
-	failing, err := s.reach(ctx, l.base, l.to(cmp.Or(c.FirstBad, c.Package)))
+	failing, err := s.reach(ctx, l.base, l.to(cmp.Or(s.releaseOf(c, c.FirstBad), c.id)))
 	return gap{free: free, failing: failing}, err
 }
 
@@ -76,7 +75,7 @@ func (l line) wentBack() bool {
 	return l.change.To.Source.IsRegistry() && isNewer(l.change.From, l.change.To)
 }
 
-func (s *search) findFirstBad(ctx context.Context, l line, c *Culprit) error {
+func (s *search) findFirstBad(ctx context.Context, l line, c *culprit) error {
 	releases := append([]lockfile.ID{l.change.From}, s.usableBetween(l.change.From, l.change.To)...)
 	oddsOfFirst := s.ownFaultOdds()
 	if l.wentBack() {
@@ -116,16 +115,16 @@ func (s *search) findFirstBad(ctx context.Context, l line, c *Culprit) error {
 	case b.after == 0 && !l.wentBack():
 		return errGoodFails
 	}
-	c.Skipped = pick(releases, b.skipped)
+	c.skip(pick(releases, b.skipped)...)
 	if b.before >= 0 {
-		c.LastGood = releases[b.before]
-		c.FirstBad = releases[b.after]
-		c.Skipped = append(c.Skipped, s.between(c.LastGood, c.FirstBad)...)
+		c.LastGood = new(releases[b.before].Precise())
+		c.FirstBad = new(releases[b.after].Precise())
+		c.skip(s.between(releases[b.before], releases[b.after])...)
 	}
 	return nil
 }
 
-func (s *search) findFix(ctx context.Context, l line, c *Culprit) error {
+func (s *search) findFix(ctx context.Context, l line, c *culprit) error {
 	_, releases := s.planner.Neighbours(l.change.To)
 	if l.wentBack() {
 		releases = append(s.usableBetween(l.change.To, l.change.From), l.change.From)
@@ -137,17 +136,17 @@ func (s *search) findFix(ctx context.Context, l line, c *Culprit) error {
 	if err := s.locate(ctx, l, releases, b, absent); err != nil {
 		return err
 	}
-	c.Skipped = append(c.Skipped, pick(releases, b.skipped)...)
+	c.skip(pick(releases, b.skipped)...)
 	if l.wentBack() && b.before == len(releases)-1 {
 		return errGoodFails
 	}
 	if b.after < len(releases) {
-		c.FixedIn = releases[b.after]
+		c.FixedIn = new(releases[b.after].Precise())
 		lastBad := l.change.To
 		if b.before >= 0 {
 			lastBad = releases[b.before]
 		}
-		c.Skipped = append(c.Skipped, s.between(lastBad, c.FixedIn)...)
+		c.skip(s.between(lastBad, releases[b.after])...)
 	}
 	return nil
 }
@@ -190,7 +189,7 @@ func (s *search) tryRelease(ctx context.Context, l line, id lockfile.ID, left in
 	if f == nil {
 		return unclear, err
 	}
-	seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: list([]lockfile.ID{id}), Left: left})
+	seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: answer.TryVersions, From: l.base, Left: left})
 	if err != nil || seen != passedStage {
 		return seen, err
 	}
@@ -199,7 +198,7 @@ func (s *search) tryRelease(ctx context.Context, l line, id lockfile.ID, left in
 		return unclear, err
 	}
 	surroundings := s.outcomeOf(l.base)
-	if surroundings.Status == Failed && surroundings.Failure.sameAs(s.outcomeOf(f).Failure) {
+	if surroundings.Status == answer.TrialFailed && surroundings.Failure.sameAs(s.outcomeOf(f).Failure) {
 		return absent, nil
 	}
 	return unclear, nil

@@ -2,10 +2,10 @@ package search
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"depgraph/internal/rebuild/lockfile"
+	"depgraph/query/answer"
 )
 
 // repairs returns the drafts that should end a cause: those with a mended release first, then those that move least.
@@ -14,11 +14,11 @@ func (s *search) repairs(failing *lockfile.File, found cause) []*lockfile.File {
 	for i, l := range found.lines {
 		c := found.culprits[i]
 		undo := l.change.Reversed()
-		for _, to := range []lockfile.ID{c.FixedIn, c.LastGood} {
-			if to.IsZero() {
+		for _, to := range []*string{c.FixedIn, c.LastGood} {
+			if to == nil {
 				continue
 			}
-			undo.To = to
+			undo.To = s.releaseOf(c, to)
 			draft, ok := s.planner.Move(failing, undo)
 			switch {
 			case !ok:
@@ -57,11 +57,11 @@ func (s *search) repair(ctx context.Context, failing *lockfile.File, found cause
 		if f == nil || len(lockfile.Changes(failing, f)) == 0 {
 			continue
 		}
-		seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: repairPurpose, predicted: true})
+		seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: answer.TryRepair, From: failing, predicted: true})
 		if err != nil || seen == absent {
 			return f, err
 		}
-		if s.outcomeOf(f).Status == Failed && (stillFailing == nil || seen != unclear) {
+		if s.outcomeOf(f).Status == answer.TrialFailed && (stillFailing == nil || seen != unclear) {
 			stillFailing = f
 		}
 		if seen == present || seen == passedStage {
@@ -69,7 +69,7 @@ func (s *search) repair(ctx context.Context, failing *lockfile.File, found cause
 		}
 	}
 	if stillFailing == nil {
-		return nil, Stop("No repair could be built.")
+		return nil, Stop(answer.Remark{Kind: answer.NoRepairBuilt})
 	}
 	return stillFailing, nil
 }
@@ -82,32 +82,21 @@ func (s *search) record(found cause, failing, repaired *lockfile.File, broughtBy
 			moved = append(moved, change.From)
 		}
 	}
-	known := len(s.result.Culprits)
+	known := len(s.culprits)
 	for _, c := range found.culprits {
-		if broughtByRepair || !s.Bad.Has(c.Package) {
+		if broughtByRepair || !s.Bad.Has(c.id) {
 			continue
 		}
-		if slices.Contains(moved, c.Package) {
-			c.MovesWith = slices.DeleteFunc(slices.Clone(moved), func(id lockfile.ID) bool { return id == c.Package })
+		if slices.Contains(moved, c.id) {
+			c.MovesWith = lockfile.Spell(slices.DeleteFunc(slices.Clone(moved), func(id lockfile.ID) bool { return id == c.id }))
 		}
-		if c.Package.Source.IsGit() {
-			s.note(fmt.Sprintf("%s comes from git, and the commits between its two were not searched.", c.Package.Name))
+		if c.id.Source.IsGit() {
+			s.note(about(answer.CommitsNotSearched, c.id))
 		}
-		s.result.Culprits = append(s.result.Culprits, c)
+		s.culprits = append(s.culprits, c)
 	}
-	if known > 0 && len(s.result.Culprits) == known {
-		last := &s.result.Culprits[known-1]
-		last.MovesWith = append(last.MovesWith, moved...)
+	if known > 0 && len(s.culprits) == known {
+		last := &s.culprits[known-1]
+		last.MovesWith = append(last.MovesWith, lockfile.Spell(moved)...)
 	}
-}
-
-func (s *search) culpritIDs() []lockfile.ID { return packagesOf(s.result.Culprits) }
-
-// prove ends a search that has both a failing and a passing build.
-func (s *search) prove(repaired *lockfile.File, suspects []lockfile.ID) {
-	s.result.Verdict = Proven
-	s.result.Repair = repaired
-	s.result.Reason = fmt.Sprintf("The command fails with %s, and passes with %s and nothing else changed.",
-		list(s.culpritIDs()), list(destinations(lockfile.Changes(s.Bad, repaired))))
-	s.result.Cleared = s.clearedByRepair(repaired, suspects)
 }

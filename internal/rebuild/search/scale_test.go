@@ -10,6 +10,7 @@ import (
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/madeup"
 	"depgraph/internal/rebuild/search"
+	"depgraph/query/answer"
 )
 
 // largeModel makes a project that uses every crate directly. Each crate has 12 releases and up to 4 dependencies,
@@ -17,7 +18,7 @@ import (
 func largeModel(crates int, tight bool) *model {
 	m := &model{
 		random:    rand.New(rand.NewPCG(1, 1)),
-		verdict:   search.Proven,
+		verdict:   answer.BisectProven,
 		truths:    map[*madeup.Crate]truth{},
 		mostMoves: crates,
 	}

@@ -19,11 +19,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/move"
+	"depgraph/query/answer"
 )
 
 // Project is what a search experiments on.
@@ -32,7 +32,7 @@ type Project interface {
 	// Settle returns what Cargo makes of a draft, with its packages fetched.
 	// It returns a Refusal if Cargo will not have it.
 	Settle(ctx context.Context, draft *lockfile.File) (*lockfile.File, error)
-	// Build runs the command under a settled lockfile. It may end the search with a Stop.
+	// Build runs the command under a settled lockfile. It may end the search with a Conclusion.
 	Build(ctx context.Context, trial Trial) (Outcome, error)
 }
 
@@ -40,11 +40,6 @@ type Project interface {
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
-
-// Stop is an error that ends a search as inconclusive, with its text as the reason.
-type Stop string
-
-func (s Stop) Error() string { return string(s) }
 
 // Options is a question for a search.
 type Options struct {
@@ -56,41 +51,6 @@ type Options struct {
 	FlakyTests []string // that are known to fail at random now and then
 	// OnlyVendored says that the project lists a vendor folder's releases, and not all that were published.
 	OnlyVendored bool
-}
-
-// Verdict is how a search ended.
-type Verdict string
-
-// The verdicts.
-const (
-	Proven          Verdict = "proven"
-	NotDependencies Verdict = "not-dependencies"
-	Flaky           Verdict = "flaky"
-	Passes          Verdict = "passes"
-	Inconclusive    Verdict = "inconclusive"
-)
-
-// Result is what a search found. Only a proven one has culprits and a repair.
-type Result struct {
-	Verdict  Verdict
-	Reason   string
-	Failure  Failure // of the bad lockfile
-	Culprits []Culprit
-	Repair   *lockfile.File // it has been built, and passed
-	Cleared  []lockfile.ID  // suspects that the builds show not to cause Failure
-	Notes    []string
-}
-
-// Culprit is a package that causes a failure. A release that was not found is the zero ID.
-type Culprit struct {
-	Package   lockfile.ID
-	Failure   Failure
-	LastGood  lockfile.ID
-	FirstBad  lockfile.ID
-	FixedIn   lockfile.ID
-	With      []lockfile.ID // that must be there too for it to fail
-	MovesWith []lockfile.ID // that the repair must move too
-	Skipped   []lockfile.ID // releases that could not be tested
 }
 
 // roundsAllowed ends a search in which every repair uncovers another failure.
@@ -110,7 +70,8 @@ type search struct {
 	target   Failure        // that this round is about
 	suspects suspects
 	grouped  map[gap][]*unit
-	progress string // what is known so far, for a search that is cut short
+	culprits []culprit
+	progress answer.Remark // what is known so far, for a search that is cut short
 	result   Result
 }
 
@@ -122,13 +83,11 @@ func Run(ctx context.Context, project Project, options Options) (*Result, error)
 		settled:  map[lockfile.Fingerprint]*lockfile.File{},
 		trials:   map[lockfile.Fingerprint]*pastTrial{},
 		compiled: map[string]bool{},
+		result:   Result{BisectResult: answer.NewBisectResult()},
 	}
 	s.aimAt(options.Bad)
 	err := s.run(ctx)
-	if stop, ok := errors.AsType[Stop](err); ok {
-		err = conclusion{verdict: Inconclusive, reason: string(stop)}
-	}
-	if end, ok := errors.AsType[conclusion](err); ok {
+	if end, ok := errors.AsType[*Conclusion](err); ok {
 		s.conclude(end)
 		return &s.result, nil
 	}
@@ -136,45 +95,6 @@ func Run(ctx context.Context, project Project, options Options) (*Result, error)
 		return nil, err
 	}
 	return &s.result, nil
-}
-
-// conclusion ends a search without a proof, from wherever that becomes clear.
-type conclusion struct {
-	verdict Verdict
-	reason  string
-	cleared []lockfile.ID
-}
-
-func (c conclusion) Error() string { return c.reason }
-
-// onlyTimeouts ends a search whose failure is a timeout, which a slow build gives as surely as a hang does.
-var onlyTimeouts = conclusion{
-	verdict: Inconclusive,
-	reason: "The command ran out of time, and no version was shown to cause that. " +
-		"Compiling counts towards --timeout, so raise it unless the command hangs.",
-}
-
-func (s *search) conclude(end conclusion) {
-	if s.result.Failure.TimedOut && end.verdict != Inconclusive {
-		s.result.Culprits = nil
-		s.progress = ""
-		end = onlyTimeouts
-	}
-	if len(s.result.Culprits) > 0 {
-		// An earlier round found a cause, but without a passing build that is no proof.
-		end.reason = fmt.Sprintf("Moving %s ends the first failure, but the command does not pass then. %s",
-			list(s.culpritIDs()), end.reason)
-		end.cleared = nil
-		if end.verdict != Flaky {
-			end.verdict = Inconclusive
-		}
-	} else if end.verdict == Inconclusive && s.progress != "" {
-		end.reason += " " + s.progress
-	}
-	s.result.Verdict = end.verdict
-	s.result.Reason = end.reason
-	s.result.Cleared = end.cleared
-	s.result.Culprits = nil
 }
 
 // aimAt makes the planner prefer a lockfile's versions when a move forces others.
@@ -190,16 +110,16 @@ func (s *search) run(ctx context.Context) error {
 	if err := s.prepareGood(ctx); err != nil {
 		return err
 	}
-	outcome, err := s.build(ctx, Trial{Lockfile: s.Bad, Purpose: "the project as it is", Left: s.firstEstimate()})
+	outcome, err := s.build(ctx, Trial{Lockfile: s.Bad, Purpose: answer.TryProject, Left: s.firstEstimate()})
 	switch {
 	case err != nil:
 		return err
-	case outcome.Status == Passed:
-		return conclusion{verdict: Passes, reason: "The command passes with the project's own lockfile."}
-	case outcome.Status == Untestable:
-		return Stop("The project cannot be tested as it is: " + outcome.Reason + ".")
+	case outcome.Status == answer.TrialPassed:
+		return concluded(answer.BisectPasses, answer.OwnLockfilePasses)
+	case outcome.Status == answer.TrialUntestable:
+		return Stop(answer.Remark{Kind: answer.ProjectUntestable, Detail: outcome.Reason})
 	}
-	s.result.Failure = outcome.Failure
+	s.result.setFailure(outcome.Failure)
 	for _, name := range outcome.Failure.Built {
 		s.compiled[name] = true
 	}
@@ -214,7 +134,7 @@ func (s *search) repairAll(ctx context.Context) error {
 		previous := s.target
 		err := s.beginRound(ctx, failing)
 		if errors.Is(err, errSometimesPasses) && previous.Steady {
-			s.note("After the repair the command passes only some of the time, so something else in it is flaky.")
+			s.note(answer.Remark{Kind: answer.SomethingElseFlaky})
 			s.prove(failing, firstSuspects)
 			return nil
 		}
@@ -237,18 +157,18 @@ func (s *search) repairAll(ctx context.Context) error {
 		}
 		// A failure at an earlier stage cannot have been hidden by the last one: the last repair brought it.
 		s.record(found, failing, repaired, previous.laterThan(s.target))
-		if s.outcomeOf(repaired).Status == Passed {
+		if s.outcomeOf(repaired).Status == answer.TrialPassed {
 			s.prove(repaired, firstSuspects)
 			return nil
 		}
 		failing = repaired
 	}
-	return Stop(fmt.Sprintf("It still fails after %d repairs.", roundsAllowed))
+	return Stop(answer.Remark{Kind: answer.TooManyRepairs, Count: roundsAllowed})
 }
 
 func (s *search) beginRound(ctx context.Context, failing *lockfile.File) error {
 	s.target = s.outcomeOf(failing).Failure
-	s.progress = ""
+	s.progress = answer.Remark{}
 	s.grouped = map[gap][]*unit{}
 	s.aimAt(failing)
 	s.suspects = s.findSuspects(failing)
@@ -257,7 +177,7 @@ func (s *search) beginRound(ctx context.Context, failing *lockfile.File) error {
 	}
 	if s.Repeat < runsBeforeSearch && overlap(s.target.Tests, s.FlakyTests) {
 		s.Repeat = runsBeforeSearch
-		s.note(fmt.Sprintf("A failing test has been flaky before, so each trial was run %d times.", s.Repeat))
+		s.note(answer.Remark{Kind: answer.RepeatedForFlaky, Count: s.Repeat})
 	}
 	return nil
 }
@@ -280,10 +200,4 @@ func (s *search) prepareGood(ctx context.Context) error {
 	s.settled[draft.Fingerprint()] = good
 	s.good = good
 	return nil
-}
-
-func (s *search) note(text string) {
-	if !slices.Contains(s.result.Notes, text) {
-		s.result.Notes = append(s.result.Notes, text)
-	}
 }

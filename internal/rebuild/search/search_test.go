@@ -11,6 +11,7 @@ import (
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/madeup"
 	"depgraph/internal/rebuild/search"
+	"depgraph/query/answer"
 )
 
 func always(*lockfile.File) bool { return true }
@@ -122,15 +123,15 @@ var kinds = []struct {
 	{"compile error hides a test", 20, both(compile, silent)},
 	{"potholes", 15.5, potholes(illTyped)},
 	{"flaky", 3, func(m *model) {
-		m.verdict = search.Flaky
+		m.verdict = answer.BisectFlaky
 		failures := m.between(1, 2)
 		m.plant(testFails("steady"), func(*lockfile.File) bool { return len(m.trials) <= failures })
 	}},
 	{"own fault", 23, func(m *model) {
-		m.verdict = search.NotDependencies
+		m.verdict = answer.BisectNotDependencies
 		m.plant(testFails("steady"), always)
 	}},
-	{"passes", 1, func(m *model) { m.verdict = search.Passes }},
+	{"passes", 1, func(m *model) { m.verdict = answer.BisectPasses }},
 	{"compile without good", 6, withoutGood(compile)},
 	{"trigger without good", 9.5, withoutGood(trigger)},
 	{"mended without good", 19.5, withoutGood(mended)},
@@ -141,7 +142,7 @@ var kinds = []struct {
 	{"potholes without good", 20, withoutGood(potholes(illTyped))},
 	{"two without good", 25.5, withoutGood(both(compile, silent))},
 	{"own fault without good", 23, withoutGood(func(m *model) {
-		m.verdict = search.NotDependencies
+		m.verdict = answer.BisectNotDependencies
 		m.plant(testFails("steady"), always)
 	})},
 	{"two that fail alike", 31, both(silent, silent)},
@@ -149,7 +150,7 @@ var kinds = []struct {
 	{"two compile errors", 11.5, both(compile, compile)},
 	{"added, and unnamed", 19.5, added(func(*madeup.Crate) search.Outcome { return testFails("steady") })},
 	{"a release that cannot be tested", 15.5, potholes(func(*madeup.Crate) search.Outcome {
-		return search.Outcome{Status: search.Untestable}
+		return search.Outcome{Status: answer.TrialUntestable}
 	})},
 	{"a release that cannot be fetched", 14.5, func(m *model) {
 		c := m.used()
@@ -268,19 +269,19 @@ func TestAProofIsNeverWrong(t *testing.T) {
 		m.noGood = seed%4 == 0
 		guilty := plantAnything(m)
 		result := mustSearch(t, m)
-		if result.Verdict != search.Passes {
+		if result.Verdict != answer.BisectPasses {
 			broken++
 		}
-		if result.Verdict != search.Proven {
+		if result.Verdict != answer.BisectProven {
 			continue
 		}
 		proven++
-		if m.outcome(result.Repair).Status != search.Passed {
+		if m.outcome(result.Repaired).Status != answer.TrialPassed {
 			t.Fatalf("seed %d: the repair fails\n%s", seed, m.story())
 		}
 		for _, c := range result.Culprits {
-			if !slices.Contains(guilty, c.Package.Slot()) {
-				t.Fatalf("seed %d: accuses %s, not one of %v\n%s", seed, c.Package, guilty, m.story())
+			if !slices.Contains(guilty, lockfile.ID{Name: c.Crate, Version: c.Version, Source: crate.CratesIO}.Slot()) {
+				t.Fatalf("seed %d: accuses %s, not one of %v\n%s", seed, c.Crate, guilty, m.story())
 			}
 		}
 	}
@@ -320,15 +321,15 @@ func plantAnything(m *model) (guilty []lockfile.Slot) {
 }
 
 func TestAHangIsProvenAndASlowBuildIsNot(t *testing.T) {
-	timeout := search.Outcome{Status: search.Failed, Failure: search.Failure{Signature: "timeout", TimedOut: true}}
+	timeout := search.Outcome{Status: answer.TrialFailed, Failure: search.Failure{Signature: "timeout", TimedOut: true}}
 	for name, plant := range map[string]func(*model){
 		"a hang": func(m *model) { m.breaks(m.used(), timeout) },
 		"always too slow": func(m *model) {
-			m.verdict = search.Inconclusive
+			m.verdict = answer.BisectInconclusive
 			m.plant(timeout, always)
 		},
 		"too slow until all is compiled": func(m *model) {
-			m.verdict = search.Inconclusive
+			m.verdict = answer.BisectInconclusive
 			for _, c := range m.Crates {
 				c.Good = c.Bad
 			}
@@ -350,7 +351,7 @@ func TestATestThatHasBeenFlakyIsRepeated(t *testing.T) {
 	m.plant(testFails("steady"), func(*lockfile.File) bool { return len(m.trials) <= 4 })
 	options := search.Options{Bad: m.BadLock(), Good: m.GoodLock(), FlakyTests: []string{"steady"}}
 	result, err := search.Run(t.Context(), m, options)
-	if err != nil || result.Verdict != search.Flaky {
+	if err != nil || result.Verdict != answer.BisectFlaky {
 		t.Errorf("%+v, %v", result, err)
 	}
 }
@@ -374,7 +375,7 @@ func TestACrateWhoseReleasesAreUnknownIsNotCleared(t *testing.T) {
 	m.Use(c)
 	m.breaks(c, testFails("steady"))
 	result, err := search.Run(t.Context(), unlisted{model: m, name: c.Name}, search.Options{Bad: m.BadLock()})
-	if err != nil || result.Verdict != search.Inconclusive {
+	if err != nil || result.Verdict != answer.BisectInconclusive {
 		t.Errorf("%+v, %v", result, err)
 	}
 }
@@ -386,7 +387,7 @@ func TestAStoppedSearchAccusesNobodyAndAsksTheSameAgain(t *testing.T) {
 	for stop := 1; stop < len(whole.trials); stop++ {
 		m := newModel(1, 26)
 		both(compile, silent)(m)
-		m.stopAfter, m.verdict = stop, search.Inconclusive
+		m.stopAfter, m.verdict = stop, answer.BisectInconclusive
 		if wrong := m.faultsOf(mustSearch(t, m)); len(wrong) > 0 {
 			t.Errorf("after %d builds: %v", stop, wrong)
 		}
@@ -399,7 +400,7 @@ func TestAStoppedSearchAccusesNobodyAndAsksTheSameAgain(t *testing.T) {
 func TestAVictimIsClearedAndTheCulpritIsNot(t *testing.T) {
 	m := newModel(1, 26)
 	trigger(m)
-	if cleared := mustSearch(t, m).Cleared; len(cleared) != 1 || cleared[0].Name != "victim" {
+	if cleared := mustSearch(t, m).Cleared; len(cleared) != 1 || cleared[0] != "victim@1.4.0" {
 		t.Errorf("cleared %v", cleared)
 	}
 	m = newModel(1, 26)
@@ -417,7 +418,7 @@ func TestAChangeThatTheManifestForcesIsNotTheProjectsFault(t *testing.T) {
 	good := m.GoodLock()
 	m.Needs[len(m.Needs)-1].Requirement = c.Version(c.Bad)
 	result, err := search.Run(t.Context(), m, search.Options{Bad: m.BadLock(), Good: good})
-	if err != nil || result.Verdict != search.Inconclusive || !strings.Contains(result.Reason, c.Name) {
+	if err != nil || result.Verdict != answer.BisectInconclusive || !strings.Contains(fmt.Sprint(result.Grounds), c.Name) {
 		t.Errorf("%+v, %v", result, err)
 	}
 }
@@ -440,11 +441,11 @@ func TestCratesThatBuildOnlyTogetherAreBlamedTogether(t *testing.T) {
 	})
 	m.plant(testFails("steady"), func(f *lockfile.File) bool { return a.In(f) == a.Bad })
 	result := mustSearch(t, m)
-	if len(result.Culprits) != 2 || len(result.Culprits[0].With) != 1 || result.Culprits[0].FirstBad.Name != "" {
+	if len(result.Culprits) != 2 || len(result.Culprits[0].With) != 1 || result.Culprits[0].FirstBad != nil {
 		t.Fatalf("%+v\n%s", result, m.story())
 	}
-	if a.In(result.Repair) != a.Good || b.In(result.Repair) != b.Good {
-		t.Errorf("the repair is\n%s", result.Repair.Bytes())
+	if a.In(result.Repaired) != a.Good || b.In(result.Repaired) != b.Good {
+		t.Errorf("the repair is\n%s", result.Repaired.Bytes())
 	}
 }
 
@@ -480,7 +481,7 @@ func TestAChainOfForcedChangesIsHalved(t *testing.T) {
 		c := m.Crates[guilty]
 		m.plant(testFails("steady"), func(f *lockfile.File) bool { return c.In(f) == c.Bad })
 		mustSearch(t, m)
-		if mixtures := strings.Count(m.story(), " changes:"); mixtures > halvings+1 {
+		if mixtures := strings.Count(m.story(), string(answer.TryMixture)); mixtures > halvings+1 {
 			t.Fatalf("%d mixtures:\n%s", mixtures, m.story())
 		}
 	}

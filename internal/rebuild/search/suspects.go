@@ -91,7 +91,7 @@ func (s *search) weight(change lockfile.Change) float64 {
 
 // unbuilt goes by the first build, since later ones print only what has changed.
 func (s *search) unbuilt(id lockfile.ID) bool {
-	return s.result.Failure.Stage == Running && len(s.compiled) > 0 && !s.compiled[id.Name]
+	return s.result.First.Stage == Running && len(s.compiled) > 0 && !s.compiled[id.Name]
 }
 
 func (s *search) ownFaultOdds() float64 {

@@ -6,24 +6,30 @@ import (
 	"math/bits"
 	"slices"
 
-	"depgraph/internal/plural"
 	"depgraph/internal/rebuild/lockfile"
+	"depgraph/query/answer"
 )
 
 // Trial is one run of the command.
 type Trial struct {
 	Lockfile *lockfile.File
-	Purpose  string // what is being tried, for a person who is watching
-	Left     int    // about how many more there will be
+	Purpose  answer.Purpose
+	From     *lockfile.File // in which packages were moved to make it; nil if none were
+	Among    int            // for a mixture, how many changes are in question
+	Again    bool           // the lockfile has been built before
+	Left     int            // about how many more trials there will be
 
 	predicted bool // the search expects it to pass, and has not chosen it for having passed
 }
 
-// The purposes of the trials that are asked for in several places.
-const (
-	goodPurpose   = "the good lockfile"
-	repairPurpose = "the repair"
-)
+// Answer describes the trial, for a person who is watching.
+func (t Trial) Answer() answer.BisectTrial {
+	var moved []lockfile.ID
+	if t.From != nil {
+		moved = destinations(lockfile.Changes(t.From, t.Lockfile))
+	}
+	return answer.BisectTrial{Purpose: t.Purpose, Moved: lockfile.Spell(moved), Among: t.Among, Again: t.Again}
+}
 
 // pastTrial is a lockfile that has been built.
 type pastTrial struct {
@@ -95,7 +101,7 @@ func (s *search) built(f *lockfile.File) bool { return s.past(f) != nil }
 // trialsWith returns the trials that showed a failure.
 func (s *search) trialsWith(failure Failure) []*pastTrial {
 	return slices.DeleteFunc(slices.Clone(s.inOrder), func(past *pastTrial) bool {
-		return past.outcome.Status != Failed || !failure.sameAs(past.outcome.Failure)
+		return past.outcome.Status != answer.TrialFailed || !failure.sameAs(past.outcome.Failure)
 	})
 }
 
@@ -127,20 +133,10 @@ func (s *search) build(ctx context.Context, trial Trial) (Outcome, error) {
 	past := &pastTrial{Trial: trial, outcome: outcome, runs: 1}
 	s.trials[trial.Lockfile.Fingerprint()] = past
 	s.inOrder = append(s.inOrder, past)
-	if outcome.Status == Untestable {
+	if outcome.Status == answer.TrialUntestable {
 		return outcome, nil
 	}
 	return outcome, s.repeatUntil(ctx, trial, s.Repeat)
-}
-
-// list names a few packages in a sentence.
-func list(ids []lockfile.ID) string {
-	const most = 4
-	var names []string
-	for _, id := range ids {
-		names = append(names, id.Name+" "+id.Precise())
-	}
-	return plural.Series(names, most)
 }
 
 func destinations(changes []lockfile.Change) []lockfile.ID {

@@ -16,6 +16,7 @@ import (
 	"depgraph/internal/rebuild/sandbox"
 	"depgraph/internal/rebuild/search"
 	"depgraph/internal/text"
+	"depgraph/query/answer"
 )
 
 // gracePeriod is how long a program has to end by itself, once it is asked to.
@@ -30,7 +31,7 @@ type Result struct {
 // Build runs the command once, under a settled lockfile.
 func (b *Bench) Build(ctx context.Context, f *lockfile.File) (Result, error) {
 	if err := b.checkMayRun(f); err != nil {
-		return Result{}, search.Stop("The project cannot be built as cargo resolves it: " + err.Error() + ".")
+		return Result{}, search.Stop(answer.Remark{Kind: answer.CannotConfine, Detail: err.Error()})
 	}
 	result, err := b.run(ctx, f.Bytes(), b.usualConfinement())
 	if err != nil || result.Failure.TimedOut {
@@ -114,7 +115,7 @@ func (b *Bench) execute(ctx context.Context, line, env []string) (Result, error)
 		return Result{}, err
 	}
 	result := Result{Outcome: b.diagnose(command.ProcessState, log)}
-	if result.Status == search.Failed {
+	if result.Status == answer.TrialFailed {
 		result.Signs = signsIn(log)
 	}
 	return result, nil

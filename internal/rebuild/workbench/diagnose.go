@@ -12,6 +12,7 @@ import (
 	"depgraph/internal/rebuild/search"
 	"depgraph/internal/run"
 	"depgraph/internal/secret"
+	"depgraph/query/answer"
 )
 
 // statusUntestable is how a command says that it cannot judge, as for `git bisect run`.
@@ -28,28 +29,28 @@ var versionNumber = regexp.MustCompile(`\d+\.\d+(\.\d+)?`)
 func timedOut(limit time.Duration) search.Outcome {
 	message := fmt.Sprintf("still running after %s, and ended", limit)
 	failure := search.Failure{Signature: "timeout", Message: message, TimedOut: true}
-	return search.Outcome{Status: search.Failed, Failure: failure}
+	return search.Outcome{Status: answer.TrialFailed, Failure: failure}
 }
 
 // diagnose takes passing or failing from the exit status, and the way of failing from the log.
 func (b *Bench) diagnose(state *os.ProcessState, log []byte) search.Outcome {
 	switch state.ExitCode() {
 	case 0:
-		return search.Outcome{Status: search.Passed}
+		return search.Outcome{Status: answer.TrialPassed}
 	case statusUntestable:
-		return search.Outcome{Status: search.Untestable, Reason: "the command exited with 125"}
+		return search.Outcome{Status: answer.TrialUntestable, Reason: "the command exited with 125"}
 	}
 	// What is read here is shown and stored, and its signature must be the one that ingest would give the same log.
 	secret.Mask(log)
 	parsed, _ := b.parser.Parse(log) // of a log that is not cargo's, only the status is known
 	if parsed.Failure.Step != run.Test && (parsed.Spurious() || parsed.Failure.Kind == run.Fetch) {
-		return search.Outcome{Status: search.Untestable, Reason: cmp.Or(parsed.Failure.Message, state.String())}
+		return search.Outcome{Status: answer.TrialUntestable, Reason: cmp.Or(parsed.Failure.Message, state.String())}
 	}
 	failure := failureOf(&parsed, state.String())
 	if last := lastLine(log); parsed.Failure.Message == "" && last != "" {
 		failure.Message += ": " + last // not in the signature, since nothing says which parts of it vary
 	}
-	return search.Outcome{Status: search.Failed, Failure: failure}
+	return search.Outcome{Status: answer.TrialFailed, Failure: failure}
 }
 
 // lastLine is the best guess at why a command failed, when its output is not cargo's.

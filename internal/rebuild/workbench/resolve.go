@@ -13,6 +13,7 @@ import (
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/move"
 	"depgraph/internal/rebuild/search"
+	"depgraph/query/answer"
 )
 
 // cargo runs cargo in the stand-in that is for resolving.
@@ -129,19 +130,19 @@ func isUnreadableManifest(err error) bool {
 var manifestComplaint = regexp.MustCompile(`failed to parse manifest|--> .*Cargo\.toml:\d+`)
 
 // Commands returns `cargo update` commands that have been seen to turn one lockfile
-// into another. If it finds none it returns a note on what to do instead.
-func (b *Bench) Commands(ctx context.Context, from, to *lockfile.File) (commands []string, note string, err error) {
+// into another. If it finds none it adds a remark on what to do instead.
+func (b *Bench) Commands(ctx context.Context, from, to *lockfile.File) (commands []string, err error) {
 	if b.vendored {
-		return nil, "`cargo update` cannot choose among vendored packages. " +
-			"Put the lockfile from --write in the place of Cargo.lock, and run `cargo vendor`.", nil
+		b.note(answer.VendoredRepair)
+		return nil, nil
 	}
 	if err := b.putLockfile(from); err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	planner := move.NewPlanner(b, to, from)
 	for range len(to.Packages) + 1 {
 		if from.Fingerprint() == to.Fingerprint() {
-			return commands, "", nil
+			return commands, nil
 		}
 		step, ok := planner.NextStep(from, to)
 		if !ok {
@@ -153,7 +154,7 @@ func (b *Bench) Commands(ctx context.Context, from, to *lockfile.File) (commands
 		}
 		next, err := b.readLockfileBack()
 		if err != nil {
-			return nil, "", err
+			return nil, err
 		}
 		if next.Fingerprint() == from.Fingerprint() {
 			break
@@ -161,6 +162,6 @@ func (b *Bench) Commands(ctx context.Context, from, to *lockfile.File) (commands
 		commands = append(commands, step.Command(from))
 		from = next
 	}
-	note = "No `cargo update` commands were found that make this repair. --write saves it as a lockfile."
-	return nil, note, ctx.Err()
+	b.note(answer.NoCommands)
+	return nil, ctx.Err()
 }

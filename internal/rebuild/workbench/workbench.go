@@ -22,6 +22,7 @@ import (
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/sandbox"
+	"depgraph/query/answer"
 )
 
 // Options says how a project is to be built.
@@ -41,8 +42,8 @@ type Options struct {
 // Bench is a project that is set up for trials.
 type Bench struct {
 	*catalog.Disk
-	Bad   *lockfile.File // the project's lockfile, settled
-	Notes []string
+	Bad     *lockfile.File // the project's lockfile, settled
+	Remarks []answer.Remark
 	// OnlyVendored says that the registry behind a vendor folder is out of reach, so its other releases are unknown.
 	OnlyVendored bool
 	// HeldBack says that OnlyLocked has kept a lockfile from being built.
@@ -136,12 +137,12 @@ func (b *Bench) prepareResolver(ctx context.Context) error {
 		b.pastVendor = true
 		err := b.settleOwn(ctx)
 		if err == nil && b.Config.Origin(crate.CratesIO).Kind != catalog.Vendor {
-			b.Notes = append(b.Notes, "The trials took packages from the registry, and not from the vendor folder.")
+			b.note(answer.PastVendor)
 			return nil
 		}
 		b.pastVendor = false
 		b.OnlyVendored = true
-		b.Notes = append(b.Notes, "The registry could not be reached, so only the vendor folder's releases were tried.")
+		b.note(answer.OnlyVendored)
 	}
 	if err := b.settleOwn(ctx); err != nil {
 		return fmt.Errorf("the packages of %s cannot be fetched: %w; see that `cargo fetch` works there",
@@ -172,8 +173,7 @@ func (b *Bench) settleOwn(ctx context.Context) error {
 	}
 	b.fetches = b.fetches[way:]
 	if b.Bad.Fingerprint() != b.project.Lockfile.Fingerprint() {
-		b.Notes = append(b.Notes, "Cargo.lock does not match the manifests. "+
-			"The trials began from what cargo makes of it.")
+		b.note(answer.StaleLockfile)
 	}
 	return b.refreshIndex(ctx, way > 0)
 }
@@ -187,7 +187,11 @@ func (b *Bench) refreshIndex(ctx context.Context, offline bool) error {
 		return nil
 	}
 	if offline || b.cargo(ctx, "update", "--dry-run") != nil {
-		b.Notes = append(b.Notes, "The registry's index could not be updated, so the newest releases may be missing.")
+		b.note(answer.StaleIndex)
 	}
 	return ctx.Err()
+}
+
+func (b *Bench) note(kind answer.RemarkKind) {
+	b.Remarks = append(b.Remarks, answer.Remark{Kind: kind})
 }

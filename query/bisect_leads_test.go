@@ -1,29 +1,14 @@
 package query
 
 import (
-	"slices"
 	"testing"
 
-	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/search"
 	"depgraph/query/answer"
 )
 
 var fromGit = lockfile.ID{Name: "gitkit", Version: "0.4.0", Source: "git+https://example.invalid/gitkit#8092f84aa0"}
-
-func TestAStoredProofKeepsCommitsAndItsVictimsVersions(t *testing.T) {
-	failure := search.Failure{Stage: search.Compiling, Named: []crate.Package{{Name: "victim", Version: "1.2.0"}}}
-	stored := proofsToStore(search.Result{
-		Culprits: []search.Culprit{{Package: fromGit, Failure: failure, With: []lockfile.ID{fromGit}}},
-		Cleared:  []lockfile.ID{fromGit},
-	})
-	proven, refuted := stored[0], stored[1]
-	got := slices.Concat([]string{proven.Version, refuted.Version}, proven.With, proven.Victims)
-	if !slices.Equal(got, []string{"0.4.0#8092f84", "0.4.0#8092f84", "gitkit@0.4.0#8092f84", "victim@1.2.0"}) {
-		t.Errorf("got %q", got)
-	}
-}
 
 func TestAFindingOnACommitIsAHintOnlyWhereThatCommitIsLocked(t *testing.T) {
 	bad := lockfile.New(lockfile.Format3, []*lockfile.Package{{ID: fromGit}})
