@@ -1,18 +1,11 @@
 package query
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"encoding/json"
-	"fmt"
-	"maps"
-	"os"
-	"slices"
 
 	"depgraph/graph"
 	"depgraph/internal/blame"
-	"depgraph/internal/cache"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
@@ -24,14 +17,22 @@ type analysis struct {
 	Findings     []answer.Finding     // ranked
 	Explanations []answer.Explanation // in order of run
 	Remainder    []Remainder
-	Projects     []blame.Project
 	History      storedHistory
+	Families     graph.Families
+	ProjectCount int
+	HasEdges     bool
 
-	Packages []crate.Package     // by id
-	Versions []blame.Association // likewise
+	Packages []crate.Package // by id
+	Versions []blame.Counts  // likewise
 	Totals   blame.Counts
 
-	byID map[int64]*answer.Finding
+	// These are large, and few commands show them. So they are cached apart, and read when asked for.
+	projects []blame.Project
+	crates   map[shard][]answer.Crate
+
+	cached cacheEntry
+	again  func() (*analysis, error) // makes it afresh, when one of its parts is no longer in the cache
+	byID   map[int64]*answer.Finding
 }
 
 // storedHistory is cached as JSON, since gob would turn its empty lists into nulls.
@@ -74,48 +75,6 @@ func analyse(ctx context.Context, db *store.DB, filter store.Filter) (*analysis,
 	return analyseBranch(ctx, db, filter, "")
 }
 
-// analyseBranch keeps the analysis in the user's cache, under the database's revision, which every ingest
-// and every proof changes, and under the program that made it.
-func analyseBranch(ctx context.Context, db *store.DB, filter store.Filter, branch string) (*analysis, error) {
-	revision, err := db.Revision(ctx)
-	if err != nil {
-		return nil, err
-	}
-	program, err := programStamp()
-	if err != nil { // nothing then tells this program's analyses from another's
-		return analyseAfresh(ctx, db, filter, branch)
-	}
-	key := fmt.Sprintln(revision, slices.Sorted(maps.Keys(filter.Settings)), filter.Toolchain, branch, program)
-	shelf := cache.Analyses.For(db.File())
-	var cached analysis
-	if gob.NewDecoder(bytes.NewReader(shelf.Read(key))).Decode(&cached) == nil {
-		return &cached, nil
-	}
-	a, err := analyseAfresh(ctx, db, filter, branch)
-	if err != nil {
-		return nil, err
-	}
-	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(a); err != nil {
-		return nil, err
-	}
-	shelf.Write(key, encoded.Bytes())
-	return a, nil
-}
-
-// programStamp tells this build of the program from others, whose analyses may differ.
-func programStamp() (string, error) {
-	path, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano()), nil
-}
-
 func analyseAfresh(ctx context.Context, db *store.DB, filter store.Filter, branch string) (*analysis, error) {
 	evidence, err := readEvidence(ctx, db, filter)
 	if err != nil {
@@ -125,14 +84,17 @@ func analyseAfresh(ctx context.Context, db *store.DB, filter store.Filter, branc
 	done := make(chan *blame.Analysis, 1)
 	go func() { done <- blame.Analyse(evidence) }()
 	counts, totals := blame.Count(evidence.Graph)
-	a := &analysis{Packages: evidence.Graph.Packages, Versions: blame.Associate(counts, totals), Totals: totals}
+	a := &analysis{Packages: evidence.Graph.Packages, Versions: counts, Totals: totals, HasEdges: evidence.Graph.HasEdges()}
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case decided := <-done:
 		a.Findings = decided.Findings
 		a.Explanations = decided.Explanations
-		a.Projects = decided.Projects
+		a.ProjectCount = len(decided.Projects)
+		a.Families = decided.Families
+		a.projects = decided.Projects
+		a.crates = inShards(decided.Crates)
 		a.Remainder = remainders(evidence.Graph, decided.Explanations)
 		a.History.Histories = decided.Histories
 		return a, nil

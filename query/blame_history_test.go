@@ -27,8 +27,8 @@ func TestBlameOnOneProjectUsesItsHistory(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if !r.FewSubjects {
-		t.Error("one project's nights are taken for enough subjects to compare")
+	if r.Projects != 1 || slices.ContainsFunc(r.Versions, func(v query.Version) bool { return v.P != nil }) {
+		t.Error("one project's nights are taken for enough projects to compare")
 	}
 }
 

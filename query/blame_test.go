@@ -2,6 +2,7 @@ package query_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -130,6 +131,34 @@ func TestForksAreOneVote(t *testing.T) {
 	testkit.Ingest(t, ingest.Options{Database: scope.Database}, forks)
 	if r := blame(t, scope); len(r.Findings) > 0 {
 		t.Errorf("twelve forks of one project accuse %s", r.Findings[0].Crate)
+	}
+}
+
+func TestAnyPartOfTheCacheMayBeLost(t *testing.T) {
+	cache := t.TempDir()
+	t.Setenv("DEPGRAPH_CACHE", cache)
+	scope := testkit.Ingest(t, ingest.Options{}, "../testdata/experiment/logs-archives")
+	fresh := blame(t, scope)
+	parts, _ := filepath.Glob(filepath.Join(cache, "analyses", "*", "*-d"))
+	if len(parts) < 3 || len(fresh.Crates) == 0 || len(fresh.Crates[0].Ranges) == 0 {
+		t.Fatalf("%d parts are cached, and the table is %+v", len(parts), fresh.Crates)
+	}
+	for _, part := range parts {
+		testkit.Must(t, os.RemoveAll(part))
+		if diff := cmp.Diff(fresh, blame(t, scope), cmpopts.EquateEmpty()); diff != "" {
+			t.Fatalf("the answer differs:\n%s", diff)
+		}
+	}
+}
+
+func TestAMistypedCrateIsRefusedBeforeAnyAnalysis(t *testing.T) {
+	cache := t.TempDir()
+	t.Setenv("DEPGRAPH_CACHE", cache)
+	scope := testkit.Ingest(t, ingest.Options{}, "../testdata/gpu")
+	_, err := query.Blame(t.Context(), query.BlameOptions{Scope: scope, Crates: []string{"cubecl*", "cudrac"}})
+	analyses, _ := filepath.Glob(filepath.Join(cache, "analyses", "*", "*"))
+	if err == nil || !strings.Contains(err.Error(), "did you mean cudarc") || len(analyses) > 0 {
+		t.Errorf("the error is %v, and %d analyses were cached", err, len(analyses))
 	}
 }
 

@@ -12,26 +12,32 @@ import (
 
 // readEvidence reads all that blame weighs.
 func readEvidence(ctx context.Context, db *store.DB, filter store.Filter) (e blame.Evidence, err error) {
-	rebuilds, err := db.Rebuilds(ctx)
+	proofs, named, err := readProofs(ctx, db, filter.Toolchain)
 	if err != nil {
 		return e, err
 	}
-	var named []crate.Package
-	for _, rebuild := range rebuilds {
-		if !usedToolchain(rebuild, filter.Toolchain) {
-			continue
-		}
-		for _, stored := range rebuild.Proofs {
-			proof := blame.Proof{PackageProof: stored, Subject: crate.ParsePackage(rebuild.Subject).Name, Run: rebuild.Run}
-			e.Proofs = append(e.Proofs, proof)
-			named = append(named, proof.Packages()...)
-		}
-	}
+	e.Proofs = proofs
 	if e.Dated, err = db.DatedRuns(ctx, filter); err != nil {
 		return e, err
 	}
 	e.Graph, err = db.Graph(ctx, filter, named...)
 	return e, err
+}
+
+// readProofs returns what the rebuilds on a toolchain have shown, and the packages that they name.
+func readProofs(ctx context.Context, db *store.DB, toolchain string) (proofs []blame.Proof, named []crate.Package, err error) {
+	rebuilds, err := db.Rebuilds(ctx)
+	for _, rebuild := range rebuilds {
+		if !usedToolchain(rebuild, toolchain) {
+			continue
+		}
+		for _, stored := range rebuild.Proofs {
+			proof := blame.Proof{PackageProof: stored, Subject: crate.ParsePackage(rebuild.Subject).Name, Run: rebuild.Run}
+			proofs = append(proofs, proof)
+			named = append(named, proof.Packages()...)
+		}
+	}
+	return proofs, named, err
 }
 
 // usedToolchain reports whether a rebuild used a toolchain, given as a channel or as the start of a release.

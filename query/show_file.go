@@ -173,7 +173,7 @@ func (s *ShowResult) readKnown(ctx context.Context, db *store.DB, filter store.F
 func (a *analysis) knownPackage(implicated run.Implicated) (KnownPackage, bool) {
 	p := implicated.Package
 	id := slices.Index(a.Packages, p)
-	if id < 0 || p.Version == "" || a.Versions[id].Counts == (blame.Counts{}) {
+	if id < 0 || p.Version == "" || a.Versions[id] == (blame.Counts{}) {
 		return KnownPackage{}, false
 	}
 	counts := a.Versions[id]

@@ -12,7 +12,7 @@ import (
 	"depgraph/query/answer"
 )
 
-// These count as blame.Count does, for every package, since q depends on them all.
+// These count as blame.Count does.
 const (
 	countedRuns = `WITH counted AS (
   SELECT id, tested, CASE WHEN outcome = 'pass' THEN has_log ELSE 0 END AS passed,
@@ -61,11 +61,11 @@ func blameOnTrino(ctx context.Context, options BlameOptions) (_ *BlameResult, er
 			return nil, err
 		}
 	}
-	counted.Versions = blame.Associate(counted.byPackage, counted.Totals)
-	result, err := counted.answer(options.Crates)
+	asked, err := counted.ask(options.Crates)
 	if err != nil {
 		return nil, err
 	}
+	result := counted.answer(asked)
 	result.Caveats = append(selectionCaveats(counted.selected, counted.experiments), answer.Caveat{Kind: answer.CountsOnly})
 	return result, nil
 }
@@ -73,7 +73,6 @@ func blameOnTrino(ctx context.Context, options BlameOptions) (_ *BlameResult, er
 // clusterCounts is as much of an analysis as Trino can give.
 type clusterCounts struct {
 	analysis
-	byPackage   []blame.Counts
 	selected    []string
 	experiments map[string]store.Experiment
 }
@@ -87,7 +86,7 @@ func (c *clusterCounts) takeTotals(row []driver.Value) error {
 
 func (c *clusterCounts) takePackage(row []driver.Value) error {
 	c.Packages = append(c.Packages, crate.Package{Name: asText(row[0]), Version: asText(row[1])})
-	c.byPackage = append(c.byPackage, blame.Counts{
+	c.Versions = append(c.Versions, blame.Counts{
 		Downloaded: asCount(row[2]), Compiled: asCount(row[3]), Unprinted: asCount(row[4]),
 		Tested: asCount(row[5]), Failed: asCount(row[6]), Passed: asCount(row[7]), Implicated: asCount(row[8]),
 	})

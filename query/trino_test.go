@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"depgraph/ingest"
 	"depgraph/internal/store"
@@ -122,7 +123,7 @@ func TestOnTrino(t *testing.T) {
 	testkit.Must(t, err)
 	remote, err := query.Blame(t.Context(), query.BlameOptions{Crates: crates, Trino: dsn})
 	testkit.Must(t, err)
-	if diff := cmp.Diff(local.Versions, remote.Versions); diff != "" {
+	if diff := cmp.Diff(local.Versions, remote.Versions, cmpopts.IgnoreFields(query.Version{}, "Standing", "Tally")); diff != "" {
 		t.Error(diff)
 	}
 	if err := query.SQL(t.Context(), query.SQLOptions{Query: "DROP TABLE runs", Trino: dsn}, nil); err == nil {

@@ -39,8 +39,12 @@ func analysisViews(ctx context.Context, db *store.DB, filter store.Filter) ([]st
 		}
 		explanations.Add(e.RunID, e.Kind, findingID, e.Source)
 	}
+	grouped, err := a.allProjects()
+	if err != nil {
+		return nil, err
+	}
 	projects := store.ComputedView{Name: "projects", Columns: "run_id INTEGER PRIMARY KEY, project TEXT"}
-	for _, p := range a.Projects {
+	for _, p := range grouped {
 		name := p.Name
 		if name == "" {
 			name = "run " + p.Runs[0].String()

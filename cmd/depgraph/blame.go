@@ -17,11 +17,13 @@ func (a *app) blameCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "blame [CRATE[@REQ]...]",
 		Short: "Say which dependency versions go with failures, and which cause them",
-		Long: `Gives ranked findings, and then a row for each version of the crates named. With no crate
-it gives every finding. A verdict is culprit, correlated (a lead) or named (a log points at it,
-on too little evidence). The table's figures correct for nothing; the findings do.`,
-		Example: `  depgraph blame
-  depgraph blame cudarc@^0.19 --explain
+		Long: `For each crate named, it says whether any version is the cause of failures, and if not, what is.
+A row for each release line then compares its users with their peers, and naming a line or a
+version opens it up. With few projects, it shows the runs themselves. With no crate it gives
+every finding: a culprit, a lead (correlated), or a package that a log names on too little evidence.`,
+		Example: `  depgraph blame cudarc
+  depgraph blame cudarc@0.19 --explain
+  depgraph blame
   depgraph blame cudarc --subjects --format csv
   depgraph blame 'cubecl*' wgpu --logs logs/`,
 		Args:              selectors(0, arguments(0, anyNumber)),
@@ -29,11 +31,11 @@ on too little evidence). The table's figures correct for nothing; the findings d
 	}
 	flags := c.Flags()
 	flags.BoolVar(&view.Explain, "explain", false,
-		"add the counts, the comparison group, what was ruled out, and example logs")
+		"add p and q, the comparison group, what was ruled out, and example logs")
 	flags.BoolVar(&options.Subjects, "subjects", false,
-		"list every subject that each version hurt, with the path to it")
+		"list the subjects that have each version: first those that it hurt, with the path to it")
 	flags.BoolVar(&view.Findings, "findings", false, "leave out the version table, so that CSV gives the findings")
-	addAmount(c, &view.Limit, "limit", 6, "show so many findings in prose; 0 for all")
+	addAmount(c, &view.Limit, "limit", 6, "show so many findings and crates in prose; 0 for all")
 	flags.StringVar(&options.Trino, "trino", "", "make the version table from an export, on the Trino at `DSN`")
 	c.MarkFlagsMutuallyExclusive("subjects", "findings")
 	return a.reading(c, rowFormats, func(ctx context.Context, q question) error {

@@ -88,6 +88,28 @@ func TestManualExamples(t *testing.T) {
 	}
 }
 
+// goExample matches a Go program in the manual, and the block after it that shows what it prints.
+var goExample = regexp.MustCompile("(?ms)^```go\n(.*?)^```$.*?^```text\n(.*?)^```$")
+
+func TestManualGoExample(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile(projectPath(t, "docs/reference.md"))
+	testkit.Must(t, err)
+	example := goExample.FindStringSubmatch(string(page))
+	folder := t.TempDir()
+	testkit.Must(t, os.Symlink(projectPath(t, "testdata"), filepath.Join(folder, "testdata")))
+	program := filepath.Join(folder, "example")
+	build := exec.CommandContext(t.Context(), "go", "build", "-o", program, testkit.Write(t, folder, "main.go", example[1]))
+	if printed, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, printed)
+	}
+	run := exec.CommandContext(t.Context(), program)
+	run.Dir = folder
+	if printed, err := run.CombinedOutput(); err != nil || string(printed) != example[2] {
+		t.Errorf("it ends with %v, and prints:\n%s", err, printed)
+	}
+}
+
 func transcript(t *testing.T, folder, block string) string {
 	var out strings.Builder
 	for line := range strings.Lines(block) {
@@ -95,6 +117,7 @@ func transcript(t *testing.T, folder, block string) string {
 		if !ok {
 			continue
 		}
+		command = strings.Replace(command, "go run ./cmd/depgraph", "depgraph", 1) // .ci/run tries it in a fresh clone
 		shell := exec.CommandContext(t.Context(), "sh", "-c", command)
 		shell.Dir, shell.Env = folder, []string{"PATH=" + os.Getenv("PATH")}
 		if strings.Contains(block, "$ depgraph bisect") {

@@ -111,7 +111,6 @@ var withoutThreshold = map[string]func(*thresholds){
 	"maxProjectFactor": func(t *thresholds) { t.maxProjectFactor = 1e50 },
 	"forkOverlap":      func(t *thresholds) { t.forkOverlap = 2 },
 	"minSurprise":      func(t *thresholds) { t.minSurprise = negligible },
-	"lockstepShare":    func(t *thresholds) { t.lockstepShare = 2 },
 	"visibility":       func(t *thresholds) { t.visibility = 1 },
 	"optionalBuilt":    func(t *thresholds) { t.optionalBuilt = 1 },
 	"tempering":        func(t *thresholds) { t.tempering = 0 },

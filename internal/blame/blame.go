@@ -15,6 +15,9 @@
 //     finding its verdict and its reason (decide.go).
 //  5. Explain. Each failed run gets one explanation (explain.go).
 //
+// The version table then compares each version's users with their peers, and counts their explanations (table.go,
+// peers.go).
+//
 // The numbers that it chooses are in thresholds.go.
 package blame
 
@@ -36,6 +39,8 @@ type Evidence struct {
 type Analysis struct {
 	Findings     []answer.Finding     // ranked
 	Explanations []answer.Explanation // one for each failed run, in order of id
+	Crates       []answer.Crate       // the version table, by name
+	Families     graph.Families
 	Projects     []Project
 	Histories    answer.Histories
 }
@@ -75,7 +80,9 @@ func analyse(e Evidence, limits thresholds) *Analysis {
 		Explanations: c.explain(findings, past, rebuilt),
 		Projects:     c.listProjects(),
 		Histories:    past.histories,
+		Families:     c.families,
 	}
+	a.Crates = c.versionTable(findings, a.Explanations)
 	for _, f := range findings {
 		f.Examples = c.examplesOf(f, a.Explanations)
 		a.Findings = append(a.Findings, f.Finding)

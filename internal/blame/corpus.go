@@ -11,7 +11,8 @@ import (
 type corpus struct {
 	*graph.Graph
 	catalogue
-	limits thresholds
+	families graph.Families
+	limits   thresholds
 
 	results  []result // by run
 	unitOf   []unitID // by run
@@ -26,7 +27,6 @@ type corpus struct {
 	// These are made when they are first needed.
 	exposures exposureCache
 	controls  map[controlKey]*controls
-	lockstep  map[[2]crateID]bool
 }
 
 func newCorpus(g *graph.Graph, limits thresholds) *corpus {
@@ -35,7 +35,7 @@ func newCorpus(g *graph.Graph, limits thresholds) *corpus {
 		catalogue: newCatalogue(g.Packages),
 		limits:    limits,
 		controls:  map[controlKey]*controls{},
-		lockstep:  map[[2]crateID]bool{},
+		families:  g.Families(),
 	}
 	c.readResults()
 	c.makeUnits()
@@ -87,6 +87,11 @@ func (c *corpus) index() {
 			}
 		}
 	})
+}
+
+// inLockstep reports whether two crates are released together, so that nobody can have one without the other.
+func (c *corpus) inLockstep(a, b crateID) bool {
+	return c.families.Name(c.crates[a].name) == c.families.Name(c.crates[b].name)
 }
 
 // unitsOf returns the units of some runs, in order.

@@ -24,9 +24,11 @@ func (c *corpus) describe(f *finding) {
 	f.WithVersions = c.partnerVersions(f, f.With)
 	f.BrokenBy = sortedSet(f.BrokenBy)
 	f.InseparableFrom = sortedSet(f.InseparableFrom)
-	for _, id := range c.family(f.crate) {
-		f.Family = append(f.Family, c.crates[id].name)
+	var lines []string
+	for _, version := range f.Versions {
+		lines = append(lines, crate.ReleaseLine(version))
 	}
+	f.Family = c.families.Others(f.Crate, lines...)
 
 	c.describeRuns(f)
 	c.count(f)

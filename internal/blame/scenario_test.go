@@ -82,7 +82,7 @@ func (w *world) play(line string) {
 		w.rebuilt(answer.Proof(verb), rest)
 	case "suspects":
 		var suspects []string
-		for _, s := range w.analyse().Histories[0].Breaks[0].Suspects {
+		for _, s := range w.analyse().Histories.Breaks[0].Suspects {
 			suspects = append(suspects, fmt.Sprint(s.Crate, " ", s.Rank))
 		}
 		expect(w.t, "suspects", strings.Join(suspects, ", "), rest)

@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"gonum.org/v1/gonum/stat/combin"
+	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 )
 
@@ -16,10 +16,6 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 }
 
 func TestPublishedValues(t *testing.T) {
-	// Fisher's lady tasting tea: three of four cups right, and all four.
-	near(t, "tea, three right", table{3, 1, 1, 3}.fisher(logFactorialsTo(8)), 34.0/70, 1e-9)
-	near(t, "tea, all right", table{4, 0, 0, 4}.fisher(logFactorialsTo(8)), 2.0/70, 1e-9)
-
 	// Newcombe (1998), Statistics in Medicine 17, the score interval without continuity correction.
 	for _, c := range []struct {
 		hits, trials int
@@ -30,11 +26,9 @@ func TestPublishedValues(t *testing.T) {
 		near(t, "Wilson high", got.High, c.high, 5e-5)
 	}
 
-	// Bland and Altman (2000), BMJ 320: hay fever and eczema.
-	odds := table{141, 420, 928, 13525}.oddsRatio()
-	near(t, "odds ratio", odds.Value, 4.89, 0.005)
-	near(t, "its low", odds.Low, 4.00, 0.005)
-	near(t, "its high", odds.High, 5.99, 0.005)
+	// Fisher's lady tasting tea, had each of eight cups been a guess of its own: all right, and seven or more.
+	near(t, "eight of eight", binomialTail(8, 8, 0.5), 1.0/256, 1e-12)
+	near(t, "seven of eight", binomialTail(7, 8, 0.5), 9.0/256, 1e-12)
 
 	// Benjamini and Hochberg (1995) reject four of these fifteen at 0.05.
 	q := benjaminiHochberg([]float64{
@@ -46,20 +40,24 @@ func TestPublishedValues(t *testing.T) {
 	}
 }
 
-func TestFisherAgreesWithTheWholeSum(t *testing.T) {
-	cell := rapid.IntRange(0, 12)
+func TestTheBinomialTailBoundsThatOfUnequalRates(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		a, b, c, d := cell.Draw(t, "a"), cell.Draw(t, "b"), cell.Draw(t, "c"), cell.Draw(t, "d")
-		ways := func(k int) int { return combin.Binomial(a+c, k) * combin.Binomial(b+d, a+b-k) }
-		sum := 0
-		for k := max(0, a-d); k <= a+min(b, c); k++ {
-			if ways(k) <= ways(a) {
-				sum += ways(k)
+		rates := rapid.SliceOfN(rapid.Float64Range(0.01, 0.99), 2, 12).Draw(t, "rates")
+		chances := []float64{1} // of each number of hits
+		for _, rate := range rates {
+			next := make([]float64, len(chances)+1)
+			for hits, chance := range chances {
+				next[hits] += chance * (1 - rate)
+				next[hits+1] += chance * rate
 			}
+			chances = next
 		}
-		want := float64(sum) / float64(combin.Binomial(a+b+c+d, a+b))
-		if got := (table{a, b, c, d}).fisher(logFactorialsTo(a + b + c + d)); math.Abs(got-want) > 1e-8 {
-			t.Fatalf("got %g, want %g", got, want)
+		expected := floats.Sum(rates)
+		for hits := int(math.Ceil(expected + 1)); hits <= len(rates); hits++ {
+			exact, bound := floats.Sum(chances[hits:]), binomialTail(hits, len(rates), expected/float64(len(rates)))
+			if bound < exact-1e-12 {
+				t.Fatalf("%d hits: the bound %g is below %g", hits, bound, exact)
+			}
 		}
 	})
 }

@@ -59,8 +59,6 @@ type thresholds struct {
 	forkOverlap float64
 	// minSurprise is the information, in nats, below which two units are alike by chance.
 	minSurprise float64
-	// lockstepShare is the share of builds in which two crates that are released together have the same version.
-	lockstepShare float64
 
 	// Exposure.
 
@@ -125,9 +123,8 @@ var defaultThresholds = thresholds{
 	pseudoCount:      3,
 	maxProjectFactor: 1e4,
 
-	forkOverlap:   0.7,
-	minSurprise:   17,
-	lockstepShare: 0.9,
+	forkOverlap: 0.7,
+	minSurprise: 17,
 
 	visibility:    0.55,
 	optionalBuilt: 0.8,

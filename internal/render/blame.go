@@ -3,12 +3,12 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"depgraph/internal/crate"
 	"depgraph/internal/plural"
 	"depgraph/internal/run"
 	"depgraph/query"
@@ -19,7 +19,7 @@ import (
 type BlameView struct {
 	Asked    []string // the crates named
 	Explain  bool
-	Limit    int  // findings in prose; 0 for all
+	Limit    int  // findings and crates in prose; 0 for all, and for every row of their tables
 	Findings bool // CSV gives the findings in place of the version table
 }
 
@@ -31,7 +31,7 @@ func (o *Output) Blame(r *query.BlameResult, view BlameView) {
 		Sheet: func() *Sheet {
 			switch {
 			case r.Subjects != nil:
-				return hurtCSV(r.Subjects)
+				return usersCSV(r.Subjects)
 			case view.Findings:
 				return findingsCSV(r.Findings)
 			}
@@ -41,9 +41,128 @@ func (o *Output) Blame(r *query.BlameResult, view BlameView) {
 	})
 }
 
-// blamePage leads with the answer, and gives the counts behind it last.
 func blamePage(p Page, r *query.BlameResult, view BlameView) {
-	shown, rest := upTo(r.Findings, view.Limit)
+	switch {
+	case hasCaveat(r.Caveats, answer.CountsOnly):
+		phaseTable(p, r.Versions)
+		p.Gap()
+		p.Paragraph(totals(r))
+	case len(view.Asked) == 0:
+		everyFinding(p, r, view)
+	default:
+		askedCrates(p, r, view)
+	}
+	p.Notes(r.Notes)
+}
+
+// everyFinding answers a question that names no crate.
+func everyFinding(p Page, r *query.BlameResult, view BlameView) {
+	findingSections(p, r.Findings, view)
+	if len(r.Findings) == 0 {
+		p.Paragraph(noFinding(r))
+	}
+	unexplainedBreaks(p, r.Unexplained)
+	userSections(p, r)
+	p.Gap()
+	p.Paragraph(strings.TrimSpace(totals(r) + " " + remainder(r)))
+	if len(r.Remainder) > 0 && r.Remainder[0].Runs == 1 {
+		p.Indented().LongQuote(shortEvidence(r.Remainder[0].Example), 2)
+	}
+}
+
+// askedCrates gives each crate's answer and its versions, and then the findings behind them.
+func askedCrates(p Page, r *query.BlameResult, view BlameView) {
+	crates, rest := mostTellingCrates(r, oneOfEachFamily(r, view), view.Limit)
+	hasTables := r.Grid == nil && r.Subjects == nil && !view.Findings
+	for _, c := range crates {
+		conclusion := Conclude(r, c)
+		p.Heading(conclusion.Tone, conclusion.Headline)
+		p.Paragraph(conclusion.Detail + familyWords(r, c))
+		if hasTables && len(c.Ranges) > 0 {
+			p.Gap()
+			versionTable(p, r, c, view)
+		}
+	}
+	if len(rest) > 0 {
+		p.Gap()
+		names := mapped(rest, func(c query.BlameCrate) string { return c.Name })
+		p.Paragraph(fmt.Sprintf("And %s: %s. --limit 0 shows all.", Count(len(rest), "more crate"), plural.Series(names, 4)))
+	}
+	if len(r.Grid) > 0 && !view.Findings {
+		runGrid(p, r, crates, view)
+	}
+	findingSections(p, r.Findings, view)
+	userSections(p, r)
+	p.Gap()
+	scope := []string{totals(r), whatRunsCannotShow(r)}
+	if hasTables {
+		scope = append(scope, tableKey(crates))
+	}
+	if !r.HasEdges {
+		scope = append(scope, "Logs omit what was cached, and do not show what brings a crate in; their lockfiles would.")
+	}
+	p.Paragraph(strings.Join(scope, " "))
+}
+
+// oneOfEachFamily leaves out a crate that only a pattern names, if no finding is on it and one of its family is shown.
+func oneOfEachFamily(r *query.BlameResult, view BlameView) []query.BlameCrate {
+	var shown []query.BlameCrate
+	spokenFor := map[string]bool{}
+	for _, c := range r.Crates {
+		namesIt := func(asked string) bool { return crate.SameName(crate.ParsePackage(asked).Name, c.Name) }
+		if view.Limit > 0 && spokenFor[c.Name] && !slices.ContainsFunc(view.Asked, namesIt) && !isInFinding(r, c.Name) {
+			continue
+		}
+		shown = append(shown, c)
+		for _, other := range c.Family {
+			spokenFor[other] = true
+		}
+	}
+	return shown
+}
+
+func isInFinding(r *query.BlameResult, name string) bool {
+	return slices.ContainsFunc(r.Findings, func(f query.Finding) bool { return f.Crate == name || slices.Contains(f.Parties(), name) })
+}
+
+// familyWords names a crate's family, unless a finding on it does.
+func familyWords(r *query.BlameResult, c query.BlameCrate) string {
+	if len(c.Family) == 0 || slices.ContainsFunc(r.Findings, func(f query.Finding) bool { return f.Crate == c.Name }) {
+		return ""
+	}
+	return " Its family, which moves in step with it, is " + plural.Series(c.Family, 3) + "."
+}
+
+// mostTellingCrates keeps the order asked. Where a pattern names too many, the accused and the most used come first.
+func mostTellingCrates(r *query.BlameResult, crates []query.BlameCrate, limit int) (shown, rest []query.BlameCrate) {
+	if limit == 0 || len(crates) <= limit {
+		return crates, nil
+	}
+	rank := func(c query.BlameCrate) int {
+		if at := slices.IndexFunc(r.Findings, func(f query.Finding) bool { return f.Crate == c.Name }); at >= 0 {
+			return at
+		}
+		return len(r.Findings)
+	}
+	slices.SortStableFunc(crates, func(a, b query.BlameCrate) int { return cmp.Or(rank(a)-rank(b), b.Projects-a.Projects) })
+	return upTo(crates, limit)
+}
+
+// whatRunsCannotShow says what limits any answer from these runs.
+func whatRunsCannotShow(r *query.BlameResult) string {
+	switch {
+	case r.Failed == 0:
+		return "With no failure there is nothing to explain, and only what was built is known to work."
+	case r.Grid != nil && r.Runs > 1:
+		return "That is " + Count(r.Projects, "project") + ", too few for statistics."
+	case r.Passed == 0 && r.Runs > 1:
+		return "With no pass there is nothing to compare with, so only what the logs name is evidence."
+	}
+	return ""
+}
+
+func findingSections(p Page, findings []query.Finding, view BlameView) {
+	shown, rest := upTo(findings, view.Limit)
 	detail := findingDetail{explain: view.Explain, reach: len(view.Asked) > 0, alone: len(shown) == 1}
 	for i, f := range shown {
 		findingSection(p, i+1, f, detail)
@@ -53,31 +172,6 @@ func blamePage(p Page, r *query.BlameResult, view BlameView) {
 		crates := distinct(mapped(rest, func(f query.Finding) string { return f.Crate }))
 		p.Paragraph(fmt.Sprintf("And %s, on %s. --limit 0 shows all.", Count(len(rest), "more finding"), plural.Series(crates, 4)))
 	}
-	withoutFindings(p, r, view.Asked)
-	if len(view.Asked) == 0 {
-		unexplainedBreaks(p, r.Unexplained)
-	}
-	hurtSections(p, r.Subjects)
-	p.Gap()
-	p.Paragraph(strings.TrimSpace(totals(r) + " " + remainder(r)))
-	if len(r.Remainder) > 0 && r.Remainder[0].Runs == 1 {
-		p.Indented().LongQuote(shortEvidence(r.Remainder[0].Example), 2)
-	}
-	if showsVersions(r, view) {
-		p.Gap()
-		versionTable(p, r)
-	}
-	p.Notes(r.Notes)
-}
-
-// showsVersions leaves out a table that nobody asked for when it is long, or when a
-// few runs are all that it could count.
-func showsVersions(r *query.BlameResult, view BlameView) bool {
-	const mostRows = 10
-	if len(r.Versions) == 0 || r.Subjects != nil || view.Findings {
-		return false
-	}
-	return len(view.Asked) > 0 || len(r.Versions) <= mostRows && r.Runs > 1
 }
 
 func totals(r *query.BlameResult) string {
@@ -136,39 +230,6 @@ func explainFinding(p Page, f query.Finding, sentences []string) {
 	}
 }
 
-// withoutFindings says why the crates that were asked about have no finding.
-func withoutFindings(p Page, r *query.BlameResult, asked []string) {
-	if hasCaveat(r.Caveats, answer.CountsOnly) {
-		return // none were sought
-	}
-	if len(asked) == 0 {
-		if len(r.Findings) == 0 {
-			p.Paragraph(noFinding(r))
-		}
-		return
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.History)) {
-		p.Paragraph(mostRecent(r.History[name]))
-	}
-	var present, absent []string
-	for _, name := range unaccused(r) {
-		inFailure := func(v query.Version) bool { return v.Crate == name && v.Failed > 0 }
-		if slices.ContainsFunc(r.Versions, inFailure) {
-			present = append(present, name)
-		} else {
-			absent = append(absent, name)
-		}
-	}
-	if len(present) > 0 {
-		p.Paragraph("Not enough evidence against " + plural.Series(present, 6) + ": built in failed runs, but no log points " +
-			"there, and being present is no cause. A finding would take 3 independent projects that fail alike, " +
-			"more often than their peers.")
-	}
-	if len(absent) > 0 {
-		p.Paragraph("Nothing against " + plural.Series(absent, 6) + ": not seen to be built in any failed run.")
-	}
-}
-
 func noFinding(r *query.BlameResult) string {
 	if len(r.Remainder) == 0 {
 		return "No finding, since no run failed."
@@ -178,24 +239,6 @@ func noFinding(r *query.BlameResult) string {
 	}
 	return "No finding. No log names a dependency, and none stands out among the failures; " +
 		"that would take 3 independent projects that fail alike."
-}
-
-// unaccused returns the crates of the version table that are in no finding and no break.
-func unaccused(r *query.BlameResult) []string {
-	mentioned := map[string]bool{}
-	for _, f := range r.Findings {
-		for _, name := range slices.Concat([]string{f.Crate}, f.With, f.InseparableFrom) {
-			mentioned[name] = true
-		}
-	}
-	var crates []string
-	for _, v := range r.Versions {
-		if !mentioned[v.Crate] && len(r.History[v.Crate]) == 0 {
-			mentioned[v.Crate] = true
-			crates = append(crates, v.Crate)
-		}
-	}
-	return crates
 }
 
 var whoseFailure = map[run.Cause]string{

@@ -26,7 +26,7 @@ func caveatWords(c answer.Caveat) string {
 			"them are inflated and mean nothing, and statistics have no fair controls. What the logs name still holds. " +
 			"Ingest all.tar.zst for true rates."
 	case answer.CountsOnly:
-		return "These counts come from Trino. Findings need the runs in a database, so none were sought."
+		return "These counts come from Trino. Findings, projects and their peers need the runs in a database, so none were sought."
 	case answer.UndatedRuns:
 		return "Left out for lack of a time: " + Count(c.Count, "run") + ". " +
 			"`depgraph ingest LOG --started-at TIME` gives a plain log one."

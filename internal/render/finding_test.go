@@ -52,22 +52,3 @@ func TestCheckSpeaksOfUnseenPackagesOnlyIfThereAreSome(t *testing.T) {
 		}
 	}
 }
-
-func TestStatisticsTakeEnoughRunsAndSubjects(t *testing.T) {
-	showsOdds := func(runsWith int, fewSubjects bool) bool {
-		estimate := &query.Estimate{Value: 0.5, Low: 0.2, High: 0.8}
-		version := query.Version{
-			Crate: "mesh", Version: "0.5.1", Compiled: runsWith, Failed: runsWith,
-			RateWith: estimate, RateWithout: estimate, OddsRatio: estimate, P: new(0.01), Q: new(0.02),
-		}
-		result := &query.BlameResult{
-			Runs: 60, Failed: 30, Passed: 30, Versions: []query.Version{version}, FewSubjects: fewSubjects,
-		}
-		page := Answer{Page: func(p Page) { versionTable(p, result) }}
-		return strings.Contains(written(t, Output{Format: Table}, page), "odds ratio")
-	}
-	if !showsOdds(20, false) || showsOdds(2, false) || showsOdds(20, true) {
-		t.Errorf("odds are shown with enough: %t, with few runs: %t, with few subjects: %t",
-			showsOdds(20, false), showsOdds(2, false), showsOdds(20, true))
-	}
-}

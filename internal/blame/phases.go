@@ -16,14 +16,6 @@ type Counts struct {
 	Implicated int
 }
 
-// Association is how a package goes with failure, with nothing corrected for.
-type Association struct {
-	Counts
-	Comparable bool // runs were counted both with it and without; else the rest is zero
-	OddsRatio  Interval
-	P, Q       float64
-}
-
 // Count tallies the runs of each package, by its id, and all runs.
 func Count(g *graph.Graph) (byPackage []Counts, totals Counts) {
 	byPackage = make([]Counts, len(g.Packages))
@@ -99,33 +91,4 @@ func (c *Counts) addBuilt(runs [endings]int32) {
 			c.Passed += n
 		}
 	}
-}
-
-// Associate compares each package's runs with all the others. Q corrects over every package given.
-func Associate(counts []Counts, totals Counts) []Association {
-	all := make([]Association, len(counts))
-	known := map[table]Association{} // rare packages share their tables
-	factorials := logFactorialsTo(totals.Failed + totals.Passed)
-	var p []float64
-	for i, c := range counts {
-		t := table{
-			failedWith: c.Failed, failedWithout: totals.Failed - c.Failed,
-			passedWith: c.Passed, passedWithout: totals.Passed - c.Passed,
-		}
-		if t.failedWith+t.passedWith > 0 && t.failedWithout+t.passedWithout > 0 {
-			if _, ok := known[t]; !ok {
-				known[t] = Association{Comparable: true, OddsRatio: t.oddsRatio(), P: t.fisher(factorials)}
-			}
-			all[i] = known[t]
-			p = append(p, all[i].P)
-		}
-		all[i].Counts = c
-	}
-	q := benjaminiHochberg(p)
-	for i := range all {
-		if all[i].Comparable {
-			all[i].Q, q = q[0], q[1:]
-		}
-	}
-	return all
 }

@@ -1,0 +1,207 @@
+package blame
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"depgraph/query/answer"
+)
+
+// peers tallies the users of any versions against projects of their size and age, whatever they failed of.
+// This is indirect standardisation, with the project as the unit of analysis.
+type peers struct {
+	*corpus
+	outcomes []outcome // by unit
+	rates    [strata]float64
+	enough   bool           // there are projects enough, and failures, for a comparison
+	causes   []answer.Share // each explanation once, without its count
+	causeOf  []int32        // places in causes: of each failed run, unit by unit
+
+	// These are scratch space for one tally.
+	tallies   int32   // how many were made
+	lastTally []int32 // by unit: the last that counted it
+	byProject []projectOutcome
+	byCause   []int
+}
+
+// outcome is how a unit's counted runs ended.
+type outcome struct {
+	runs, failed int32
+	firstCause   int32 // its place in causeOf
+	stratum      uint8
+}
+
+// projectOutcome sums those of a project's units that have the versions.
+type projectOutcome struct{ units, failed, expected float32 }
+
+func (c *corpus) newPeers(findings []*finding, explanations []answer.Explanation) *peers {
+	p := &peers{
+		corpus:    c,
+		outcomes:  make([]outcome, len(c.units)),
+		lastTally: make([]int32, len(c.units)),
+		byProject: make([]projectOutcome, len(c.projects)),
+	}
+	p.readOutcomes(findings, explanations)
+	p.byCause = make([]int, len(p.causes))
+	p.estimateRates()
+	return p
+}
+
+func (p *peers) readOutcomes(findings []*finding, explanations []answer.Explanation) {
+	places := map[answer.Share]int32{}
+	crates := map[int64]*string{}
+	for _, f := range findings {
+		crates[f.ID] = &f.Crate
+	}
+	for u, unit := range p.units {
+		o := outcome{firstCause: int32(len(p.causeOf)), stratum: p.peerStratum(unit.stratum)}
+		for _, r := range unit.runs {
+			if !p.Counts(r) {
+				continue
+			}
+			o.runs++
+			if !p.Outcome(r).Failed() {
+				continue
+			}
+			o.failed++
+			e := answer.ExplanationOf(explanations, int64(p.RunID(r)))
+			cause := answer.Share{Kind: e.Kind, Crate: crates[e.Finding], Finding: e.Finding}
+			if _, known := places[cause]; !known {
+				places[cause] = int32(len(p.causes))
+				p.causes = append(p.causes, cause)
+			}
+			p.causeOf = append(p.causeOf, places[cause])
+		}
+		p.outcomes[u] = o
+	}
+}
+
+// peerStratum merges the strata where the projects are too few to fill them. A version's users would otherwise be
+// most of their own peers.
+func (p *peers) peerStratum(stratum uint8) uint8 {
+	const perStratum = 20
+	switch {
+	case len(p.projects) >= perStratum*strata:
+		return stratum
+	case len(p.projects) >= perStratum*sizeStrata:
+		return stratum / ageStrata
+	}
+	return 0
+}
+
+// estimateRates gives each stratum the mean failure rate of its projects, shrunk toward that of all.
+func (p *peers) estimateRates() {
+	var projects, failed [strata]float64
+	var allProjects, allFailed float64
+	for _, project := range p.projects {
+		var units, failedUnits [strata]float64
+		for u := project.first; u < project.end; u++ {
+			// A unit that shows no package is nobody's user, and so nobody's peer.
+			if o := p.outcomes[u]; o.runs > 0 && len(p.units[u].uses) > 0 {
+				units[o.stratum]++
+				failedUnits[o.stratum] += oneIf(o.failed > 0)
+			}
+		}
+		for s, n := range units {
+			if n > 0 {
+				projects[s]++
+				failed[s] += failedUnits[s] / n
+				allProjects++
+				allFailed += failedUnits[s] / n
+			}
+		}
+	}
+	overall := allFailed / max(allProjects, 1)
+	for s := range p.rates {
+		p.rates[s] = (failed[s] + p.limits.pseudoCount*overall) / (projects[s] + p.limits.pseudoCount)
+	}
+	p.enough = len(p.projects) >= FewProjects && overall > 0
+}
+
+// FewProjects is the number below which projects have no peers to be compared with.
+const FewProjects = 10
+
+// tally counts the units that list or downloaded any of some packages. It leaves Q to the caller.
+func (p *peers) tally(packages []packageID) answer.Tally {
+	var t answer.Tally
+	var projects []projectID
+	var causes []int32
+	p.tallies++
+	add := func(u unitID) {
+		o := p.outcomes[u]
+		if o.runs == 0 || p.lastTally[u] == p.tallies {
+			return
+		}
+		p.lastTally[u] = p.tallies
+		t.Runs += int(o.runs)
+		t.FailedRuns += int(o.failed)
+		sum := &p.byProject[p.projectOf[u]]
+		if sum.units == 0 {
+			projects = append(projects, p.projectOf[u])
+		}
+		sum.units++
+		sum.failed += float32(oneIf(o.failed > 0))
+		sum.expected += float32(p.rates[o.stratum])
+		for _, cause := range p.causeOf[o.firstCause : o.firstCause+o.failed] {
+			if p.byCause[cause] == 0 {
+				causes = append(causes, cause)
+			}
+			p.byCause[cause]++
+		}
+	}
+	for _, id := range packages {
+		for _, user := range p.users.Row(id) {
+			add(user.unit())
+		}
+		for _, u := range p.downloads.Row(id) {
+			add(u)
+		}
+	}
+	p.sumProjects(&t, projects)
+	t.ExplainedBy = p.takeShares(causes)
+	if p.enough && t.Projects >= p.limits.minProjects {
+		compareWithPeers(&t)
+	}
+	return t
+}
+
+// sumProjects gives each project one outcome and one expected rate, the means over its units, and clears their sums.
+func (p *peers) sumProjects(t *answer.Tally, projects []projectID) {
+	var failed float64
+	for _, project := range projects {
+		sum := p.byProject[project]
+		failed += float64(sum.failed / sum.units)
+		t.Expected += float64(sum.expected / sum.units)
+		p.byProject[project] = projectOutcome{}
+	}
+	t.Projects = len(projects)
+	t.FailedProjects = int(max(math.Round(failed), oneIf(failed > 0)))
+	t.Expected = math.Round(t.Expected*1e4) / 1e4 // the sums have no more digits that mean anything
+}
+
+// takeShares returns the counts of some causes, and clears them.
+func (p *peers) takeShares(causes []int32) []answer.Share {
+	shares := make([]answer.Share, len(causes))
+	for i, cause := range causes {
+		shares[i] = p.causes[cause]
+		shares[i].Runs = p.byCause[cause]
+		p.byCause[cause] = 0
+	}
+	slices.SortFunc(shares, func(a, b answer.Share) int {
+		return cmp.Or(b.Runs-a.Runs, cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Finding, b.Finding))
+	})
+	return shares
+}
+
+// compareWithPeers fills in a tally's statistics from its counts.
+func compareWithPeers(t *answer.Tally) {
+	if t.Expected == 0 {
+		return
+	}
+	rate := t.Expected / float64(t.Projects)
+	observed := Wilson(t.FailedProjects, t.Projects, 0.95)
+	t.Ratio = &answer.Estimate{Value: observed.Value / rate, Low: observed.Low / rate, High: observed.High / rate}
+	t.OddsRatio = new(oddsRatio(t.FailedProjects, t.Projects, t.Expected))
+	t.P = new(binomialTail(t.FailedProjects, t.Projects, rate))
+}
