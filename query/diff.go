@@ -13,12 +13,12 @@ type DiffOptions struct {
 	A, B string
 }
 
-// DiffResult is what changed from A to B. Runs have Packages, and experiments have Causes.
+// DiffResult is what changed from A to B. Runs and lockfiles have Packages, and experiments have Causes.
 type DiffResult struct {
-	Kind     string                 `json:"kind"`     // "runs" or "experiments"
+	Kind     string                 `json:"kind"`     // "runs", "lockfiles" or "experiments"
 	A        string                 `json:"a"`        // as it was named
 	B        string                 `json:"b"`        // as it was named
-	Runs     []Run                  `json:"runs"`     // the two
+	Runs     []Run                  `json:"runs"`     // the two, where runs are compared
 	Settings []answer.SettingChange `json:"settings"` // what else differs between the runs
 	Packages []answer.PackageChange `json:"packages"` // suspects first
 	Causes   []answer.CauseChange   `json:"causes"`   // new ones first

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"depgraph/internal/crate"
 	"depgraph/internal/run"
 	"depgraph/internal/store"
 	"depgraph/query/answer"
@@ -17,11 +18,16 @@ type DiffSide struct {
 	Name string // the file's, or else the run's as [Diff] takes it
 	// IsFile says that the scope's database holds the runs of that file, and nothing else.
 	IsFile bool
+	// IsLockfile says that the file was a lockfile, and so that the database holds that and no run.
+	IsLockfile bool
 }
 
-// DiffFiles compares two runs that are in different databases. Of files that hold several jobs it takes
+// DiffFiles compares two runs, or two lockfiles, that are in different databases. Of files that hold several jobs it takes
 // the job that is named, or else the first that passed in A and failed in B.
 func DiffFiles(ctx context.Context, a, b DiffSide, job string) (*DiffResult, error) {
+	if a.IsLockfile || b.IsLockfile {
+		return diffLockfiles(ctx, a, b)
+	}
 	before, err := a.candidates(ctx, job)
 	if err != nil {
 		return nil, err
@@ -46,6 +52,39 @@ func DiffFiles(ctx context.Context, a, b DiffSide, job string) (*DiffResult, err
 	}
 	return nil, fmt.Errorf("no job passed in %s and failed in %s; choose one with --job: %s",
 		a.Name, b.Name, quotedJobs(slices.Concat(before, after)))
+}
+
+func diffLockfiles(ctx context.Context, a, b DiffSide) (*DiffResult, error) {
+	if a.IsLockfile != b.IsLockfile {
+		return nil, fmt.Errorf("only one of %s and %s is a lockfile; give two lockfiles, or two logs", a.Name, b.Name)
+	}
+	before, err := a.lockedRun(ctx)
+	if err != nil {
+		return nil, err
+	}
+	after, err := b.lockedRun(ctx)
+	if err != nil {
+		return nil, err
+	}
+	result := newDiffResult(a.Name, b.Name)
+	result.Kind = "lockfiles"
+	result.comparePackages(before, after, nil)
+	return result, nil
+}
+
+// lockedRun returns a run of which nothing is known but that it had the side's lockfile.
+func (s DiffSide) lockedRun(ctx context.Context) (*run.Run, error) {
+	return store.Reading(ctx, store.Scope(s.Scope), func(db *store.DB, _ store.Filter) (*run.Run, error) {
+		resolution, err := db.FirstLockfile(ctx)
+		if err != nil {
+			return nil, err
+		}
+		locked := &run.Run{FittingLockfiles: 1}
+		for _, p := range resolution.Dependencies(crate.Package{}) {
+			locked.Packages[run.PhaseLocked] = append(locked.Packages[run.PhaseLocked], &run.Dependency{Package: p})
+		}
+		return locked, nil
+	})
 }
 
 // candidates returns the runs that a side may mean.

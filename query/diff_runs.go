@@ -36,10 +36,15 @@ func (d *DiffResult) compareRuns(a, b *run.Run, findings []Finding) {
 	d.Kind = "runs"
 	d.Runs = []Run{newRun(a), newRun(b)}
 	d.Settings = settingChanges(a, b)
+	d.comparePackages(a, b, findings)
+}
 
+func (d *DiffResult) comparePackages(a, b *run.Run, findings []Finding) {
 	before, after := newVersionList(a), newVersionList(b)
 	before.learnFrom(b.Updates, &after)
-	suspect := suspectPackages(a, b, findings)
+	suspects := suspectPackages(a, b, findings)
+	leads := slices.Concat(a.Failure.Leads, b.Failure.Leads)
+	isLead := map[string]bool{}
 	names := maps.Clone(before.versions)
 	maps.Copy(names, after.versions)
 	for _, name := range slices.Sorted(maps.Keys(names)) {
@@ -49,17 +54,31 @@ func (d *DiffResult) compareRuns(a, b *run.Run, findings []Finding) {
 			To:    without(after.versions[name], before.versions[name]),
 		}
 		c.Change = changeOf(c, before.knowsAllOf(name), after.knowsAllOf(name))
-		c.Suspect = slices.ContainsFunc(slices.Concat(c.From, c.To, []string{""}), func(version string) bool {
-			return suspect[crate.Package{Name: name, Version: version}]
-		})
+		isLead[name] = mentionsChange(leads, c)
+		c.Suspect = isLead[name] || mentionsChange(suspects, c)
 		if onlyCommitIsUnknown(c, a, b) {
 			d.addCaveat(answer.Caveat{Kind: answer.UnknownCommit, About: name})
 		} else if c.Change != "" {
 			d.Packages = append(d.Packages, c)
 		}
 	}
-	slices.SortFunc(d.Packages, comparePackageChanges)
+	slices.SortFunc(d.Packages, func(a, b answer.PackageChange) int {
+		return cmp.Or(
+			trueFirst(isLead[a.Crate], isLead[b.Crate]),
+			trueFirst(a.Suspect, b.Suspect),
+			slices.Index(changeOrder, a.Change)-slices.Index(changeOrder, b.Change),
+			cmp.Compare(a.Crate, b.Crate),
+		)
+	})
 	d.noteGaps(a, b)
+}
+
+// mentionsChange reports whether any of some packages is a version that came or went.
+func mentionsChange(packages []crate.Package, c answer.PackageChange) bool {
+	return slices.ContainsFunc(slices.Concat(c.From, c.To), func(version string) bool {
+		changed := crate.Package{Name: c.Crate, Version: version}
+		return slices.ContainsFunc(packages, func(p crate.Package) bool { return run.Mentions(p, changed) })
+	})
 }
 
 // onlyCommitIsUnknown reports whether two runs have one version of a git dependency, and one lacks its commit, as
@@ -69,14 +88,14 @@ func onlyCommitIsUnknown(c answer.PackageChange, a, b *run.Run) bool {
 	return sameCode && len(c.From) == 1 && len(c.To) == 1 && crate.DifferOnlyInHavingCommit(c.From[0], c.To[0])
 }
 
-func comparePackageChanges(a, b answer.PackageChange) int {
-	if a.Suspect && !b.Suspect {
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
 		return -1
 	}
-	if b.Suspect && !a.Suspect {
-		return 1
-	}
-	return cmp.Or(slices.Index(changeOrder, a.Change)-slices.Index(changeOrder, b.Change), cmp.Compare(a.Crate, b.Crate))
+	return 1
 }
 
 func settingChanges(a, b *run.Run) []answer.SettingChange {
@@ -88,20 +107,20 @@ func settingChanges(a, b *run.Run) []answer.SettingChange {
 	return slices.DeleteFunc(all, func(c answer.SettingChange) bool { return c.From == "" || c.To == "" || c.From == c.To })
 }
 
-func suspectPackages(a, b *run.Run, findings []Finding) map[crate.Package]bool {
-	suspect := map[crate.Package]bool{}
+func suspectPackages(a, b *run.Run, findings []Finding) []crate.Package {
+	var suspects []crate.Package
 	for _, implicated := range slices.Concat(a.Failure.Implicated, b.Failure.Implicated) {
-		suspect[implicated.Package] = true
+		suspects = append(suspects, implicated.Package)
 	}
 	for _, f := range findings {
 		if f.Is(answer.Refuted) {
 			continue
 		}
 		for _, version := range f.Versions {
-			suspect[crate.Package{Name: f.Crate, Version: version}] = true
+			suspects = append(suspects, crate.Package{Name: f.Crate, Version: version})
 		}
 	}
-	return suspect
+	return suspects
 }
 
 // noteGaps says why the comparison may be incomplete.

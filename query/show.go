@@ -107,6 +107,7 @@ type ShowResult struct {
 	Labels     map[string]string   `json:"labels"`        // as given to ingest
 	Steps      []Step              `json:"steps"`         // in order
 	Implicated []Implicated        `json:"implicated"`    // the foremost first
+	Leads      []string            `json:"leads"`         // other dependencies that the error touches, as name@version
 	Excerpt    []Line              `json:"excerpt"`       // around the evidence, or the log's end; empty if not kept
 	Packages   map[string][]string `json:"packages"`      // name@version, by phase
 
@@ -223,6 +224,7 @@ func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int) (*
 		Labels:      r.Labels.Map(),
 		Steps:       stepsOf(r),
 		Implicated:  []Implicated{},
+		Leads:       list(names(r.Failure.Leads)),
 		Excerpt:     excerpt,
 		Packages:    map[string][]string{},
 		Place:       r.Failure.Place,

@@ -18,10 +18,11 @@ func (a *app) diffCommand() *cobra.Command {
 	var job string
 	c := &cobra.Command{
 		Use:   "diff A B",
-		Short: "Show what changed between two logs, two runs, or two experiments",
-		Long: `For logs and runs it lists the packages that differ, suspects first. Two log files need no
+		Short: "Show what changed between two logs, lockfiles, runs or experiments",
+		Long: `For logs, lockfiles and runs it lists the packages that differ, suspects first. Two files need no
 database. For experiments it lists the issues and root causes that are new, gone, grown or shrunk.`,
 		Example: `  depgraph diff green.log red.log
+  git show HEAD~1:Cargo.lock | depgraph diff - Cargo.lock
   depgraph diff csv:start csv:end
   depgraph diff beta-1.95-1 beta-1.95-2`,
 		Args:              arguments(2, 2),
@@ -67,10 +68,11 @@ func (a *app) diffFiles(ctx context.Context, q question, job string) (*query.Dif
 			return nil, err
 		}
 		defer db.remove()
-		if db.Added == 0 {
-			return nil, fmt.Errorf("%s holds no log of cargo; give two files that do", name)
+		isLockfile := db.Added == 0 && db.Lockfiles == 1
+		if db.Added == 0 && !isLockfile {
+			return nil, fmt.Errorf("%s holds no log of cargo and is no lockfile; give two logs, or two lockfiles", name)
 		}
-		sides[i] = query.DiffSide{Scope: query.Scope{Database: db.path}, Name: name, IsFile: true}
+		sides[i] = query.DiffSide{Scope: query.Scope{Database: db.path}, Name: name, IsFile: true, IsLockfile: isLockfile}
 	}
 	return query.DiffFiles(ctx, sides[0], sides[1], job)
 }

@@ -57,11 +57,13 @@ func (r *blockReader) take(open *openBlock, l line, indent int) {
 	case e.Type == dialect.JSON:
 		r.takeJSON(l)
 	case isProgress(e) && (!nested || !open.isScripts()): // only a build script's own run of cargo is part of an error
+	case open.ignored && e.Type == dialect.Cause && e.Message.Cause != "": // under a tool's word that it failed
+		*open = r.begin(e, l, indent)
 	case nested:
 		open.add(l)
 	case e.Type == dialect.Warning, e.Type == dialect.Aftermath, e.Type == dialect.CommandFailed && isErrorLine(l.text):
 		*open = openBlock{ignored: true, indent: indent}
-		if e.Type != dialect.Warning { // it is the evidence where there is no better
+		if e.Type != dialect.Warning || e.Message == dialect.ScriptReplayed { // it is the evidence where there is no better
 			r.loose = r.loose.appendKeepingEnds(l, maxLooseLines)
 		}
 	case e.Type == dialect.Error, e.Type == dialect.Panic && e.InCompiler():
@@ -146,7 +148,7 @@ func endsScriptOutput(e dialect.Event) bool {
 }
 
 func (open *openBlock) add(l line) {
-	if open.block != nil && !dialect.IsQuotedSource(l.text) {
+	if open.block != nil && (!dialect.IsQuotedSource(l.text) || dialect.IsTellingLabel(l.text)) {
 		open.lines = open.appendKeepingEnds(l, maxBlockLines)
 	}
 }

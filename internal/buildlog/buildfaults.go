@@ -52,6 +52,8 @@ func (d *diagnosis) buildFaults() ([]fault, []lines) {
 		faults = append(faults, d.linkerFault(r.loose, owner{}, false))
 	case len(errors) > 0:
 		faults = append(faults, d.unclaimedFault(errors))
+	case slices.ContainsFunc(r.loose, isReplayedError):
+		faults = append(faults, d.replayedFault(r.loose))
 	case len(r.loose) > 0:
 		faults = append(faults, d.looseFault(r.loose))
 	}

@@ -132,7 +132,7 @@ func (d *diagnosis) isUnannouncedSubject(b *block, faults []fault) bool {
 }
 
 func (d *diagnosis) resolutionFault(b *block, f *fault) {
-	if b.has("directory source", "re-vendored") { // then being offline hides no release
+	if b.has("directory source", "re-vendored", " is yanked") { // then being offline hides no release
 		f.context = nil
 	}
 	name := b.event.Name

@@ -179,6 +179,7 @@ func (d *diagnosis) compileFault(errors []*block, verdict *block, o owner) fault
 	}
 	f.blameOn(o, first.span())
 	f.triggers = d.triggers(errors, o)
+	f.leads = d.compileLeads(&f, errors, o)
 	return f
 }
 

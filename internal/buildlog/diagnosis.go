@@ -28,6 +28,7 @@ type fault struct {
 	message  string // what the signature is made of
 	place    string // in the subject's source
 	triggers []run.Implicated
+	leads    []crate.Package
 
 	context lines // what the rules may match
 	earlier lines // what they may match if nothing there does
@@ -108,6 +109,7 @@ func (d *diagnosis) checkEnvironment(f *fault) {
 	f.at = cmp.Or(f.at, f.suspect) // whoever's it is, it is what wants the missing thing
 	f.label = rule.Label
 	f.triggers = nil
+	f.leads = nil
 	hasOwnMessage := f.kind == run.TestFailure || f.kind == run.CompileError || f.kind == run.Linker
 	isOldPanic := at == f.evidence && isPanic(at) // whose message has been cut out of that line
 	if !hasOwnMessage && !isOldPanic {
@@ -175,6 +177,11 @@ func (d *diagnosis) summarise(step run.Step, faults []fault) run.Failure {
 		}
 		for _, trigger := range f.triggers {
 			implicate(trigger)
+		}
+		for _, lead := range f.leads {
+			if len(failure.Leads) < mostLeads && !slices.Contains(failure.Leads, lead) {
+				failure.Leads = append(failure.Leads, lead)
+			}
 		}
 	}
 	return failure

@@ -89,6 +89,9 @@ func (p *Parser) detach(r *run.Run) {
 		implicated := &r.Failure.Implicated[i]
 		implicated.Package = clonePackage(implicated.Package)
 	}
+	for i, lead := range r.Failure.Leads {
+		r.Failure.Leads[i] = clonePackage(lead)
+	}
 	for i := range r.Updates {
 		update := &r.Updates[i]
 		update.Crate = strings.Clone(update.Crate)

@@ -60,6 +60,9 @@ func verdict(r run.Run) string {
 	for _, i := range r.Failure.Implicated {
 		implicated = append(implicated, strings.TrimSuffix(fmt.Sprintf("%s(%s)", i.Package, i.Role), "(failed)"))
 	}
+	for _, lead := range r.Failure.Leads {
+		implicated = append(implicated, lead.String()+"(lead)")
+	}
 	return fields(r.Outcome, r.Failure.Step, r.Failure.Cause, r.Failure.Line,
 		strings.Join(implicated, " "), r.Failure.Signature)
 }

@@ -127,14 +127,19 @@ func (d *diagnosis) inCheckout(repository, commit string, inside []string) owner
 			}
 		}
 	}
-	// The folder above src is nearly always named after its crate, unless it is a plain word such as `core`.
+	// The folder above src is nearly always named after its crate.
 	name := folders[len(folders)-1]
-	isNamed := len(inside) == 0 || strings.ContainsAny(name, "-_") || strings.HasPrefix(name, repository)
-	if !isNamed || !crate.IsName(name) {
+	if len(inside) > 0 && slices.Contains(partNames, name) || !crate.IsName(name) {
 		name = ""
 	}
 	return owner{whose: ofDependency, Package: crate.Package{Name: name}, guessed: true}
 }
+
+// partNames are what a repository calls the folders of its crates in place of their names.
+var partNames = strings.Fields(`api app backend base bin bindings build cli client codegen common config core crate
+	crates crypto db derive engine ffi frontend gen impl internal io lib library macro macros main native net node parser
+	primitives program proto protocol rpc rs runtime rust sdk server shared storage support sys test tests tools types
+	ui util utils wasm web`)
 
 // inOtherStore reads the paths of vendored crates, of distributions' and Bazel's copies, and of generated code.
 func (d *diagnosis) inOtherStore(folders []string) owner {

@@ -148,6 +148,9 @@ func (s *scanner) event(e dialect.Event) {
 		s.programStarted()
 	case dialect.Warning:
 		s.command.fixing = s.command.fixing || strings.HasPrefix(e.Detail, "failed to automatically apply fixes")
+		if e.Message == dialect.ScriptReplayed {
+			s.fragment(s.buildStep())
+		}
 	case dialect.Error, dialect.Cause, dialect.Aftermath, dialect.Panic, dialect.LinkerError,
 		dialect.ScriptOutput, dialect.ScriptDirective, dialect.ErrorNote:
 		s.errorEvent(e)

@@ -25,7 +25,24 @@ func (d *diagnosis) buildScriptFault(b *block) fault {
 	case dialect.ScriptRejected:
 		f.message = b.event.Detail
 	default:
-		f.readScriptOutput(scriptOutput(b))
+		output := scriptOutput(b)
+		f.readScriptOutput(output)
+		f.leads = d.generatorLeads(&f, output)
+	}
+	return f
+}
+
+func isReplayedError(l line) bool { return dialect.Recognise(l.text).Message == dialect.ScriptReplayed }
+
+// replayedFault reads a C compiler's error that cargo repeats as a warning, in a log that stops before cargo's own.
+func (d *diagnosis) replayedFault(loose lines) fault {
+	first := loose[slices.IndexFunc(loose, isReplayedError)]
+	e := dialect.Recognise(first.text)
+	f := fault{kind: run.BuildScript, evidence: first, context: lines{first}}
+	_, f.message, _ = strings.Cut(e.Detail, ": ")
+	f.blameOn(dependency(e.Package), "")
+	if d.isOwn(e.Name) {
+		f.blameOn(owner{whose: ofSubject}, "")
 	}
 	return f
 }

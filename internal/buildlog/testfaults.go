@@ -78,6 +78,9 @@ func (f *fault) describeCrash(out *testOutput) bool {
 	case out.failed.text != "":
 		f.evidence = out.failed
 		f.message = noMessage
+		if death := dialect.NextestDeath(out.failed.text); death != "" {
+			f.message = "the test died (" + death + ")"
+		}
 	case complaint >= 0 && f.cause == run.Unexplained:
 		f.evidence = out.last[complaint]
 		f.message = strings.Join(strings.Fields(f.evidence.text), " ") // a shell pads the number of the process

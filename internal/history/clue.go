@@ -16,6 +16,7 @@ const (
 	fails       clues = 1 << iota // it is the package that does not build
 	proven                        // a rebuild failed with it and passed without it
 	named                         // the error points at it
+	lead                          // the error touches it, as it might if the project itself were wrong
 	accused                       // it is known to break other projects
 	beneath                       // the package that does not build depends on it
 	movedAgain                    // its version changed when the break ended
@@ -69,6 +70,9 @@ func (q *inquiry) weighError() {
 			if pointsAt(s.first(), b.to) {
 				b.clues |= named
 			}
+			if isLead(s.first(), b.to) {
+				b.clues |= lead
+			}
 		}
 	}
 }
@@ -93,8 +97,12 @@ func (q *inquiry) weighOutsideEvidence() {
 
 func pointsAt(failed *build, p crate.Package) bool {
 	return slices.ContainsFunc(failed.Failure.Implicated, func(i run.Implicated) bool {
-		return i.Package == p || i.Package == crate.Package{Name: p.Name}
+		return run.Mentions(i.Package, p)
 	})
+}
+
+func isLead(failed *build, p crate.Package) bool {
+	return slices.ContainsFunc(failed.Failure.Leads, func(lead crate.Package) bool { return run.Mentions(lead, p) })
 }
 
 // wrapsMissingLibrary reports whether a crate is the binding of the library that is missing.
@@ -173,7 +181,7 @@ func (q *inquiry) weighCompilation() {
 		}
 		for _, b := range q.bumps {
 			present := q.versionIn(failed, b.slot) == b.to.Version
-			if present && !inTime[b.to] && !b.clues.has(fails|named) {
+			if present && !inTime[b.to] && !b.clues.has(fails|named|lead) {
 				b.clues |= notBuilt
 			}
 		}

@@ -14,6 +14,7 @@ func compareEvidence(a, b *bump) int {
 	return cmp.Or(
 		having(proven),
 		-having(ruledOut),
+		having(lead),  // where two versions of a crate clash, the lead is what brought the second
 		having(named), // an error in one crate that points at another is most often that other's doing
 		having(fails),
 		having(movedBack),
@@ -80,7 +81,7 @@ func (q *inquiry) listClues(b *bump) []answer.Clue {
 		return listed[:1]
 	}
 	add(b.clues.has(fails), answer.FailsItself)
-	add(b.clues.has(named), answer.NamedInError)
+	add(b.clues.has(named|lead), answer.NamedInError)
 	add(b.clues.has(beneath), answer.Needed)
 	add(b.clues.has(viaFeatures), answer.ViaFeatures)
 	add(len(q.bumps) == 1, answer.OnlyBump)

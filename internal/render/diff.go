@@ -9,10 +9,10 @@ import (
 	"depgraph/query/answer"
 )
 
-// Diff writes what changed between two runs or two experiments.
+// Diff writes what changed between two runs, lockfiles or experiments.
 func (o *Output) Diff(r *query.DiffResult, all bool) {
 	r.Notes = Notes(r.Caveats)
-	if len(r.Runs) > 0 {
+	if r.Kind != "experiments" {
 		o.Answer(Answer{
 			Data:  r,
 			Sheet: func() *Sheet { return packageChangeSheet(r.Packages) },
@@ -36,7 +36,12 @@ func packageChangeSheet(changes []answer.PackageChange) *Sheet {
 }
 
 func runDiffPage(p Page, r *query.DiffResult, all bool) {
+	names := []string{r.A, r.B}
 	for i, side := range []string{"A: ", "B: "} {
+		if len(r.Runs) == 0 {
+			p.Paragraph(side, Literal(names[i]))
+			continue
+		}
 		p.Paragraph(side + runTitle(r.Runs[i]))
 		p.Indented().Quote(deref(r.Runs[i].Signature))
 	}

@@ -100,6 +100,7 @@ func failureFields(p Page, r *query.ShowResult) {
 	p.Field("signature", deref(r.Signature))
 	p.Field("reported", deref(r.Reported))
 	p.Field("implicated", strings.Join(mapped(r.Implicated, implicated), ", "))
+	p.Field("leads", strings.Join(r.Leads, ", "))
 	p.Field("required by", strings.Join(r.RequiredBy, " <- "))
 	p.Field("against", strings.Join(r.ConflictsWith, " <- "))
 	p.Field("tests", plural.Series(r.FailedTests, mostListed))

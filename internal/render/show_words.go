@@ -27,7 +27,10 @@ func explainRun(r *query.ShowResult) string {
 	case run.InInfrastructure:
 		return cmp.Or(infrastructureWords[deref(r.Label)], "The machine gave out") + ". That is counted against no package."
 	default:
-		sentences := []string{whatFailed(r, cause), whoseFault(r, cause), triggerWords(r), cmp.Or(explanationWords(r), updateWords(r, cause))}
+		sentences := []string{
+			whatFailed(r, cause), whoseFault(r, cause), triggerWords(r),
+			cmp.Or(explanationWords(r), leadWords(r), updateWords(r, cause)),
+		}
 		return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
 	}
 }
@@ -60,7 +63,12 @@ var environmentWords = map[string]string{
 	"offline":           "Cargo is offline, and has not downloaded what it needs.",
 	"no-access":         "The machine lacks the right to fetch it.",
 	"no-network":        "It could not reach the network.",
-	run.NetworkLabel:    "The network could not be reached.",
+
+	run.NetworkLabel:      "The network could not be reached.",
+	run.MissingCargoLabel: "It builds Rust code, and cargo is not installed or not on the PATH.",
+	run.NeedsNightlyLabel: "It uses a flag that only a nightly toolchain takes.",
+	run.OldCargoLabel:     "The lockfile is in a newer format than this cargo reads.",
+	run.ToolMismatchLabel: "An installed tool and its library in the build must have the same version, and do not.",
 }
 
 // packagesInRole returns the implicated packages of one role.
@@ -170,6 +178,22 @@ func triggerWords(r *query.ShowResult) string {
 		return "The error may mix the types of two versions of " + triggers[0].Name + "."
 	}
 	return "Its errors point at " + plural.Series(mapped(triggers, spoken), mostNamed) + ", which may be what broke it."
+}
+
+// leadWords is careful, since the project's own mistakes point into its dependencies too.
+func leadWords(r *query.ShowResult) string {
+	const mostNamed = 3
+	leads := mapped(r.Leads, crate.ParsePackage)
+	for _, u := range moves(r.Updates) {
+		isUpdated := func(lead crate.Package) bool { return run.Mentions(lead, crate.Package{Name: u.Crate, Version: *u.To}) }
+		if slices.ContainsFunc(leads, isUpdated) {
+			return "The error involves " + u.Crate + ", which the log updates from " + *u.From + " to " + *u.To + "."
+		}
+	}
+	if len(leads) == 0 {
+		return ""
+	}
+	return "The error involves " + plural.Series(mapped(leads, spoken), mostNamed) + ". If this built before, look there for a change."
 }
 
 // updateWords keeps a reader from taking a failure in their own code for their own fault, when versions moved too.

@@ -14,7 +14,10 @@ type Failure struct {
 	Line       int    // that line's number
 	Place      string // file and line, where that is in the subject's own source
 	Implicated []Implicated
-	Tool       Tool // set where the failure is of `cargo install`, and so of no project's own build
+	// Leads are other dependencies that the error touches, the likeliest first. One that has just moved is the
+	// first suspect. By itself a lead is no evidence, since the subject's own mistakes point into its dependencies too.
+	Leads []crate.Package
+	Tool  Tool // set where the failure is of `cargo install`, and so of no project's own build
 }
 
 // Tool is a program that `cargo install` was asked for.
@@ -74,5 +77,16 @@ const (
 	Trigger Role = "trigger" // the error points at it as what broke the other
 )
 
-// NetworkLabel marks failures to reach the network, which Crater counts as spurious.
-const NetworkLabel = "network"
+// The labels that mean something to more than one package.
+const (
+	NetworkLabel      = "network"       // the network could not be reached, which Crater counts as spurious
+	MissingCargoLabel = "missing-cargo" // a tool such as pip found no cargo to run
+	NeedsNightlyLabel = "needs-nightly" // a stable toolchain was given a flag of nightly's
+	OldCargoLabel     = "old-cargo"     // the lockfile is in a later format than cargo reads
+	ToolMismatchLabel = "tool-mismatch" // a program must have the same version as a library in the build, and has not
+)
+
+// Mentions reports whether a package is the one that an error points at, which may lack its version.
+func Mentions(mention, p crate.Package) bool {
+	return crate.SameName(mention.Name, p.Name) && (mention.Version == "" || mention.Version == p.Version)
+}

@@ -16,6 +16,9 @@ func (f *Failure) Overrule(ruling Ruling) {
 	if ruling.Blameless || ruling.Cause == InInfrastructure || ruling.Cause == InSubject || ruling.Cause == InCompiler {
 		f.Implicated = nil
 	}
+	if ruling.Blameless || ruling.Cause != "" && ruling.Cause != f.Cause {
+		f.Leads = nil
+	}
 	if ruling.Cause == "" {
 		return
 	}

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql/driver"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,7 +37,7 @@ func (w *Writer) insert(ctx context.Context, seq int64, r *run.Run) (added bool,
 		return false, err
 	}
 	w.changed = true
-	if err := w.insertImplicated(ctx, seq, r.Failure.Implicated); err != nil {
+	if err := w.insertImplicated(ctx, seq, &r.Failure); err != nil {
 		return false, err
 	}
 	if err := w.insertProvenance(ctx, seq, r); err != nil {
@@ -124,7 +125,15 @@ func (w *Writer) dependencyIDs(ctx context.Context, ids []PackageID, all []*run.
 	return ids, nil
 }
 
-func (w *Writer) insertImplicated(ctx context.Context, seq int64, all []run.Implicated) error {
+// leadRole marks the rows of the table `pointer` that hold a failure's leads. They are no evidence against
+// a package, so the view `implicated` and the graph leave them out.
+const leadRole run.Role = "lead"
+
+func (w *Writer) insertImplicated(ctx context.Context, seq int64, failure *run.Failure) error {
+	all := slices.Clip(failure.Implicated)
+	for _, lead := range failure.Leads {
+		all = append(all, run.Implicated{Package: lead, Role: leadRole})
+	}
 	for position, i := range all {
 		id, err := w.packageID(ctx, i.Package)
 		if err != nil {

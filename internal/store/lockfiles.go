@@ -161,6 +161,16 @@ func (db *DB) LockfileOf(ctx context.Context, r *run.Run) (*crate.Resolution, er
 	return l.Resolution, err
 }
 
+// FirstLockfile returns the first lockfile that was stored, whether or not a run has it.
+func (db *DB) FirstLockfile(ctx context.Context) (*crate.Resolution, error) {
+	ids, err := column[run.LockfileID](ctx, db, "SELECT coalesce(min(id), 0) FROM lockfile")
+	if err != nil {
+		return nil, err
+	}
+	l, err := db.lockfile(ctx, ids[0])
+	return l.Resolution, err
+}
+
 // CopyLockfiles brings in another database's lockfiles, with whose they may be, and counts them.
 // renamed gives the id here of each of its runs that has another one there.
 func (w *Writer) CopyLockfiles(ctx context.Context, from *DB, renamed map[run.ID]run.ID) (int, error) {

@@ -135,7 +135,11 @@ func (db *DB) addImplicated(ctx context.Context, where string, arg any, runAt fu
 	}
 	return db.each(ctx, query, []any{arg}, into, func() error {
 		failure := &runAt(seq).Failure
-		failure.Implicated = append(failure.Implicated, i)
+		if i.Role == leadRole {
+			failure.Leads = append(failure.Leads, i.Package)
+		} else {
+			failure.Implicated = append(failure.Implicated, i)
+		}
 		return nil
 	})
 }

@@ -116,7 +116,7 @@ func (s *graphScan) readImplicated(ctx context.Context, packages []crate.Package
 	s.implicated = map[int64][]run.Implicated{}
 	var seq, id int64
 	var i run.Implicated
-	query := "SELECT seq, package, role, kind, cause, signature FROM pointer ORDER BY seq, position"
+	query := "SELECT seq, package, role, kind, cause, signature FROM pointer WHERE role <> 'lead' ORDER BY seq, position"
 	into := []any{&seq, &id, orEmpty(&i.Role), orEmpty(&i.Kind), orEmpty(&i.Cause), &i.Signature}
 	return s.db.each(ctx, query, nil, into, func() error {
 		i.Package = packages[id]

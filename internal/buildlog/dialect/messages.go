@@ -42,6 +42,9 @@ var (
 	// ScriptLogged is what a build script printed as `cargo::error=`.
 	ScriptLogged = &Message{Kind: run.BuildScript, forms: []string{"{name}@{version}: "}}
 
+	// ScriptReplayed is a C compiler's error that a build script passed on, and that cargo prints as a warning.
+	ScriptReplayed = &Message{Kind: run.BuildScript}
+
 	// ProcessFailed is cargo's report on a rustc, build script, test or program.
 	ProcessFailed = &Message{Kind: run.Other, causes: []string{"process didn't exit successfully: "}}
 
@@ -68,13 +71,21 @@ var (
 			"no override and no default toolchain", "no default toolchain configured",
 			"'cargo*' is not installed for the toolchain", "the '*' binary, normally provided by the",
 			"component '*' for target * is unavailable", "toolchain '*' does not contain component",
-			"no such command: `", "no such subcommand: `", "can't find Rust compiler",
-			"the '*' flag is only accepted on the nightly channel of Cargo",
-			"the '*' flag is unstable, and only available on the nightly channel of Cargo",
-			"the option 'Z' is only accepted on the nightly compiler",
+			"no such command: `", "no such subcommand: `",
 			"*Cargo.lock' does not exist, unable to build with the standard library",
 		},
-		causes: []string{"Cargo metadata failed. Do you have cargo in your PATH"},
+	}
+
+	missingCargo = &Message{
+		Kind: run.Other, Prepares: true, Cause: run.InEnvironment, Label: run.MissingCargoLabel,
+		forms: []string{
+			"can't find Rust compiler", "[Errno 2] No such file or directory: 'cargo'",
+			"[Errno 2] No such file or directory: 'rustc'",
+		},
+		causes: []string{
+			"Cargo metadata failed. Do you have cargo in your PATH",
+			"FileNotFoundError: [Errno 2] No such file or directory: 'cargo'",
+		},
 	}
 )
 
@@ -106,6 +117,20 @@ var messages = []*Message{
 	MiriError,
 	SomeManifest,
 	missingToolchain,
+	missingCargo,
+	{
+		Kind: run.Other, Prepares: true, Cause: run.InEnvironment, Label: run.NeedsNightlyLabel,
+		forms: []string{
+			"the '*' flag is only accepted on the nightly channel of Cargo",
+			"the '*' flag is unstable, and only available on the nightly channel of Cargo",
+			"the option 'Z' is only accepted on the nightly compiler", "{n} nightly option",
+		},
+	},
+	{
+		Kind: run.Other, Cause: run.InEnvironment, Label: run.ToolMismatchLabel,
+		causes: []string{"it looks like the Rust project used to create this * file was linked against"},
+	},
+	{Kind: run.TestFailure, forms: []string{"creating test list failed"}}, // nextest could not run a test binary
 	{
 		Kind: run.Linker,
 		forms: []string{
@@ -156,7 +181,10 @@ var messages = []*Message{
 	},
 	{
 		Kind: run.Manifest, Prepares: true,
-		causes: []string{"failed to parse manifest at ", "failed to load manifest for "},
+		causes: []string{
+			"failed to parse manifest at ", "failed to load manifest for ", "lock file version {n} requires '-Z",
+			"lock file version '{n}' was found, but this version of Cargo",
+		},
 		forms: []string{
 			"failed to parse manifest", "failed to load manifest", "failed to parse lock file",
 			"could not find 'Cargo.toml'", "current package believes it's in a workspace", "manifest path `",

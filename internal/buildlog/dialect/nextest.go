@@ -11,6 +11,7 @@ var nextestShapes = append([]shape{
 	{start: "Summary [", read: nextestSummary},
 	{start: "TRY ", read: nextestTry},
 	{start: "SIG", read: nextestSignal},
+	{start: "ABORT SIG ", read: nextestSignal}, // a signal that has only a number
 	{start: "SETUP FAIL [", read: nextestSetup},
 }, nextestStatusShapes()...)
 
@@ -64,6 +65,9 @@ func nextestTry(rest string) Event {
 func nextestSignal(rest string) Event {
 	signal, ok := match.Form(rest, "{name} [")
 	if !ok {
+		signal, ok = match.Form(rest, "{n} [")
+	}
+	if !ok {
 		return Event{}
 	}
 	return nextestTest(signal.Rest, true)
@@ -86,4 +90,16 @@ func nextestSummary(rest string) Event {
 		failed = failed || counted && tally[0] != '0'
 	}
 	return Event{Type: NextestEnded, Sure: true, Failed: failed, Detail: rest}
+}
+
+// NextestDeath returns the status in nextest's line on a test whose process was killed, such as SIGSEGV, or "".
+func NextestDeath(line string) string {
+	if try, isRetry := match.Form(line, "TRY {n} "); isRetry {
+		line = try.Rest
+	}
+	status, _, isStatus := strings.Cut(line, " [")
+	if !isStatus || !match.AnyPrefix(status, "SIG", "ABORT", "ABRT", "SEGV", "KILL") {
+		return ""
+	}
+	return status
 }

@@ -82,7 +82,16 @@ func codedError(rest string) Event {
 	return Event{Type: Error, Sure: sure, Detail: match.TrimIndent(message)}
 }
 
-func warning(rest string) Event { return Event{Type: Warning, Detail: rest} }
+func warning(rest string) Event {
+	event := Event{Type: Warning, Detail: rest}
+	script, fromScript := match.Form(rest, "{name}@{version}: ")
+	if fromScript && match.Is(script.Rest, "*:{n}: error: ", "*:{n}: fatal error: ", "*): error C{n}", "*): fatal error C{n}") {
+		event.Sure = true
+		event.Message = ScriptReplayed
+		event.Package = script.Package
+	}
+	return event
+}
 
 func span(rest string) Event {
 	path := strings.TrimSpace(rest)
@@ -121,4 +130,15 @@ func IsQuotedSource(line string) bool {
 	digits := match.Digits(line)
 	rest := match.TrimIndent(line[digits:])
 	return strings.HasPrefix(rest, "|") || digits > 0 && match.AnyPrefix(rest, "+ ", "- ", "~ ")
+}
+
+// The labels under quoted source that say what no other line of the error does. A name in backticks follows each.
+const (
+	BridgeLabel = "used here, as a dependency of crate " // the crate that brought a second version of another
+	GateLabel   = "the item is gated behind the "        // the feature without which an item is missing
+)
+
+// IsTellingLabel reports whether a line under quoted source holds one of those labels.
+func IsTellingLabel(line string) bool {
+	return strings.HasPrefix(line, "|") && match.Any(line, BridgeLabel, GateLabel)
 }

@@ -17,7 +17,7 @@ var toolShapes = []shape{
 }
 
 var (
-	noCargo = Event{Type: Cause, Sure: true, Message: missingToolchain}
+	noCargo = Event{Type: Cause, Sure: true, Message: missingCargo}
 
 	bazelCompile = &Message{Kind: run.CompileError}
 	bazelScript  = &Message{Kind: run.BuildScript}

@@ -169,6 +169,7 @@ func TestARealGitHubLog(t *testing.T) {
 		PullRequest: true,
 		Rustc:       "1.93.1 (01f6ddf75 2026-02-11)",
 		Runner:      "ubuntu-24.04 20260224.36.1",
+		Command:     "cargo test",
 		Cache:       run.CacheHit,
 	}
 	diff := cmp.Diff(want, provenance.Read(text))

@@ -34,6 +34,7 @@ type Failure struct {
 	Message   string          `json:"message"`             // the first error as printed
 	Steady    bool            `json:"steady,omitempty"`    // of a kind that always repeats, as a compile error does
 	Named     []crate.Package `json:"named,omitempty"`     // dependencies that the log points at, versions if known
+	Leads     []crate.Package `json:"leads,omitempty"`     // those that it only touches, which are worth trying first
 	Built     []string        `json:"built,omitempty"`     // the crates that this run compiled
 	TimedOut  bool            `json:"timed_out,omitempty"` // it was ended, and may only have been slow
 
@@ -56,8 +57,10 @@ func (f Failure) sameAs(other Failure) bool {
 func (f Failure) signatures() []string { return append([]string{f.Signature}, f.Others...) }
 
 // names reports whether the log points at a package.
-func (f Failure) names(id lockfile.ID) bool {
-	return slices.ContainsFunc(f.Named, func(p crate.Package) bool {
+func (f Failure) names(id lockfile.ID) bool { return isAmong(f.Named, id) }
+
+func isAmong(mentioned []crate.Package, id lockfile.ID) bool {
+	return slices.ContainsFunc(mentioned, func(p crate.Package) bool {
 		return crate.SameName(p.Name, id.Name) && (p.Version == "" || crate.PlainVersion(p.Version) == id.Version)
 	})
 }

@@ -41,7 +41,7 @@ func (s *search) findSuspects(failing *lockfile.File) suspects {
 		if p.Source.IsPath() {
 			continue
 		}
-		named := s.target.names(p.ID)
+		named := s.target.names(p.ID) || isAmong(s.target.Leads, p.ID)
 		for _, hint := range slices.Backward(hints) { // the first hint has the last word
 			if !crate.SameName(hint.Crate, p.Name) {
 				continue

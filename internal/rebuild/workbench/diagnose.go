@@ -77,6 +77,7 @@ func failureOf(parsed *run.Run, status string) search.Failure {
 	if parsed.Failure.Kind == run.RustVersion {
 		f.Others = append(f.Others, versionNumber.ReplaceAllString(f.Signature, "N"))
 	}
+	f.Leads = parsed.Failure.Leads
 	for _, implicated := range parsed.Failure.Implicated {
 		f.Named = append(f.Named, implicated.Package)
 		if implicated.Signature != "" && implicated.Signature != f.Signature {

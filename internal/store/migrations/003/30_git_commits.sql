@@ -38,7 +38,8 @@ CROSS JOIN package p ON p.id = j.value;
 DROP VIEW implicated;
 CREATE VIEW implicated AS
 SELECT r.id AS run_id, p.name, nullif(p.plain_version, '') AS version, i.role, i.line, i.cause, i.signature, p.git_commit
-FROM pointer i JOIN run r ON r.seq = i.seq JOIN package p ON p.id = i.package;
+FROM pointer i JOIN run r ON r.seq = i.seq JOIN package p ON p.id = i.package
+WHERE i.role <> 'lead';
 
 DROP VIEW edges;
 CREATE VIEW edges AS

@@ -1,0 +1,156 @@
+package buildlog
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"depgraph/internal/buildlog/dialect"
+	"depgraph/internal/buildlog/match"
+	"depgraph/internal/crate"
+)
+
+// leadList gathers the dependencies that a failure touches without accusing them. A typing mistake in the
+// subject points into a dependency just as a change in that dependency does, so a lead counts only if it moved.
+type leadList struct {
+	*diagnosis
+	failing *fault
+	found   []crate.Package
+}
+
+const mostLeads = 8
+
+// compileLeads returns the leads of a crate's errors, the likeliest first. The fault must have its triggers.
+func (d *diagnosis) compileLeads(f *fault, errors []*block, victim owner) []crate.Package {
+	const mostErrors = 10 // later ones mostly follow from these
+	if victim.whose != ofDependency && victim.whose != ofSubject {
+		return nil
+	}
+	errors = errors[:min(len(errors), mostErrors)]
+	list := leadList{diagnosis: d, failing: f}
+	for _, b := range errors {
+		list.addNamedAfter(b, dialect.BridgeLabel)
+	}
+	if len(list.found) > 0 { // the other crates in such an error only hold the types that do not fit
+		return list.found
+	}
+	for _, b := range errors {
+		list.addNamedAfter(b, "found in the following crates: ")
+		list.addNamedAfter(b, "conflicting implementation in crate ")
+		if victim.whose == ofSubject { // what a dependency's errors point at is a trigger
+			list.addPointedAt(b)
+		}
+	}
+	return list.found
+}
+
+func (list *leadList) add(p crate.Package) {
+	if !crate.IsName(p.Name) || slices.Contains(notCrates, p.Name) || len(list.found) == mostLeads {
+		return
+	}
+	isSame := func(other crate.Package) bool { return crate.SameName(other.Name, p.Name) }
+	for _, trigger := range list.failing.triggers {
+		if isSame(trigger.Package) {
+			return
+		}
+	}
+	if !isSame(list.failing.at) && !list.isOwn(p.Name) && !slices.ContainsFunc(list.found, isSame) {
+		list.found = append(list.found, p)
+	}
+}
+
+// addNamedAfter takes the crates that an error lists in backticks after some words.
+func (list *leadList) addNamedAfter(b *block, words string) {
+	for _, l := range b.lines {
+		_, rest, _ := strings.Cut(match.Head(l.text, longestLine), words)
+		for _, name := range quotedWords(rest) {
+			list.add(list.withVersion(name, b.lines))
+		}
+	}
+}
+
+// withVersion completes a crate's name from the run's packages, or else from a path in the error.
+func (list *leadList) withVersion(name string, within lines) crate.Package {
+	printed, wasPrinted := list.printed(name)
+	if printed.Version != "" {
+		return printed
+	}
+	inPath := list.ownerInPaths(name, within)
+	switch {
+	case inPath.whose == ofDependency:
+		return inPath.Package
+	case wasPrinted:
+		return printed
+	}
+	return crate.Package{Name: name}
+}
+
+// addPointedAt takes the crates in an error's message, in its paths and in its notes on macros.
+func (list *leadList) addPointedAt(b *block) {
+	// Where the log lists the packages, a name that is not among them is most likely one of the subject's modules.
+	if p := list.crateInMessage(b.headline().text); p.Version != "" || list.sawNoPackages() {
+		list.add(p)
+	}
+	for i := range b.lines {
+		if o := list.ownerOf(b.pathAt(i)); o.whose == ofDependency {
+			list.add(o.Package)
+		}
+	}
+	list.addNamedAfter(b, " is defined in crate ")
+	list.addOwnersOfItems(b.headline().text)
+	if macro := b.find("this error originates in "); macro >= 0 {
+		list.addOwnersOfItems(b.lines[macro].text)
+	}
+}
+
+// itemPath matches the first segment of a path such as wire::Frame.
+var itemPath = regexp.MustCompile(`(?:^|[^\w:$])(\w+)::`)
+
+// addOwnersOfItems takes the crates with which paths begin. Only the run's packages tell them from the subject's modules.
+func (list *leadList) addOwnersOfItems(text string) {
+	for _, found := range itemPath.FindAllStringSubmatch(match.Head(text, longestEvidence), mostLeads) {
+		if p, printed := list.printed(found[1]); printed {
+			list.add(p)
+		}
+	}
+}
+
+// quotedWords returns what a text has between backticks.
+func quotedWords(text string) []string {
+	var words []string
+	for i, part := range strings.Split(text, "`") {
+		if i%2 == 1 {
+			words = append(words, part)
+		}
+	}
+	return words
+}
+
+// generatorLeads returns the library that a build script called, where the backtrace shows that the panic lies in a
+// third crate. That crate only refused what the library gave it, as with a name that a code generator made up.
+func (d *diagnosis) generatorLeads(f *fault, output lines) []crate.Package {
+	panicked := lastPanic(output)
+	if panicked < 0 {
+		return nil
+	}
+	site := d.ownerOf(readPanic(output[panicked:]).path)
+	called := ""
+	for _, l := range output[panicked:] {
+		frame, ok := match.Form(strings.Replace(l.text, ": <", ": ", 1), "{n}: {name}::")
+		if !ok {
+			frame, ok = match.Form(l.text, "{n}: *0x* - {name}::") // with RUST_BACKTRACE=full
+		}
+		switch {
+		case !ok, slices.Contains(notCrates, frame.Name):
+		case !strings.HasPrefix(frame.Name, "build_script_"):
+			called = frame.Name
+		case site.whose == ofDependency && !crate.SameName(site.Name, called):
+			list := leadList{diagnosis: d, failing: f}
+			list.add(list.withVersion(called, output))
+			return list.found
+		default:
+			return nil
+		}
+	}
+	return nil
+}
