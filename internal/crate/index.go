@@ -13,15 +13,14 @@ import (
 
 // Release is one line of a registry index: a published version and what it asks for.
 type Release struct {
-	Name      string              `json:"name"`         // of the crate
-	Version   string              `json:"vers"`         // of the release
-	Checksum  string              `json:"cksum"`        // of its .crate file
-	Yanked    bool                `json:"yanked"`       // withdrawn by its owner
-	Links     string              `json:"links"`        // the native library that it claims
-	Rust      string              `json:"rust_version"` // the oldest Rust that builds it, if it says
-	Deps      []Dependency        `json:"deps"`         // of every kind and platform
-	Features  map[string][]string `json:"features"`     // what each turns on; ParseIndexFile adds Features2
-	Features2 map[string][]string `json:"features2"`    // those in a syntax that Cargo before 1.60 must not see
+	Name      string              `json:"name"`      // of the crate
+	Version   string              `json:"vers"`      // of the release
+	Checksum  string              `json:"cksum"`     // of its .crate file
+	Yanked    bool                `json:"yanked"`    // withdrawn by its owner
+	Links     string              `json:"links"`     // the native library that it claims
+	Deps      []Dependency        `json:"deps"`      // of every kind and platform
+	Features  map[string][]string `json:"features"`  // what each turns on; ParseIndexFile adds Features2
+	Features2 map[string][]string `json:"features2"` // those in a syntax that Cargo before 1.60 must not see
 }
 
 // Dependency is what a Release asks of another crate.

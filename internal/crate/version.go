@@ -2,8 +2,6 @@ package crate
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -25,17 +23,6 @@ func CompareVersions(a, b string) int {
 		return 1
 	}
 	return strings.Compare(a, b)
-}
-
-// CompareRust orders versions of Rust such as 1.70, 1.70.1 and 1.72.0-nightly by their numbers alone, as Cargo does
-// for `rust-version`. An empty one, of a crate that states none, comes first.
-func CompareRust(a, b string) int {
-	numbers := func(version string) []int {
-		parts := make([]int, upToPatch)
-		_, _ = fmt.Sscanf(version, "%d.%d.%d", &parts[0], &parts[1], &parts[2]) // those that are missing stay 0
-		return parts
-	}
-	return slices.Compare(numbers(a), numbers(b))
 }
 
 // ReleaseLine names the versions that Cargo takes as compatible with this one:

@@ -20,7 +20,6 @@ type Release struct {
 	Checksum string
 	Yanked   bool
 	Links    string // a native library, which only one package of a lockfile may claim
-	Rust     string // the oldest Rust that builds it, if it says
 	Needs    []Need
 }
 
@@ -151,7 +150,7 @@ func readIndexFile(path string) []Release {
 	listed, _ := crate.ParseIndexFile(data) // Cargo too passes over a line that it cannot read
 	var releases []Release
 	for _, r := range listed {
-		release := Release{Version: r.Version, Checksum: r.Checksum, Yanked: r.Yanked, Links: r.Links, Rust: r.Rust}
+		release := Release{Version: r.Version, Checksum: r.Checksum, Yanked: r.Yanked, Links: r.Links}
 		for _, dep := range r.Deps {
 			if !dep.IsDev() {
 				need := Need{Name: dep.Crate(), Requirement: cmp.Or(dep.Req, "*"), Optional: dep.Optional}

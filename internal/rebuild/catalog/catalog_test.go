@@ -37,12 +37,12 @@ func TestTheNearestConfigurationWinsAndReplacementsChain(t *testing.T) {
 		"home/config.toml":       madeup.Replacement("far", `local-registry = "nowhere"`),
 		".cargo/config":          "[source.last]\nlocal-registry = \"registry\"",
 		"app/.cargo/config.toml": madeup.Replacement("middle", `replace-with = "last"`),
-		"registry/index/le/af/leaf": `{"name": "leaf", "vers": "1.10.0", "yanked": true, "links": "z", "rust_version": "1.70"}` + "\r\ntorn\n" +
+		"registry/index/le/af/leaf": `{"name": "leaf", "vers": "1.10.0", "yanked": true, "links": "z"}` + "\r\ntorn\n" +
 			`{"name": "leaf", "vers": "1.9.0", "deps": [` +
 			`{"name": "x", "package": "real", "req": "^1", "optional": true},` +
 			`{"name": "tool", "req": "1", "kind": "dev"}]}`,
 	})
-	want(t, disk.Releases("leaf", crate.CratesIO), "[{1.9.0  false   [{real ^1 true}]} {1.10.0  true z 1.70 []}]")
+	want(t, disk.Releases("leaf", crate.CratesIO), "[{1.9.0  false  [{real ^1 true}]} {1.10.0  true z []}]")
 }
 
 func TestCargosCopyOfAnIndexIsToldFromAnothersByChecksum(t *testing.T) {
@@ -56,7 +56,7 @@ func TestCargosCopyOfAnIndexIsToldFromAnothersByChecksum(t *testing.T) {
 			"home/registry/index/own.example-1111/.cache/le/af/leaf": cached("aa"),
 			"home/registry/index/own.example-2222/.cache/le/af/leaf": cached("bb"),
 		}, &lockfile.Package{ID: leaf, Checksum: checksum})
-		want(t, disk.Releases("leaf", leaf.Source), "[{1.0.0 "+checksum+" false   []}]")
+		want(t, disk.Releases("leaf", leaf.Source), "[{1.0.0 "+checksum+" false  []}]")
 		want(t, disk.Releases("leaf", crate.CratesIO), "[]")
 	}
 }
@@ -66,33 +66,18 @@ func TestAWorkspacesRequirements(t *testing.T) {
 		"app/Cargo.toml": `[workspace]
 members = ["crates/*"]
 package.version = "0.3.0"
-package.rust-version = "1.70"
 dependencies.shared = { version = "=1.2.0", package = "renamed" }`,
 		"app/crates/one/Cargo.toml": `[package]
 name = "one"
 version.workspace = true
-rust-version.workspace = true
 [dependencies]
 shared = { workspace = true, optional = true }
 [target.'cfg(unix)'.build-dependencies]
 outside = { path = "../../../outside" }`,
 		"outside/Cargo.toml": "[package]\nname = \"outside\"\n[dev-dependencies]\ntool = \"2\"",
 	})
-	want(t, disk.Releases("one", ""), "[{0.3.0  false  1.70 [{renamed =1.2.0 true} {outside * false}]}]")
-	want(t, disk.Releases("outside", ""), "[{0.0.0  false   [{tool 2 true}]}]")
-
-	w := disk.Workspace
-	for name, want := range map[string]string{
-		"renamed": "[add renamed@3 -p one --rename shared]",
-		"tool":    "[add tool@3 -p outside --dev]",
-	} {
-		if got := fmt.Sprint(w.AddArguments(w.Declaring(name)[0], "3")); got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-	if w.PromisedRust() != "1.70" || len(w.Declaring("outside")) > 0 {
-		t.Errorf("Rust %q, and a path is declared as %v", w.PromisedRust(), w.Declaring("outside"))
-	}
+	want(t, disk.Releases("one", ""), "[{0.3.0  false  [{renamed =1.2.0 true} {outside * false}]}]")
+	want(t, disk.Releases("outside", ""), "[{0.0.0  false  [{tool 2 true}]}]")
 }
 
 func TestAFilesOwnValuesWinAndThenTheLastIncludedOnes(t *testing.T) {
@@ -104,5 +89,5 @@ func TestAFilesOwnValuesWinAndThenTheLastIncludedOnes(t *testing.T) {
 			"[source.own]\nlocal-registry = \"registry\"",
 		"app/.cargo/registry/index/le/af/leaf": `{"name": "leaf", "vers": "1.0.0"}`,
 	})
-	want(t, disk.Releases("leaf", crate.CratesIO), "[{1.0.0  false   []}]")
+	want(t, disk.Releases("leaf", crate.CratesIO), "[{1.0.0  false  []}]")
 }

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"depgraph/internal/crate"
 )
 
 // manifest is the part of a Cargo.toml that says what a package requires.
@@ -18,7 +16,6 @@ type manifest struct {
 	Package *struct {
 		Name    string
 		Version any // a string, or {workspace = true}
-		Rust    any `toml:"rust-version"` // likewise
 		Links   string
 	}
 	Target    map[string]dependencyTables
@@ -27,10 +24,7 @@ type manifest struct {
 	Workspace *struct {
 		Members      []string
 		Dependencies dependencies
-		Package      struct {
-			Version string
-			Rust    string `toml:"rust-version"`
-		}
+		Package      struct{ Version string }
 	}
 
 	folder string
@@ -46,9 +40,8 @@ type dependencyTables struct {
 type dependencies map[string]any
 
 type dependency struct {
-	Declaration
+	Need
 	path      string
-	git       bool
 	inherited bool // from the workspace's manifest
 }
 
@@ -63,7 +56,6 @@ func (d dependencies) get(key string) dependency {
 	found.Requirement = cmp.Or(requirement, version, "*")
 	found.Optional, _ = table["optional"].(bool)
 	found.path, _ = table["path"].(string)
-	_, found.git = table["git"]
 	found.inherited, _ = table["workspace"].(bool)
 	return found
 }
@@ -100,29 +92,29 @@ func (m *manifest) workspaceRoot() *manifest {
 // all returns the dependencies of every platform, with their paths made absolute.
 func (m *manifest) all(root *manifest, withDev bool) []dependency {
 	var all []dependency
-	add := func(table dependencies, kind Table, target string) {
+	add := func(table dependencies, dev bool) {
 		for _, key := range table.keys() {
 			d := table.get(key)
-			optional := d.Optional || kind == DevDependencies
+			optional := d.Optional || dev
 			base := m.folder
 			if d.inherited && root.Workspace != nil {
 				d = root.Workspace.Dependencies.get(key)
 				base = root.folder
 			}
 			d.Optional = optional
-			d.Package, d.Key, d.Table, d.Target = m.Package.Name, key, kind, target
 			d.path = Under(base, d.path)
 			all = append(all, d)
 		}
 	}
-	platforms := map[string]dependencyTables{"": m.dependencyTables}
-	maps.Copy(platforms, m.Target)
-	for _, target := range slices.Sorted(maps.Keys(platforms)) {
-		tables := platforms[target]
-		add(tables.Dependencies, Dependencies, target)
-		add(tables.Build, BuildDependencies, target)
+	platforms := []dependencyTables{m.dependencyTables}
+	for _, target := range slices.Sorted(maps.Keys(m.Target)) {
+		platforms = append(platforms, m.Target[target])
+	}
+	for _, tables := range platforms {
+		add(tables.Dependencies, false)
+		add(tables.Build, false)
 		if withDev {
-			add(tables.Dev, DevDependencies, target)
+			add(tables.Dev, true)
 		}
 	}
 	return all
@@ -134,11 +126,7 @@ func (m *manifest) release(root *manifest, withDev bool) Release {
 	if inherited && root.Workspace != nil {
 		version = root.Workspace.Package.Version
 	}
-	rust, _ := m.Package.Rust.(string)
-	if _, inherited := m.Package.Rust.(map[string]any); inherited && root.Workspace != nil {
-		rust = root.Workspace.Package.Rust
-	}
-	release := Release{Version: cmp.Or(version, "0.0.0"), Links: m.Package.Links, Rust: rust}
+	release := Release{Version: cmp.Or(version, "0.0.0"), Links: m.Package.Links}
 	for _, d := range m.all(root, withDev) {
 		release.Needs = append(release.Needs, d.Need)
 	}
@@ -150,21 +138,7 @@ type Workspace struct {
 	Packages map[string][]Release
 	Folders  []string // of those packages, and of the workspaces that they inherit from
 
-	declarations []Declaration
-	read         map[string]bool
-}
-
-// PromisedRust returns the oldest `rust-version` among the packages, or "" if none has one.
-func (w *Workspace) PromisedRust() string {
-	oldest := ""
-	for _, releases := range w.Packages {
-		for _, release := range releases {
-			if release.Rust != "" && (oldest == "" || crate.CompareRust(release.Rust, oldest) < 0) {
-				oldest = release.Rust
-			}
-		}
-	}
-	return oldest
+	read map[string]bool
 }
 
 // ReadWorkspace reads the manifest in a folder, and all that it leads to.
@@ -199,8 +173,6 @@ func (w *Workspace) visit(folder string) {
 		for _, d := range m.all(root, true) {
 			if d.path != "" {
 				next = append(next, d.path)
-			} else if !d.git {
-				w.declarations = append(w.declarations, d.Declaration)
 			}
 		}
 	}
