@@ -21,6 +21,9 @@ type Release struct {
 	Deps      []Dependency        `json:"deps"`      // of every kind and platform
 	Features  map[string][]string `json:"features"`  // what each turns on; ParseIndexFile adds Features2
 	Features2 map[string][]string `json:"features2"` // those in a syntax that Cargo before 1.60 must not see
+
+	RustVersion string `json:"rust_version"` // the oldest Rust that it supports; may be empty
+	PubTime     string `json:"pubtime"`      // when it was published, in RFC 3339; may be empty
 }
 
 // Dependency is what a Release asks of another crate.

@@ -6,21 +6,36 @@ package catalog
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/lockfile"
 )
 
-// Release is a version of a crate.
+// Release is a version of a crate, or a commit of a repository.
 type Release struct {
-	Version  string
+	Version  string // empty for a commit
+	Commit   string
 	Checksum string
 	Yanked   bool
 	Links    string // a native library, which only one package of a lockfile may claim
 	Needs    []Need
+
+	RustVersion string    // the oldest Rust that it supports; empty if it states none
+	Published   time.Time // zero if the index does not say
+	Features    []string  // that can be asked of it
+}
+
+// Precise returns what `cargo update --precise` takes for the release.
+func (r Release) Precise() string { return cmp.Or(r.Commit, r.Version) }
+
+// Supports reports whether the release allows a version of Rust, as far as it says. Any supports the empty version.
+func (r Release) Supports(rust string) bool {
+	return rust == "" || crate.CompareRust(r.RustVersion, rust) <= 0
 }
 
 // Need is what a release asks of another crate.
@@ -28,12 +43,19 @@ type Need struct {
 	Name        string
 	Requirement string
 	Optional    bool // it applies only under some feature, or in the package's own tests
+	Loose       bool // it is the project's own, and may be rewritten to let another version in
+}
+
+// Accepts reports whether the requirement allows a version.
+func (n Need) Accepts(version string) bool {
+	requirement, err := crate.ParseRequirement(n.Requirement)
+	return err == nil && requirement.Matches(version)
 }
 
 // Catalog lists releases.
 type Catalog interface {
 	// Releases returns a crate's releases in semver order, or nothing where they are not known.
-	// A path has the one release that its manifest describes.
+	// A path has the one release that its manifest describes, and a repository has commits, oldest first.
 	Releases(name string, source crate.Source) []Release
 }
 
@@ -43,7 +65,7 @@ func Find(c Catalog, id lockfile.ID) (Release, bool) {
 		return Release{}, false
 	}
 	for _, release := range c.Releases(id.Name, id.Source) {
-		if release.Version == id.Version {
+		if release.Precise() == id.Precise() {
 			return release, true
 		}
 	}
@@ -70,7 +92,7 @@ type listing struct {
 func Open(root string, config *Config, locked *lockfile.File) *Disk {
 	return &Disk{
 		Config:    config,
-		Workspace: ReadWorkspace(root, config.PatchFolders()...),
+		Workspace: ReadWorkspace(os.ReadFile, root, config.PatchFolders()...),
 		locked:    locked,
 		releases:  map[listing][]Release{},
 		vendored:  map[string]map[string][]Release{},
@@ -151,7 +173,13 @@ func readIndexFile(path string) []Release {
 	var releases []Release
 	for _, r := range listed {
 		release := Release{Version: r.Version, Checksum: r.Checksum, Yanked: r.Yanked, Links: r.Links}
+		release.RustVersion = r.RustVersion
+		release.Published, _ = time.Parse(time.RFC3339, r.PubTime) // most old lines have none
+		release.Features = slices.Sorted(maps.Keys(r.Features))
 		for _, dep := range r.Deps {
+			if dep.Optional {
+				release.Features = append(release.Features, dep.Name)
+			}
 			if !dep.IsDev() {
 				need := Need{Name: dep.Crate(), Requirement: cmp.Or(dep.Req, "*"), Optional: dep.Optional}
 				release.Needs = append(release.Needs, need)
@@ -166,7 +194,7 @@ func readVendor(folder string) map[string][]Release {
 	releases := map[string][]Release{}
 	entries, _ := os.ReadDir(folder) // a folder that is missing offers nothing, and Cargo says so
 	for _, entry := range entries {
-		m, err := readManifest(filepath.Join(folder, entry.Name()))
+		m, err := readManifest(os.ReadFile, filepath.Join(folder, entry.Name()))
 		if err == nil && m.Package != nil {
 			releases[m.Package.Name] = append(releases[m.Package.Name], m.release(m, false))
 		}

@@ -27,7 +27,15 @@ func open(t *testing.T, files madeup.Files, locked ...*lockfile.Package) *catalo
 
 func want(t *testing.T, releases []catalog.Release, want string) {
 	t.Helper()
-	if got := fmt.Sprint(releases); got != want {
+	var lines []string
+	for _, r := range releases {
+		var needs []string
+		for _, need := range r.Needs {
+			needs = append(needs, fmt.Sprintf("{%s %s %t}", need.Name, need.Requirement, need.Optional))
+		}
+		lines = append(lines, fmt.Sprintf("{%s %s %t %s %v}", r.Version, r.Checksum, r.Yanked, r.Links, needs))
+	}
+	if got := fmt.Sprint(lines); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -259,3 +259,14 @@ func (o Origin) cacheFolders(home string) []string {
 	}
 	return folders
 }
+
+// RegistryName returns what the configuration calls a source's registry, or "" for crates.io.
+func (c *Config) RegistryName(source crate.Source) string {
+	address := strings.TrimSuffix(strings.TrimPrefix(string(source), "registry+"), "/")
+	for _, name := range slices.Sorted(maps.Keys(c.registries)) {
+		if source != crate.CratesIO && strings.TrimSuffix(c.registries[name], "/") == address {
+			return name
+		}
+	}
+	return ""
+}

@@ -2,21 +2,23 @@ package catalog
 
 import (
 	"cmp"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"depgraph/internal/text"
 )
 
 // manifest is the part of a Cargo.toml that says what a package requires.
 type manifest struct {
 	dependencyTables
 	Package *struct {
-		Name    string
-		Version any // a string, or {workspace = true}
-		Links   string
+		Name        string
+		Version     any // a string, or {workspace = true}
+		RustVersion any `toml:"rust-version"` // likewise
+		Links       string
 	}
 	Target    map[string]dependencyTables
 	Patch     map[string]dependencies
@@ -24,7 +26,10 @@ type manifest struct {
 	Workspace *struct {
 		Members      []string
 		Dependencies dependencies
-		Package      struct{ Version string }
+		Package      struct {
+			Version     string
+			RustVersion string `toml:"rust-version"`
+		}
 	}
 
 	folder string
@@ -36,27 +41,60 @@ type dependencyTables struct {
 	Dev          dependencies `toml:"dev-dependencies"`
 }
 
+// Table is a kind of dependency, as a manifest names it.
+type Table string
+
+// The tables.
+const (
+	NormalTable Table = "dependencies"
+	BuildTable  Table = "build-dependencies"
+	DevTable    Table = "dev-dependencies"
+)
+
+// Declaration is a dependency as a manifest declares it, with what it inherits from its workspace.
+type Declaration struct {
+	Need
+	Owner  string // the package that declares it
+	Folder string // of the manifest that holds the requirement
+	Key    string // which is not the crate's name if it is renamed
+	Table  Table
+	Target string // a triple or a cfg(...); empty for all
+
+	Inherited  bool // from [workspace.dependencies]
+	Features   []string
+	NoDefaults bool
+	Registry   string // its name in Cargo's configuration; empty for crates.io
+	Path       string // for a folder
+}
+
+// SamePlace reports whether two declarations are the same entry of the same package.
+func (d Declaration) SamePlace(other Declaration) bool {
+	return d.Owner == other.Owner && d.Key == other.Key && d.Table == other.Table && d.Target == other.Target
+}
+
 // dependencies is a table of a manifest, where each value is a requirement or a table.
 type dependencies map[string]any
 
-type dependency struct {
-	Need
-	path      string
-	inherited bool // from the workspace's manifest
-}
-
-func (d dependencies) get(key string) dependency {
+func (d dependencies) get(key string) Declaration {
 	requirement, _ := d[key].(string)
 	table, _ := d[key].(map[string]any)
 	version, _ := table["version"].(string)
 	published, _ := table["package"].(string)
 
-	var found dependency
+	found := Declaration{Key: key}
 	found.Name = cmp.Or(published, key)
 	found.Requirement = cmp.Or(requirement, version, "*")
 	found.Optional, _ = table["optional"].(bool)
-	found.path, _ = table["path"].(string)
-	found.inherited, _ = table["workspace"].(bool)
+	found.Path, _ = table["path"].(string)
+	found.Inherited, _ = table["workspace"].(bool)
+	found.Registry, _ = table["registry"].(string)
+	found.NoDefaults = table["default-features"] == false || table["default_features"] == false
+	features, _ := table["features"].([]any)
+	for _, feature := range features {
+		if name, ok := feature.(string); ok {
+			found.Features = append(found.Features, name)
+		}
+	}
 	return found
 }
 
@@ -66,22 +104,29 @@ func (d dependencies) keys() []string { return slices.Sorted(maps.Keys(d)) }
 func (d dependencies) folders(base string) []string {
 	var folders []string
 	for _, key := range d.keys() {
-		if path := d.get(key).path; path != "" {
+		if path := d.get(key).Path; path != "" {
 			folders = append(folders, Under(base, path))
 		}
 	}
 	return folders
 }
 
-func readManifest(folder string) (*manifest, error) {
+// ReadFile reads a file by its absolute path: from the disk, or as it was at some revision.
+type ReadFile func(path string) ([]byte, error)
+
+func readManifest(read ReadFile, folder string) (*manifest, error) {
+	data, err := read(filepath.Join(folder, "Cargo.toml"))
+	if err != nil {
+		return nil, err
+	}
 	m := &manifest{folder: folder}
-	return m, readTOML(filepath.Join(folder, "Cargo.toml"), m)
+	return m, toml.Unmarshal(text.Decode(data), m)
 }
 
 // workspaceRoot returns the manifest that a package inherits from: the nearest with a [workspace], else its own.
-func (m *manifest) workspaceRoot() *manifest {
+func (m *manifest) workspaceRoot(read ReadFile) *manifest {
 	for _, folder := range Ancestors(m.folder) {
-		above, err := readManifest(folder)
+		above, err := readManifest(read, folder)
 		if err == nil && above.Workspace != nil {
 			return above
 		}
@@ -89,113 +134,62 @@ func (m *manifest) workspaceRoot() *manifest {
 	return m
 }
 
-// all returns the dependencies of every platform, with their paths made absolute.
-func (m *manifest) all(root *manifest, withDev bool) []dependency {
-	var all []dependency
-	add := func(table dependencies, dev bool) {
-		for _, key := range table.keys() {
-			d := table.get(key)
-			optional := d.Optional || dev
-			base := m.folder
-			if d.inherited && root.Workspace != nil {
-				d = root.Workspace.Dependencies.get(key)
-				base = root.folder
+// declarations returns a package's dependencies on every platform, with their paths made absolute.
+func (m *manifest) declarations(root *manifest) []Declaration {
+	var all []Declaration
+	add := func(target string, table Table, declared dependencies) {
+		for _, key := range declared.keys() {
+			d := declared.get(key)
+			d.Folder = m.folder
+			if d.Inherited && root.Workspace != nil {
+				d = inherit(d, root)
 			}
-			d.Optional = optional
-			d.path = Under(base, d.path)
+			d.Owner = m.Package.Name
+			d.Table = table
+			d.Target = target
+			d.Optional = d.Optional || table == DevTable
+			d.Path = Under(d.Folder, d.Path)
 			all = append(all, d)
 		}
 	}
-	platforms := []dependencyTables{m.dependencyTables}
-	for _, target := range slices.Sorted(maps.Keys(m.Target)) {
-		platforms = append(platforms, m.Target[target])
-	}
-	for _, tables := range platforms {
-		add(tables.Dependencies, false)
-		add(tables.Build, false)
-		if withDev {
-			add(tables.Dev, true)
-		}
+	platforms := map[string]dependencyTables{"": m.dependencyTables}
+	maps.Copy(platforms, m.Target)
+	for _, target := range slices.Sorted(maps.Keys(platforms)) {
+		add(target, NormalTable, platforms[target].Dependencies)
+		add(target, BuildTable, platforms[target].Build)
+		add(target, DevTable, platforms[target].Dev)
 	}
 	return all
 }
 
+func inherit(own Declaration, root *manifest) Declaration {
+	d := root.Workspace.Dependencies.get(own.Key)
+	d.Folder = root.folder
+	d.Inherited = true
+	d.Optional = own.Optional
+	d.Features = append(d.Features, own.Features...)
+	return d
+}
+
 func (m *manifest) release(root *manifest, withDev bool) Release {
 	version, _ := m.Package.Version.(string)
-	_, inherited := m.Package.Version.(map[string]any)
-	if inherited && root.Workspace != nil {
+	rustVersion, _ := m.Package.RustVersion.(string)
+	if isInherited(m.Package.Version) && root.Workspace != nil {
 		version = root.Workspace.Package.Version
 	}
-	release := Release{Version: cmp.Or(version, "0.0.0"), Links: m.Package.Links}
-	for _, d := range m.all(root, withDev) {
-		release.Needs = append(release.Needs, d.Need)
+	if isInherited(m.Package.RustVersion) && root.Workspace != nil {
+		rustVersion = root.Workspace.Package.RustVersion
+	}
+	release := Release{Version: cmp.Or(version, "0.0.0"), Links: m.Package.Links, RustVersion: rustVersion}
+	for _, d := range m.declarations(root) {
+		if withDev || d.Table != DevTable {
+			release.Needs = append(release.Needs, d.Need)
+		}
 	}
 	return release
 }
 
-// Workspace is the packages that a project has as folders: its members and path dependencies.
-type Workspace struct {
-	Packages map[string][]Release
-	Folders  []string // of those packages, and of the workspaces that they inherit from
-
-	read map[string]bool
-}
-
-// ReadWorkspace reads the manifest in a folder, and all that it leads to.
-// A manifest that cannot be read is left out, so that what its package requires is unknown.
-func ReadWorkspace(root string, more ...string) *Workspace {
-	w := &Workspace{Packages: map[string][]Release{}, read: map[string]bool{}}
-	for _, folder := range append([]string{root}, more...) {
-		w.visit(filepath.Clean(folder))
-	}
-	slices.Sort(w.Folders)
-	w.Folders = slices.Compact(w.Folders)
-	return w
-}
-
-func (w *Workspace) visit(folder string) {
-	if w.read[folder] {
-		return
-	}
-	w.read[folder] = true
-	m, err := readManifest(folder)
-	if err != nil {
-		return
-	}
-	root := m.workspaceRoot()
-	w.Folders = append(w.Folders, folder, root.folder)
-	next := append(m.members(), m.Replace.folders(folder)...)
-	for _, patch := range m.Patch {
-		next = append(next, patch.folders(folder)...)
-	}
-	if m.Package != nil {
-		w.Packages[m.Package.Name] = append(w.Packages[m.Package.Name], m.release(root, true))
-		for _, d := range m.all(root, true) {
-			if d.path != "" {
-				next = append(next, d.path)
-			}
-		}
-	}
-	for _, path := range next {
-		w.visit(filepath.Clean(path))
-	}
-}
-
-func (m *manifest) members() []string {
-	if m.Workspace == nil {
-		return nil
-	}
-	var folders []string
-	for _, pattern := range m.Workspace.Members {
-		if !strings.ContainsAny(pattern, "*?[") {
-			folders = append(folders, Under(m.folder, pattern))
-			continue
-		}
-		pattern = filepath.ToSlash(filepath.Clean(pattern))
-		matches, _ := fs.Glob(os.DirFS(m.folder), pattern) // Cargo reports a bad pattern
-		for _, match := range matches {
-			folders = append(folders, filepath.Join(m.folder, match))
-		}
-	}
-	return folders
+func isInherited(value any) bool {
+	_, isTable := value.(map[string]any)
+	return isTable
 }

@@ -146,6 +146,9 @@ func (d *Draft) edgesOf(id lockfile.ID) []edge {
 // apply makes a change, and leaves the conflicts that it brings unresolved.
 func (d *Draft) apply(change lockfile.Change) {
 	target := d.fix(change.To)
+	for _, other := range fromSameRepository(d.base, change.To) {
+		d.fix(d.planner.At(other, change.To.Precise()))
+	}
 	for _, parent := range change.Parents {
 		key := route{parent: parent, child: change.From.Slot()}
 		old := d.redirects[key]

@@ -62,13 +62,18 @@ func (p *Planner) edgesOf(base *lockfile.File, id lockfile.ID) []edge {
 	if entry := p.entryOf(base, id); entry != nil {
 		return p.lockedEdges(entry, release)
 	}
+	if entry := base.In(id.Slot()); entry != nil && id.Source.IsGit() {
+		return p.lockedEdges(entry, release) // a guess, which Cargo corrects
+	}
 	return p.impliedEdges(id, release)
 }
 
 func (p *Planner) lockedEdges(entry *lockfile.Package, release catalog.Release) []edge {
 	requirements := map[string][]string{}
 	for _, need := range release.Needs {
-		requirements[need.Name] = append(requirements[need.Name], need.Requirement)
+		if !need.Loose {
+			requirements[need.Name] = append(requirements[need.Name], need.Requirement)
+		}
 	}
 	edges := make([]edge, 0, len(entry.Dependencies))
 	for _, child := range entry.Dependencies {
@@ -156,4 +161,15 @@ func (p *Planner) refusers(f *lockfile.File, from, to lockfile.ID) []lockfile.ID
 		}
 	}
 	return refusers
+}
+
+// NeedsEdit reports whether a change goes against a loose requirement, so that a manifest must change with it.
+func (p *Planner) NeedsEdit(f *lockfile.File, change lockfile.Change) bool {
+	return slices.ContainsFunc(f.Parents(change.From), func(parent *lockfile.Package) bool {
+		release, _ := catalog.Find(p.catalog, parent.ID)
+		isMoved := change.Parents == nil || slices.Contains(change.Parents, parent.Slot())
+		return isMoved && slices.ContainsFunc(release.Needs, func(need catalog.Need) bool {
+			return need.Loose && need.Name == change.To.Name && !need.Accepts(change.To.Version)
+		})
+	})
 }

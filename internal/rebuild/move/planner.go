@@ -3,6 +3,7 @@
 // Cargo moves one package at a time and never its parents, and often exits 0 without making the move. So the
 // Planner first finds the lockfile to reach: the wished versions, and as few other changes as the requirements
 // allow. NextStep then finds `cargo update` commands that get there, and Suggest does both for a user.
+// Where a manifest must change, an Edit gives the `cargo add`.
 // Nothing here runs cargo.
 package move
 
@@ -18,6 +19,8 @@ import (
 // Planner plans lockfiles. It does not follow features: an optional dependency counts where a
 // known lockfile has it. So a plan is a draft, which Cargo must complete.
 type Planner struct {
+	Rust string // the toolchain's version, which keeps releases that need a newer one from being chosen; may be empty
+
 	catalog catalog.Catalog
 	known   []*lockfile.File
 	accepts map[offer]bool
@@ -75,9 +78,10 @@ func (p *Planner) At(id lockfile.ID, precise string) lockfile.ID {
 	return id
 }
 
-// Usable reports whether a release may be chosen. A yanked one must be in a known lockfile.
+// Usable reports whether a release may be chosen. One that is yanked, or too new for the toolchain,
+// must be in a known lockfile.
 func (p *Planner) Usable(id lockfile.ID, release catalog.Release) bool {
-	if !release.Yanked && p.Considers(id) {
+	if !release.Yanked && release.Supports(p.Rust) && p.Considers(id) {
 		return true
 	}
 	return slices.ContainsFunc(p.known, func(f *lockfile.File) bool { return f.Has(id) })
@@ -86,7 +90,7 @@ func (p *Planner) Usable(id lockfile.ID, release catalog.Release) bool {
 // Considers is false for a pre-release, unless the project has opted in to it:
 // a known lockfile holds a pre-release of the same version, or a requirement there accepts this one.
 func (p *Planner) Considers(id lockfile.ID) bool {
-	if !p.isPreRelease(id) {
+	if id.Source.IsGit() || !p.isPreRelease(id) {
 		return true
 	}
 	return slices.ContainsFunc(p.known, func(f *lockfile.File) bool {
@@ -121,7 +125,10 @@ func (p *Planner) asksFor(parent, child lockfile.ID) bool {
 
 // Neighbours returns the usable releases on a package's line, on each side of it, nearest first.
 func (p *Planner) Neighbours(id lockfile.ID) (older, newer []lockfile.ID) {
-	if !id.Source.IsRegistry() {
+	if id.Source.IsGit() {
+		return p.neighbouringCommits(id)
+	}
+	if id.Source.IsPath() {
 		return nil, nil
 	}
 	releases := p.catalog.Releases(id.Name, id.Source)

@@ -30,7 +30,7 @@ func (d *Draft) CanMove(wish lockfile.Change) bool {
 // Blockers returns the packages that conflict directly with a change, were it made alone.
 func (d *Draft) Blockers(change lockfile.Change) []lockfile.ID {
 	defer d.rollBack(0)
-	var blockers []lockfile.ID
+	blockers := fromSameRepository(d.base, change.To)
 	if replaced := d.In(change.To.Slot()); !replaced.IsZero() && replaced != change.To {
 		blockers = append(blockers, replaced)
 	}
@@ -191,6 +191,9 @@ func (d *Draft) otherParents(l *link, child lockfile.ID) []lockfile.ID {
 // alternatives returns what else could take a package's slot: the first known lockfile's choice, then
 // the nearest releases.
 func (d *Draft) alternatives(id lockfile.ID) []lockfile.ID {
+	if id.Source.IsGit() {
+		return nil // what a commit requires is not known, so no other would end a conflict
+	}
 	older, newer := d.planner.Neighbours(id)
 	if d.NeverDowngrade {
 		return newer

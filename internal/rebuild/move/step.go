@@ -59,7 +59,8 @@ func (p *Planner) inTheWay(f, target *lockfile.File, change lockfile.Change, cha
 	beneath := f.Beneath(change.From) // Cargo frees these by itself
 	for _, forced := range lockfile.Changes(f, alone) {
 		wanted := slices.ContainsFunc(changes, func(c lockfile.Change) bool { return c.From == forced.From })
-		if wanted && forced.From != change.From && !beneath[forced.From] {
+		follows := beneath[forced.From] || slices.Contains(fromSameRepository(f, change.From), forced.From)
+		if wanted && forced.From != change.From && !follows {
 			freed = append(freed, forced.From)
 		}
 	}

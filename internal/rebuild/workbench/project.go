@@ -57,7 +57,7 @@ func OpenProject(ctx context.Context, dir string, toolchain Toolchain) (*Project
 	if p.config, err = catalog.ReadConfig(p.Dir); err != nil {
 		return nil, err
 	}
-	p.workspace = catalog.ReadWorkspace(p.Root, p.config.PatchFolders()...)
+	p.workspace = catalog.ReadWorkspace(os.ReadFile, p.Root, p.config.PatchFolders()...)
 	p.repository = findRepository(ctx, p.Root)
 	data, err := os.ReadFile(p.LockfilePath())
 	if errors.Is(err, fs.ErrNotExist) {
