@@ -163,10 +163,25 @@ linters:
             - depgraph/internal/store$
           deny:
             - {pkg: depgraph/, desc: not below this package}
+        advisory:
+          files: ["**/internal/advisory/**", "!$test"]
+          list-mode: lax
+          allow:
+            - depgraph/query/answer$
+            - depgraph/internal/buildlog$
+            - depgraph/internal/crate$
+            - depgraph/internal/fetch$
+            - depgraph/internal/run$
+            - depgraph/internal/source$
+            - depgraph/internal/text$
+          deny:
+            - {pkg: depgraph/, desc: not below this package}
+            - {pkg: database/sql$, desc: no SQL here}
         render:
           files: ["**/internal/render/**", "!$test"]
           list-mode: lax
           allow:
+            - depgraph/internal/advisory$
             - depgraph/graph$
             - depgraph/ingest$
             - depgraph/query$

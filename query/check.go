@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"depgraph/graph"
 	"depgraph/internal/advice"
+	"depgraph/internal/advisory"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
 	"depgraph/internal/source"
@@ -15,21 +17,26 @@ import (
 	"depgraph/query/answer"
 )
 
-// CheckOptions names a lockfile to hold against what the database shows.
+// CheckOptions names a lockfile to hold against what the database shows, or some files of findings.
 type CheckOptions struct {
 	Scope
 	Lockfile        string // the path of a Cargo.lock, or of `cargo metadata` output
 	MaxLockfileSize int64  // 32 MiB when 0
+	// Findings has the paths or URLs of files that `blame --format osv` wrote. With any,
+	// no database is read, and of the scope only the toolchain counts.
+	Findings []string
 }
 
 // CheckResult is the locked versions that are known to break.
 type CheckResult struct {
-	Packages int              `json:"packages"` // that were checked
-	Seen     int              `json:"seen"`     // those of them that some run is known to have had
-	Findings []answer.Warning `json:"findings"` // in the order of blame's
-	Damage   []string         `json:"damage"`   // parts of the lockfile that could not be read, and so were not checked
-	Caveats  []answer.Caveat  `json:"-"`        // what was not flagged and why, and what limits the evidence
-	Notes    []string         `json:"notes"`    // the caveats in words
+	Lockfile string           `json:"-"`               // its path
+	Files    []FindingsFile   `json:"files,omitempty"` // that were read in place of a database
+	Packages int              `json:"packages"`        // that were checked
+	Seen     int              `json:"seen"`            // those of them that some run is known to have had, or some file names
+	Findings []answer.Warning `json:"findings"`        // in the order of blame's
+	Damage   []string         `json:"damage"`          // parts of the lockfile that could not be read, and so were not checked
+	Caveats  []answer.Caveat  `json:"-"`               // what was not flagged and why, and what limits the evidence
+	Notes    []string         `json:"notes"`           // the caveats in words
 }
 
 // largestMetadata is the limit on the output of `cargo metadata`, which is many times the size of its lockfile.
@@ -43,7 +50,25 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	read := func(db *store.DB, filter store.Filter) (*CheckResult, error) {
+	c := newChecker(options.Lockfile, lockfile.Resolution)
+	var result *CheckResult
+	if len(options.Findings) > 0 {
+		result, err = c.checkAgainstFiles(ctx, options.Findings, options.Toolchain)
+	} else {
+		result, err = c.checkAgainstDatabase(ctx, options.Scope)
+	}
+	if err != nil {
+		return nil, err
+	}
+	result.Lockfile = filepath.Clean(options.Lockfile)
+	for _, damage := range lockfile.Damage {
+		result.Damage = append(result.Damage, damage.Error())
+	}
+	return result, nil
+}
+
+func (c *checker) checkAgainstDatabase(ctx context.Context, scope Scope) (*CheckResult, error) {
+	return store.Reading(ctx, store.Scope(scope), func(db *store.DB, filter store.Filter) (*CheckResult, error) {
 		a, err := analyse(ctx, db, filter)
 		if err != nil {
 			return nil, err
@@ -52,78 +77,99 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 		if err != nil {
 			return nil, err
 		}
-		c := newChecker(lockfile.Resolution, a.Findings)
-		c.planner = advice.ForProject(options.Lockfile, lockfile.Resolution)
-		result := c.check(a)
-		result.Caveats = append(result.Caveats, selectionCaveats(filter.Experiments(), known)...)
-		for _, damage := range lockfile.Damage {
-			result.Damage = append(result.Damage, damage.Error())
+		result := c.check(a.Findings)
+		for id, p := range a.Packages {
+			if v := a.Versions[id]; c.nodes[p] != 0 && v.Compiled+v.Unprinted+v.Implicated > 0 {
+				result.Seen++
+			}
 		}
+		result.Caveats = append(result.Caveats, selectionCaveats(filter.Experiments(), known)...)
 		return result, nil
-	}
-	return store.Reading(ctx, store.Scope(options.Scope), read)
+	})
 }
 
 // checker holds findings against one lockfile.
 type checker struct {
-	findings []Finding
 	planner  advice.Planner
 	closure  *graph.Closure
 	nodes    map[crate.Package]int32 // in the closure, of the packages that are not the workspace's own
-	crates   map[string]bool         // with the workspace's own
+	lines    map[crate.Package]int   // in the lockfile, of the same
+	versions map[string][]string     // by crate, with the workspace's own
+
+	findings  []Finding
+	toolchain string // that the user asked about, where no database has narrowed the findings to it
 }
 
-func newChecker(lockfile *crate.Resolution, findings []Finding) *checker {
+func newChecker(path string, lockfile *crate.Resolution) *checker {
 	c := &checker{
-		findings: findings,
+		planner:  advice.ForProject(path, lockfile),
 		closure:  graph.FromLockfile(lockfile, crate.Package{}),
 		nodes:    map[crate.Package]int32{},
-		crates:   map[string]bool{},
+		lines:    map[crate.Package]int{},
+		versions: map[string][]string{},
 	}
-	published := map[crate.Package]bool{}
 	for _, node := range lockfile.Nodes {
-		c.crates[node.Name] = true
+		c.versions[node.Name] = append(c.versions[node.Name], node.Version)
 		if !node.Member {
-			published[node.Package()] = true
+			c.lines[node.Package()] = node.Line
 		}
 	}
 	for node, p := range c.closure.Packages { // the later of two is the published copy of a member
-		if published[p] && node > 0 {
+		if _, isPublished := c.lines[p]; isPublished && node > 0 {
 			c.nodes[p] = int32(node)
 		}
 	}
 	return c
 }
 
-func (c *checker) check(a *analysis) *CheckResult {
-	result := &CheckResult{Packages: len(c.nodes), Findings: []answer.Warning{}, Damage: []string{}}
-	for id, p := range a.Packages {
-		if v := a.Versions[id]; c.nodes[p] != 0 && v.Compiled+v.Unprinted+v.Implicated > 0 {
-			result.Seen++
-		}
+// check gives each locked package the first finding that bears on it, or the first proven one.
+func (c *checker) check(findings []Finding) *CheckResult {
+	for _, f := range findings {
+		c.findings = append(c.findings, c.widen(f))
 	}
-	warned := map[crate.Package]bool{}
+	result := &CheckResult{Packages: len(c.nodes), Findings: []answer.Warning{}, Damage: []string{}}
+	warned := map[crate.Package]int{} // the place of its warning
 	excused := map[crate.Package]answer.Caveat{}
 	for i := range c.findings {
 		f := &c.findings[i]
 		for _, p := range c.locked(f.Crate, f.Versions) {
-			if warned[p] || !isFirm(f) || !c.hasTheRest(f) {
+			if !isFirm(f) || !c.hasTheRest(f) {
 				continue
 			}
-			if kind, others := c.excuse(f); kind != "" {
+			at, isWarned := warned[p]
+			switch kind, others := c.excuse(f); {
+			case kind != "":
 				excused[p] = answer.Caveat{Kind: kind, About: p.Name, Version: p.Version, Others: others}
-				continue
+			case !isWarned:
+				warned[p] = len(result.Findings)
+				result.Findings = append(result.Findings, c.newWarning(f, p))
+			case f.Is(answer.Proven) && result.Findings[at].Proof == nil:
+				result.Findings[at] = c.newWarning(f, p)
 			}
-			warned[p] = true
-			result.Findings = append(result.Findings, c.newWarning(f, p))
 		}
 	}
 	for _, p := range slices.SortedFunc(maps.Keys(excused), crate.Compare) {
-		if !warned[p] {
+		if _, isWarned := warned[p]; !isWarned {
 			result.Caveats = append(result.Caveats, excused[p])
 		}
 	}
 	return result
+}
+
+// widen adds to a finding the locked versions in its proven ranges, each with the way out of the one that was rebuilt.
+func (c *checker) widen(f Finding) Finding {
+	for _, span := range advisory.Spans(&f) {
+		for _, version := range c.versions[f.Crate] {
+			if !span.Holds(version) || slices.Contains(f.Versions, version) {
+				continue
+			}
+			f.Versions = append(slices.Clip(f.Versions), version)
+			if way := f.WayOut(span.LastBad); way != "" {
+				f.Clean = append(slices.Clip(f.Clean), answer.CleanVersion{For: version, Version: way, Rebuilt: true})
+			}
+		}
+	}
+	return f
 }
 
 // locked returns those of a crate's versions that the lockfile holds.
@@ -152,16 +198,18 @@ func (c *checker) hasTheRest(f *Finding) bool {
 			return false
 		}
 	}
-	return len(f.Victims) == 0 || slices.ContainsFunc(f.Victims, func(name string) bool { return c.crates[name] })
+	return len(f.Victims) == 0 || slices.ContainsFunc(f.Victims, func(name string) bool { return c.hasAny(name, nil) })
 }
 
-// excuse says why a finding does not bear on this lockfile, and which other crates that is about. The kind is empty if it does.
+// excuse says why a finding does not bear on this lockfile, and what else that is about. The kind is empty if it does.
 func (c *checker) excuse(f *Finding) (kind answer.CaveatKind, others []string) {
 	switch {
 	case f.Is(answer.Refuted):
 		return answer.ClearedByRebuild, nil
 	case len(f.Victims) > 0 && !c.hasVictim(f):
 		return answer.VictimNotLocked, f.Victims
+	case worksOnlyOn(f, c.toolchain):
+		return answer.WorksOnToolchain, []string{c.toolchain}
 	case f.Is(answer.Proven):
 		return "", nil
 	case f.Cause == string(run.InEnvironment):
@@ -181,7 +229,7 @@ func (c *checker) hasVictim(f *Finding) bool {
 // hasAny reports whether the lockfile has a crate at one of some versions, or at any if none is given.
 func (c *checker) hasAny(name string, versions []string) bool {
 	if len(versions) == 0 {
-		return c.crates[name]
+		return len(c.versions[name]) > 0
 	}
 	return len(c.locked(name, versions)) > 0
 }
@@ -203,6 +251,8 @@ func (c *checker) newWarning(f *Finding, p crate.Package) answer.Warning {
 		Crate:     p.Name,
 		Version:   crate.PlainVersion(p.Version),
 		GitCommit: p.Commit(),
+		Line:      c.lines[p],
+		Finding:   f.ID,
 		Verdict:   f.Verdict,
 		Proof:     f.Proof,
 		Cause:     f.Cause,
@@ -212,6 +262,11 @@ func (c *checker) newWarning(f *Finding, p crate.Package) answer.Warning {
 		BreaksOn:  list(f.BreaksOn),
 		WorksOn:   list(f.WorksOn),
 		Path:      slices.DeleteFunc(path, func(name string) bool { return name == "" }),
+	}
+	for _, span := range advisory.Spans(f) {
+		if span.Holds(p.Version) {
+			w.Range = &span.ProvenRange
+		}
 	}
 	c.planner.AdviseWarning(&w, f, p)
 	return w

@@ -50,6 +50,7 @@ func fillLists(f *Finding) {
 	for i := range f.Clean {
 		f.Clean[i].Toolchains = list(f.Clean[i].Toolchains)
 	}
+	f.Ranges = list(f.Ranges)
 	f.Clean = list(f.Clean)
 	f.ByVersion = list(f.ByVersion)
 	f.RuledOut = list(f.RuledOut)

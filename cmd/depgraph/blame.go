@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,7 @@ every finding: a culprit, a lead (correlated), or a package that a log names on 
   depgraph blame cudarc@0.19 --explain
   depgraph blame
   depgraph blame cudarc --subjects --format csv
+  depgraph blame --format osv > findings.json
   depgraph blame 'cubecl*' wgpu --logs logs/`,
 		Args:              selectors(0, arguments(0, anyNumber)),
 		ValidArgsFunction: a.completing(crateNames),
@@ -38,9 +40,12 @@ every finding: a culprit, a lead (correlated), or a package that a log names on 
 	addAmount(c, &view.Limit, "limit", 6, "show so many findings and crates in prose; 0 for all")
 	flags.StringVar(&options.Trino, "trino", "", "make the version table from an export, on the Trino at `DSN`")
 	c.MarkFlagsMutuallyExclusive("subjects", "findings")
-	return a.reading(c, rowFormats, func(ctx context.Context, q question) error {
+	return a.reading(c, rowFormatsAnd(render.AdvisoryFormats...), func(ctx context.Context, q question) error {
 		options.Scope = q.scope
 		options.Crates = q.args
+		if slices.Contains(render.AdvisoryFormats, q.out.Format) {
+			return a.writeAdvisories(ctx, q, options)
+		}
 		result, err := query.Blame(ctx, options)
 		if err != nil {
 			return err

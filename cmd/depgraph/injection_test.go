@@ -12,14 +12,17 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
 	"golang.org/x/net/html"
 
+	"depgraph/internal/advisory"
 	"depgraph/internal/testkit"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 var hostileTexts = []string{
@@ -98,7 +101,14 @@ func hostileCases(t *testing.T, database string) []hostileCase {
 		"[[package]]\nname = \"leaf\"\nversion = \"1.0.0\"\nsource = \"registry+EVIL\"\n")
 	subject := value("SELECT subject FROM runs WHERE id = " + failed)
 	depgraph(t, 0, "ingest", lockfile, "--subject", subject, "--db", database)
+	everything := strings.Join(hostileTexts, "\n::error::")
+	findings, err := json.Marshal(advisory.NewRecord(&answer.Finding{
+		Crate: "leaf", Versions: []string{"1.0.0"}, Signature: everything, Cause: everything,
+		BreaksOn: hostileTexts[1:], WorksOn: []string{everything},
+	}, time.Now()))
+	testkit.Must(t, err)
 	return []hostileCase{
+		{args: []string{"check", lockfile, "--findings", testkit.Write(t, t.TempDir(), "findings.json", findings)}, status: exitFound},
 		{args: []string{"blame", "leaf", "--explain"}},
 		{args: []string{"blame"}},
 		{args: []string{"triage", experiment}},
@@ -148,6 +158,8 @@ func TestBisectsTextStaysText(t *testing.T) {
 	c.check(t, folder+"/none.db")
 }
 
+var annotationLine = regexp.MustCompile(`^::(error|warning|notice) (file=[^,:]+,line=\d+,endLine=\d+,)?title=[^,:]+::`)
+
 func (c hostileCase) check(t *testing.T, database string) {
 	run := func(format string) string {
 		var stdout, stderr strings.Builder
@@ -170,6 +182,13 @@ func (c hostileCase) check(t *testing.T, database string) {
 	}
 	run("table")
 	checkMarkdown(t, run("markdown"))
+	if slices.Contains([]string{"check", "history", "show"}, c.args[0]) {
+		for line := range strings.Lines(run("github")) {
+			if !annotationLine.MatchString(line) {
+				t.Errorf("%v: %q is no annotation of ours", c.args, line)
+			}
+		}
+	}
 	if !json.Valid([]byte(run("json"))) {
 		t.Errorf("%v: broken JSON", c.args)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +16,8 @@ import (
 )
 
 var rowFormats = []render.Format{render.Table, render.JSON, render.CSV, render.Markdown}
+
+func rowFormatsAnd(more ...render.Format) []render.Format { return slices.Concat(rowFormats, more) }
 
 // question is what a reading command has to work with.
 type question struct {

@@ -9,6 +9,7 @@ import (
 
 	"depgraph/ingest"
 	"depgraph/internal/fetch"
+	"depgraph/internal/render"
 	"depgraph/query"
 )
 
@@ -34,7 +35,7 @@ its first digits, or SUBJECT[@VERSION][:start|:end].`,
 		"show so many lines after the evidence, and half as many before")
 	c.Flags().BoolVar(&packages, "packages", false, "list the packages")
 	c.Flags().StringVar(&job, "job", "", "of a file that holds several jobs, show the job `NAME`")
-	return a.reading(c, rowFormats, func(ctx context.Context, q question) error {
+	return a.reading(c, rowFormatsAnd(render.GitHub), func(ctx context.Context, q question) error {
 		options := query.ShowOptions{Scope: q.scope, Run: q.args[0], Context: contextLines}
 		if contextLines == 0 {
 			options.Context = query.NoContext

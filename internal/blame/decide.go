@@ -123,6 +123,7 @@ func (c *corpus) merge(all []*finding) []*finding {
 		into.packages = sortedSet(append(into.packages, f.packages...))
 		into.partners = sortedSet(append(into.partners, f.partners...))
 		into.triggers = append(into.triggers, f.triggers...)
+		into.Ranges = append(into.Ranges, f.Ranges...)
 		into.Victims = append(into.Victims, f.Victims...)
 		into.BrokenBy = append(into.BrokenBy, f.BrokenBy...)
 		if into.Reason == answer.FewProjects && c.countProjects(into.runs) >= into.ProjectsNeeded {

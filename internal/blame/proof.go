@@ -145,6 +145,10 @@ func (c *corpus) newRebuiltFinding(proof Proof, runs []runIndex) *finding {
 
 func (c *corpus) addProof(f *finding, proof Proof, runs []runIndex) {
 	f.Proof = new(answer.Proven)
+	span := answer.ProvenRange{FirstBad: proof.FirstBad, LastBad: proof.Version, FixedIn: proof.FixedIn}
+	if crate.IsVersion(span.FirstBad) && crate.IsVersion(span.LastBad) && !slices.Contains(f.Ranges, span) {
+		f.Ranges = append(f.Ranges, span)
+	}
 	f.InseparableFrom = nil // the rebuild has told them apart
 	f.runs = append(f.runs, runs...)
 	f.packages = sortedSet(append(f.packages, c.ID(proof.pkg())))

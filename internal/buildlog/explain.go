@@ -133,6 +133,12 @@ func requirerIn(text string) (crate.Package, bool) {
 	return crate.Package{}, false
 }
 
+// NeedsNewerRust reports whether a dependency's signature says that rustc or cargo was too old for it.
+func NeedsNewerRust(signature string) bool {
+	_, withoutCrate, _ := strings.Cut(signature, ": ")
+	return strings.Contains(signature, "requires rustc ") || NeedsNewerCargo(signature) || NeedsNewerCargo(withoutCrate)
+}
+
 // NeedsNewerCargo reports whether a failure's message is of a manifest that is newer than the cargo that read it.
 func NeedsNewerCargo(message string) bool {
 	e := dialect.Recognise(message)

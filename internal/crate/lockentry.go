@@ -113,6 +113,7 @@ func resolveEntries(entries []*lockEntry, tables []packageTable) (nodes []Resolv
 			}
 		}
 		nodes[i] = Resolved{Name: entry.Name, Version: entry.Version, Member: entry.origin.Source.IsPath(), Origin: &entry.origin}
+		nodes[i].Line = tables[i].line + 1 // Cargo writes the name first
 		if len(edges) > first {
 			nodes[i].Deps = edges[first:len(edges):len(edges)]
 		}

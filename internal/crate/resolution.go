@@ -26,6 +26,7 @@ type Resolved struct {
 	Version string `json:"version"`
 	Member  bool   `json:"member,omitempty"`
 	Deps    []int  `json:"deps,omitempty"`
+	Line    int    `json:"-"` // of its name in a Cargo.lock that was read, and 0 otherwise
 	// Origin is nil in a Resolution from a database, which does not keep it. Lockfiles share it, so it must not change.
 	Origin *Origin `json:"-"`
 }

@@ -56,6 +56,8 @@ func caveatWords(c answer.Caveat) string {
 		return notFlagged + "it is seen to break only other versions of " + strings.Join(c.Others, " and ") + "."
 	case answer.TriggerNotLocked:
 		return notFlagged + "it fails only beside a version of " + strings.Join(c.Others, " or ") + " that is not locked here."
+	case answer.WorksOnToolchain:
+		return notFlagged + "it is seen to work on " + c.Others[0] + "."
 	case answer.NeedsOfMachine:
 		return notFlagged + "it failed only for something that the machine lacked, which yours may have."
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"depgraph/internal/crate"
+	"depgraph/internal/plural"
 	"depgraph/query"
 	"depgraph/query/answer"
 )
@@ -16,10 +17,16 @@ func (o *Output) Check(r *query.CheckResult) {
 	for i, w := range r.Findings {
 		r.Findings[i].Doubt = cmp.Or(obstacleWords(w.Obstacle, w.Crate, deref(w.CleanVersion)), w.Doubt)
 	}
+	if o.Format == SARIF {
+		o.sarif(r)
+		return
+	}
 	o.Answer(Answer{
 		Data:  r,
 		Sheet: func() *Sheet { return checkSheet(r) },
 		Page:  func(p Page) { checkPage(p, r) },
+
+		Annotations: func() []Annotation { return checkAnnotations(r) },
 	})
 }
 
@@ -39,12 +46,27 @@ func checkPage(p Page, r *query.CheckResult) {
 		warningSection(p, w)
 	}
 	p.Gap()
+	p.Paragraph(checkSummary(r))
+	p.Notes(r.Notes)
+}
+
+func checkSummary(r *query.CheckResult) string {
 	summary := Count(len(r.Findings), "finding") + " among " + Count(r.Packages, "locked package") + "."
+	if len(r.Files) > 0 {
+		files := mapped(r.Files, func(f query.FindingsFile) string { return f.Name + " (" + Count(f.Findings, "finding") + ")" })
+		return summary + " They were checked against " + plural.Series(files, mostNames) + "."
+	}
 	if unseen := r.Packages - r.Seen; unseen > 0 {
 		summary += fmt.Sprintf(" The logs say nothing of %d of those, which no run is known to have had.", unseen)
 	}
-	p.Paragraph(summary)
-	p.Notes(r.Notes)
+	return summary
+}
+
+func rangeWords(r answer.ProvenRange) string {
+	if r.FixedIn != "" {
+		return "Rebuilding shows that the fault came in " + r.FirstBad + " and is mended in " + r.FixedIn + "."
+	}
+	return "Rebuilding shows that the fault came in " + r.FirstBad + " and is still in " + r.LastBad + "."
 }
 
 func warningSection(p Page, w answer.Warning) {
@@ -56,6 +78,9 @@ func warningSection(p Page, w answer.Warning) {
 	p.Heading(Bad, w.Crate+" "+crate.JoinCommit(w.Version, w.GitCommit)+": "+verdict)
 	body := p.Indented()
 	body.Paragraph("Failed runs of " + Count(w.Subjects, "subject") + " go back to it" + whereItBreaks(f))
+	if w.Range != nil {
+		body.Paragraph(rangeWords(*w.Range))
+	}
 	body.Quote(w.Signature)
 	body.Paragraph("Path: ", Literal(strings.Join(w.Path, " > ")))
 	body.Commands("To leave it:", w.Commands...)

@@ -24,6 +24,7 @@ func (o *Output) History(r *query.HistoryResult, limit int) {
 			}
 			p.Notes(r.Notes)
 		},
+		Annotations: func() []Annotation { return historyAnnotations(r) },
 	})
 }
 

@@ -15,7 +15,7 @@ import (
 // Format is how results are written.
 type Format string
 
-// The formats. The last three are for graphs.
+// The formats. Those from DOT on are for graphs.
 const (
 	Table    Format = "table"
 	JSON     Format = "json"
@@ -24,6 +24,15 @@ const (
 	DOT      Format = "dot"
 	Mermaid  Format = "mermaid"
 	GraphML  Format = "graphml"
+)
+
+// The formats that other tools read.
+const (
+	CargoDeny Format = "cargo-deny"
+	OSV       Format = "osv"
+	Renovate  Format = "renovate"
+	SARIF     Format = "sarif"
+	GitHub    Format = "github" // the annotations of GitHub Actions
 )
 
 // Output is where results go. A failed write is remembered, and returned by Flush.
@@ -48,6 +57,8 @@ type Answer struct {
 	Data  any           // for JSON
 	Sheet func() *Sheet // for CSV
 	Page  func(Page)    // for the terminal and Markdown
+
+	Annotations func() []Annotation // for GitHub Actions
 }
 
 // Answer writes a result in the output's format.
@@ -57,6 +68,8 @@ func (o *Output) Answer(answer Answer) {
 		o.JSON(answer.Data)
 	case CSV:
 		answer.Sheet().writeTo(o.Rows())
+	case GitHub:
+		o.workflowCommands(answer.Annotations())
 	case Markdown:
 		answer.Page(Page{writer: &markdownPage{out: o}, complete: o.Complete})
 	default:

@@ -36,6 +36,8 @@ func (o *Output) Show(r *query.ShowResult, listPackages bool) {
 		Data:  r,
 		Sheet: func() *Sheet { return packageSheet(r) },
 		Page:  func(p Page) { showPage(p, r, listPackages) },
+
+		Annotations: func() []Annotation { return showAnnotations(r) },
 	})
 }
 

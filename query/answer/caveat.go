@@ -38,5 +38,6 @@ const (
 	ClearedByRebuild CaveatKind = "cleared-by-rebuild" // a rebuild has refuted the finding
 	VictimNotLocked  CaveatKind = "victim-not-locked"  // it breaks only other versions of the crates in Others
 	TriggerNotLocked CaveatKind = "trigger-not-locked" // it fails only beside other versions of the crates in Others
+	WorksOnToolchain CaveatKind = "works-on-toolchain" // it is seen to work on the toolchain in Others
 	NeedsOfMachine   CaveatKind = "needs-of-machine"   // it failed only for something that the machine lacked
 )

@@ -4,13 +4,14 @@ import "slices"
 
 // Finding is what the evidence says of some versions of one crate.
 type Finding struct {
-	ID       int64    `json:"id"`       // as in the view `findings`
-	Crate    string   `json:"crate"`    // its name
-	Versions []string `json:"versions"` // those that failing runs show, in semver order; empty where none does
-	Verdict  Verdict  `json:"verdict"`  // how far the evidence goes
-	Reason   Reason   `json:"reason"`   // why it goes so far
-	Proof    *Proof   `json:"proof"`    // what rebuilding has shown; null where nothing was rebuilt
-	Basis    Basis    `json:"basis"`    // the kind of evidence
+	ID       int64         `json:"id"`       // as in the view `findings`
+	Crate    string        `json:"crate"`    // its name
+	Versions []string      `json:"versions"` // those that failing runs show, in semver order; empty where none does
+	Ranges   []ProvenRange `json:"ranges"`   // the releases that rebuilds have shown to be bad
+	Verdict  Verdict       `json:"verdict"`  // how far the evidence goes
+	Reason   Reason        `json:"reason"`   // why it goes so far
+	Proof    *Proof        `json:"proof"`    // what rebuilding has shown; null where nothing was rebuilt
+	Basis    Basis         `json:"basis"`    // the kind of evidence
 
 	Cause          string `json:"cause"`           // dependency or environment, unless a rule of the user's says otherwise
 	Step           string `json:"step"`            // in which most of its runs failed
@@ -46,6 +47,13 @@ type Finding struct {
 
 	RunIDs      []int64  `json:"-"` // the runs that Runs counts, in order of subject
 	RunVersions []string `json:"-"` // beside RunIDs: the version that each had, or "" where nothing shows it
+}
+
+// ProvenRange is the releases between two with which a rebuild failed alike. A fault is taken to come once and be mended once.
+type ProvenRange struct {
+	FirstBad string `json:"first_bad"`          // the release that brought the fault
+	LastBad  string `json:"last_bad"`           // the one that the rebuilt project had
+	FixedIn  string `json:"fixed_in,omitempty"` // the release that mends it, if any does; the range then goes on up to that
 }
 
 // Is reports whether rebuilding has shown just this of the finding.
