@@ -26,7 +26,7 @@ linters:
     depguard:
       rules: # Imports run one way; docs/development.md draws it. Each rule lists all of depgraph that its packages may use.
         leaves:
-          files: ["**/internal/text/**", "**/internal/plural/**", "**/internal/secret/**", "**/internal/sqltext/**", "**/internal/cache/**", "**/internal/filelock/**", "**/query/answer/**", "!$test"]
+          files: ["**/internal/text/**", "**/internal/plural/**", "**/internal/layout/**", "**/internal/secret/**", "**/internal/sqltext/**", "**/internal/cache/**", "**/internal/filelock/**", "**/query/answer/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: depgraph/, desc: not below this package}
@@ -184,6 +184,7 @@ linters:
             - depgraph/internal/advisory$
             - depgraph/graph$
             - depgraph/ingest$
+            - depgraph/internal/layout$
             - depgraph/query$
             - depgraph/query/answer$
             - depgraph/internal/crate$

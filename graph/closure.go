@@ -25,8 +25,12 @@ type Closure struct {
 	members  []int32 // the other crates of the subject's workspace
 }
 
-func newClosure(subject crate.Package) *Closure {
-	c := &Closure{Sources: map[[2]int32]crate.EdgeSource{}}
+// newClosure has room for so many nodes and edges.
+func newClosure(subject crate.Package, nodes, edges int) *Closure {
+	c := &Closure{
+		Packages: make([]crate.Package, 0, nodes), Sources: make(map[[2]int32]crate.EdgeSource, edges),
+		needs: make([][]int32, 0, nodes), parents: make([][]int32, 0, nodes),
+	}
 	c.add(subject)
 	return c
 }
@@ -62,8 +66,12 @@ func (c *Closure) Parents(node int32) []int32 { return c.parents[node] }
 // such as a repository, leads to them all.
 func FromLockfile(lockfile *crate.Resolution, subject crate.Package) *Closure {
 	roots := lockfile.Roots(subject)
-	c := newClosure(subject)
-	nodeOf := map[int]int32{}
+	edges := 0
+	for _, node := range lockfile.Nodes {
+		edges += len(node.Deps)
+	}
+	c := newClosure(subject, len(lockfile.Nodes), edges)
+	nodeOf := make(map[int]int32, len(lockfile.Nodes))
 	isSubject := func(name string) bool { return subject.Name == "" || crate.Fold(name) == crate.Fold(subject.Name) }
 	if len(roots) == 1 && isSubject(lockfile.Nodes[roots[0]].Name) {
 		nodeOf[roots[0]], c.Packages[0] = 0, lockfile.Nodes[roots[0]].Package()
@@ -90,7 +98,7 @@ func FromLockfile(lockfile *crate.Resolution, subject crate.Package) *Closure {
 
 // FromEdges returns the graph of a run that has no lockfile: the edges known from anywhere among its packages.
 func FromEdges(r *run.Run, needs map[crate.Package]map[crate.Package]crate.EdgeSource) *Closure {
-	c := newClosure(r.Subject)
+	c := newClosure(r.Subject, 0, 0)
 	nodeOf := map[crate.Package]int32{}
 	for _, dep := range slices.Concat(r.Packages[run.PhaseCompiled:]...) {
 		if nodeOf[dep.Package] == 0 {

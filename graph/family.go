@@ -42,7 +42,10 @@ func (f Families) Others(name string, lines ...string) []string {
 }
 
 // Line is a release line of a crate or of a family: the versions that Cargo takes as compatible.
-type Line struct{ Name, Line string }
+type Line struct {
+	Name, Line string
+	FromGit    bool // Cargo keeps those versions apart from the published ones
+}
 
 func lineOf(p crate.Package) Line { return Line{Name: p.Name, Line: crate.ReleaseLine(p.Version)} }
 
@@ -50,6 +53,7 @@ func lineOf(p crate.Package) Line { return Line{Name: p.Name, Line: crate.Releas
 // joined the family is on a line of its own crate. Two packages that have the same line move together.
 func (f Families) LineOf(p crate.Package) Line {
 	line := lineOf(p)
+	line.FromGit = p.Commit() != ""
 	if member := f[p.Name]; slices.Contains(member.Lines, line.Line) {
 		line.Name = member.Family
 	}
@@ -65,6 +69,11 @@ func (f Families) compareProminence(a, b crate.Package) int {
 		return len(p.Name)
 	}
 	return cmp.Or(length(a)-length(b), crate.Compare(a, b))
+}
+
+// Foremost returns the package that stands for some which move together.
+func (f Families) Foremost(packages []crate.Package) crate.Package {
+	return slices.MinFunc(packages, f.compareProminence)
 }
 
 // Families finds the families from the versions that runs have side by side. It needs no edges.
@@ -95,28 +104,35 @@ func (g *Graph) Families() Families {
 
 	families := Families{}
 	for _, component := range topo.ConnectedComponents(inStep) {
-		members := map[string]crateID{}
+		use := map[string]int{}
 		for _, node := range component {
-			members[steps.crates[node.ID()].name] = crateID(node.ID())
+			use[steps.crates[node.ID()].name] = steps.crates[node.ID()].use
 		}
-		family := foremost(slices.Sorted(maps.Keys(members)))
-		for name, id := range members {
+		family := foremost(use)
+		for _, node := range component {
+			id := crateID(node.ID())
 			slices.Sort(lines[id])
-			families[name] = Member{Family: family, Lines: slices.Compact(lines[id])}
+			families[steps.crates[id].name] = Member{Family: family, Lines: slices.Compact(lines[id])}
 		}
 	}
 	return families
 }
 
-// foremost returns the name that most of the others begin with, and of several the shortest.
-func foremost(names []string) string {
-	begins := map[string]int{}
+// foremost returns the crate to name a family after, given how much each is used. That is the one whose name the others
+// extend, as wgpu-core extends wgpu, or else the most used.
+func foremost(use map[string]int) string {
+	names := slices.Sorted(maps.Keys(use))
+	extended := map[string]int{}
 	for _, name := range names {
 		for _, other := range names {
-			if strings.HasPrefix(other, name) {
-				begins[name]++
+			if other != name && strings.HasPrefix(other, name) {
+				extended[name]++
 			}
 		}
+		// That a few extend a long name, such as candle-flash-attn, says nothing of the whole family.
+		if strings.ContainsAny(name, "-_") && 2*extended[name] < len(names)-1 {
+			extended[name] = 0
+		}
 	}
-	return slices.MinFunc(names, func(a, b string) int { return cmp.Or(begins[b]-begins[a], len(a)-len(b)) })
+	return slices.MinFunc(names, func(a, b string) int { return cmp.Or(extended[b]-extended[a], use[b]-use[a], len(a)-len(b)) })
 }

@@ -37,6 +37,7 @@ type stepFinder struct {
 type crateLines struct {
 	name  string
 	stem  int32             // a number for the first word of its name
+	use   int               // the sampled runs of all its versions
 	lines [][]run.PackageID // its versions, the newest line first
 }
 
@@ -94,6 +95,7 @@ func newStepFinder(g *Graph) *stepFinder {
 			f.crates = append(f.crates, crateLines{name: p.Name, stem: numbers.of(stem)})
 		}
 		c := &f.crates[len(f.crates)-1]
+		c.use += len(f.samples[id])
 		if line != last {
 			c.lines = append(c.lines, nil)
 		}

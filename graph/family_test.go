@@ -55,6 +55,10 @@ func TestFamilies(t *testing.T) {
 		"an add-on at a rare version": {
 			append([]string{"fern@0.1.7 fern-tar@0.1.7"}, slices.Repeat([]string{"fern@0.1.7"}, 5)...), "fern: fern-tar",
 		},
+		"named after the most used": {
+			[]string{"fern-io@1.0.1 fern-io-x@1.0.1 fern-core@1.0.1 fern-nn@1.0.1", "fern-core@1.0.1 fern-nn@1.0.1", "fern-core@1.0.1"},
+			"fern-core: fern-io fern-io-x fern-nn",
+		},
 		"a stray copy":    {[]string{"fern@2.0.0 fern-core@2.0.0 fern-core@1.0.0"}, "fern: fern-core"},
 		"often at odds":   {[]string{"fern@1.0.0 fern-core@1.0.0", "fern@1.0.0 fern-core@1.0.1"}, ""},
 		"often unprinted": {[]string{"fern@1.0.0 fern-core@1.0.0", "fern@1.0.0", "fern-core@1.0.0"}, "fern: fern-core"},
@@ -75,7 +79,7 @@ func TestFamilies(t *testing.T) {
 func TestACrateIsOnItsFamilysLineOnlySinceItJoined(t *testing.T) {
 	families := graphOf("fern@0.7.0 moss@0.2.0", "fern@1.0.0 moss@1.0.0", "fern@2.0.0 moss@2.1.0", "fern@3.0.0 moss@3.0.0").Families()
 	for text, want := range map[string]Line{
-		"moss@2.1.0": {"fern", "2"}, "moss@0.2.0": {"moss", "0.2"}, "lichen@0.4.1": {"lichen", "0.4"},
+		"moss@2.1.0": {"fern", "2", false}, "moss@0.2.0": {"moss", "0.2", false}, "lichen@0.4.1#8092f84": {"lichen", "0.4", true},
 	} {
 		if got := families.LineOf(crate.ParsePackage(text)); got != want {
 			t.Errorf("%s is on %v", text, got)

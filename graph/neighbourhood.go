@@ -23,8 +23,9 @@ type neighbourhood struct {
 	*Graph
 	causes     func(run.ID) Cause
 	verdicts   []answer.Verdict // by package: the strongest with which a failure is put down to it
-	blamed     []int            // by package: those failures
-	inFailures []int            // by package: the failed runs that have it
+	victims    map[crate.Package]bool
+	blamed     []int // by package: those failures
+	inFailures []int // by package: the failed runs that have it
 }
 
 // Excerpt returns up to so many nodes: some packages with their runs and their dependents, or with none the whole graph.
@@ -33,6 +34,7 @@ func (g *Graph) Excerpt(focus []run.PackageID, causes func(run.ID) Cause, most i
 		Graph:      g,
 		causes:     causes,
 		verdicts:   make([]answer.Verdict, len(g.Packages)),
+		victims:    map[crate.Package]bool{},
 		blamed:     make([]int, len(g.Packages)),
 		inFailures: make([]int, len(g.Packages)),
 	}
@@ -41,9 +43,15 @@ func (g *Graph) Excerpt(focus []run.PackageID, causes func(run.ID) Cause, most i
 			continue
 		}
 		if id := n.causeOf(r); id != NoPackage {
+			cause := causes(g.RunID(r))
 			n.blamed[id]++
 			if n.verdicts[id] != answer.Culprit {
-				n.verdicts[id] = causes(g.RunID(r)).Verdict
+				n.verdicts[id] = cause.Verdict
+			}
+			for name, versions := range cause.Victims {
+				for _, version := range versions {
+					n.victims[crate.Package{Name: name, Version: version}] = true
+				}
 			}
 		}
 		for _, use := range g.AllUses(r) {
@@ -176,6 +184,9 @@ func (n neighbourhood) connect(packages, centres []run.PackageID, runs []RunInde
 	}
 	for _, id := range packages {
 		node := packageNode(n.Packages[id], n.verdicts[id])
+		if !node.Failed && n.victims[n.Packages[id]] {
+			node.Standing = answer.IsVictim
+		}
 		e.Nodes = append(e.Nodes, node)
 		for _, to := range slices.SortedFunc(slices.Values(n.Needs(id)), n.compare) {
 			if isCentre[to] {

@@ -57,7 +57,7 @@ const ancestryTarget = 1
 // ancestry returns the part of a run's graph that leads to a package.
 func (g *Graph) ancestry(r RunIndex, target run.PackageID) *Closure {
 	subject := g.ID(g.Subject(r))
-	c := newClosure(g.Subject(r))
+	c := newClosure(g.Subject(r), 0, 0)
 	needed := make(map[run.PackageID]bool, len(g.Uses(r)))
 	for _, use := range g.Uses(r) {
 		needed[use.Package()] = true

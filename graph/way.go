@@ -103,7 +103,7 @@ func (a ancestors) dominators(families Families) []crate.Package {
 	var holders []crate.Package
 	tree := flow.Dominators(simple.Node(project), digraph[int32]{size: len(needs), from: func(n int32) []int32 { return needs[n] }})
 	for n := tree.DominatorOf(target); n != nil && n.ID() != project; n = tree.DominatorOf(n.ID()) {
-		holders = append(holders, slices.MinFunc(entries[n.ID()], families.compareProminence))
+		holders = append(holders, families.Foremost(entries[n.ID()]))
 	}
 	return holders
 }

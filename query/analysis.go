@@ -67,7 +67,7 @@ func (a *analysis) causeOf(id run.ID) graph.Cause {
 	if f == nil {
 		return graph.Cause{}
 	}
-	return graph.Cause{Package: crate.Package{Name: f.Crate, Version: e.Version}, Verdict: f.Verdict}
+	return graph.Cause{Package: crate.Package{Name: f.Crate, Version: e.Version}, Verdict: f.Verdict, Victims: f.VictimVersions}
 }
 
 // analyse returns the analysis of the runs that pass a filter, following each project's main branch.

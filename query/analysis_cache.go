@@ -37,6 +37,7 @@ func analyseBranch(ctx context.Context, db *store.DB, filter store.Filter, branc
 		if err != nil {
 			return nil, err
 		}
+		a.cached = entry
 		return a, a.save(entry)
 	}
 	a := &analysis{cached: entry, again: afresh}
@@ -59,7 +60,7 @@ func programStamp() (string, error) {
 	return fmt.Sprint(info.Size(), info.ModTime().UnixNano()), nil
 }
 
-// cacheEntry is where the parts of one analysis are kept.
+// cacheEntry is where the parts of one analysis are kept. The zero value keeps nothing.
 type cacheEntry struct {
 	shelf cache.Shelf
 	key   string
@@ -74,10 +75,13 @@ const (
 )
 
 func (e cacheEntry) read(name part, into any) (found bool) {
-	return gob.NewDecoder(bytes.NewReader(e.shelf.Read(e.key+string(name)))).Decode(into) == nil
+	return e.key != "" && gob.NewDecoder(bytes.NewReader(e.shelf.Read(e.key+string(name)))).Decode(into) == nil
 }
 
 func (e cacheEntry) write(name part, value any) error {
+	if e.key == "" {
+		return nil
+	}
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(value); err != nil {
 		return err

@@ -12,7 +12,10 @@ import (
 // checkCrateNames refuses a mistyped name before the analysis is waited for.
 func checkCrateNames(ctx context.Context, db *store.DB, crates []string) error {
 	for _, text := range crates {
-		selector, _ := crate.ParseSelector(text) // Blame has parsed it
+		selector, err := crate.ParseSelector(text)
+		if err != nil {
+			return err
+		}
 		prefix, _, _ := strings.Cut(selector.Name, "*")
 		alike, err := db.Crates(ctx, prefix)
 		if err != nil {

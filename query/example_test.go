@@ -164,9 +164,21 @@ func ExampleWhy() {
 func ExampleGraph() {
 	scope, remove := sample("experiment")
 	defer remove()
-	result, err := query.Graph(context.Background(), query.GraphOptions{Scope: scope, Crates: []string{"tickmark"}, MaxNodes: 8})
+	result, err := query.Graph(context.Background(), query.GraphOptions{Scope: scope, Crates: []string{"tickmark"}})
 	check(err)
-	fmt.Println(result.Nodes[0].ID, result.Nodes[0].Verdict, len(result.Nodes), result.Omitted)
+	first := result.Nodes[0]
+	fmt.Println(first.ID, first.Verdict, first.Users.FailedProjects, "of", first.Users.Projects)
 	// Output:
-	// tickmark@0.3.1 culprit 8 32
+	// tickmark@0.3.1 culprit 7 of 7
+}
+
+func ExampleUsage() {
+	scope, remove := sample("gpu")
+	defer remove()
+	usage, err := query.Usage(context.Background(), query.UsageOptions{Scope: scope, Crate: "cudarc@0.19.3"})
+	check(err)
+	row := usage.Crates[0].Ranges[0]
+	fmt.Println(row.Examples, row.Carriers[0].Crate, row.Carriers[0].Holds)
+	// Output:
+	// [sample-cuda@0.1.0] cubecl 1
 }

@@ -54,11 +54,6 @@ func Export(ctx context.Context, options ExportOptions) (_ *ExportResult, err er
 		if target.Computed, err = analysisViews(ctx, db, everyRun); err != nil {
 			return nil, err
 		}
-		families, err := familiesView(ctx, db, everyRun)
-		if err != nil {
-			return nil, err
-		}
-		target.Computed = append(target.Computed, families)
 		return dataset.Write(ctx, db, filter, target)
 	}
 	written, err := store.Reading(ctx, store.Scope(options.Scope), write)

@@ -23,15 +23,17 @@ func LoadGraph(ctx context.Context, scope Scope) (*graph.Graph, error) {
 // DefaultMaxNodes is about as many nodes as a drawing can hold and still be read.
 const DefaultMaxNodes = 40
 
-// GraphOptions chooses a part of the graph: one run's, the neighbourhood of some crates, or with neither the whole.
+// GraphOptions chooses what to draw: one run's graph, some crates, or with neither the findings.
 type GraphOptions struct {
 	Scope
 	Run      string
 	Crates   []string
-	MaxNodes int // DefaultMaxNodes when 0; no limit when negative
+	EachRun  bool // draw runs and packages one by one: those next to the crates, or with none the whole graph
+	MaxNodes int  // DefaultMaxNodes when 0; no limit when negative
 }
 
-// Graph returns a part of the graph, small enough to draw, with the packages that failures are put down to.
+// Graph returns a picture of the graph. Across runs that is an overview: some versions, how their users fare, and
+// which dependencies bring them in for how many projects.
 func Graph(ctx context.Context, options GraphOptions) (*graph.Excerpt, error) {
 	const noLimit = 1 << 30 // more nodes than any graph has, with room to add to it
 	most := cmp.Or(options.MaxNodes, DefaultMaxNodes)
@@ -39,12 +41,17 @@ func Graph(ctx context.Context, options GraphOptions) (*graph.Excerpt, error) {
 		most = noLimit
 	}
 	return store.Reading(ctx, store.Scope(options.Scope), func(db *store.DB, filter store.Filter) (*graph.Excerpt, error) {
-		a, err := analyse(ctx, db, filter)
-		if err != nil {
+		if err := checkCrateNames(ctx, db, options.Crates); err != nil {
 			return nil, err
 		}
-		if options.Run == "" {
+		a, err := analyse(ctx, db, filter)
+		switch {
+		case err != nil:
+			return nil, err
+		case options.Run == "" && options.EachRun:
 			return a.excerpt(ctx, db, filter, options.Crates, most)
+		case options.Run == "":
+			return newTracer(db, filter, a).overview(ctx, options.Crates, most)
 		}
 		r, closure, err := findClosure(ctx, db, filter, options.Run)
 		if err != nil {

@@ -69,13 +69,6 @@ func sqlOnDatabase(ctx context.Context, db *store.DB, filter store.Filter, optio
 			return err
 		}
 	}
-	if namesFamilies.MatchString(options.Query) {
-		families, err := familiesView(ctx, db, filter)
-		if err != nil {
-			return err
-		}
-		computed = append(computed, families)
-	}
 	console, err := db.Console(ctx, filter, computed...)
 	if err != nil {
 		return err

@@ -38,7 +38,7 @@ func (c companion) closeness() int {
 
 // together gives the rows of sql/together.sql from one pass over the runs.
 func together(ctx context.Context, db *store.DB, filter store.Filter, args arguments, out Rows) error {
-	families, err := familiesOf(ctx, db, filter)
+	a, err := analyse(ctx, db, filter)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func together(ctx context.Context, db *store.DB, filter store.Filter, args argum
 	if err != nil {
 		return err
 	}
-	finder := newCompanionFinder(builds, families, args["crate"])
+	finder := newCompanionFinder(builds, a.Families, args["crate"])
 	if err := builds.each(ctx, finder.add); err != nil {
 		return err
 	}

@@ -2,14 +2,16 @@ package query
 
 import (
 	"context"
+	"maps"
 	"regexp"
+	"slices"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/store"
 )
 
 // namesAnalysis matches the SQL that may read one of the views of the analysis. Any other need not wait for it.
-var namesAnalysis = regexp.MustCompile(`(?i)\b(findings|finding_versions|explanations|projects)\b`)
+var namesAnalysis = regexp.MustCompile(`(?i)\b(findings|finding_versions|explanations|projects|families)\b`)
 
 // analysisViews returns the analysis as the views that SQL and the export have.
 func analysisViews(ctx context.Context, db *store.DB, filter store.Filter) ([]store.ComputedView, error) {
@@ -53,5 +55,9 @@ func analysisViews(ctx context.Context, db *store.DB, filter store.Filter) ([]st
 			projects.Add(int64(id), name)
 		}
 	}
-	return []store.ComputedView{findings, versions, explanations, projects}, nil
+	families := store.ComputedView{Name: "families", Columns: "crate TEXT PRIMARY KEY, family TEXT"}
+	for _, name := range slices.Sorted(maps.Keys(a.Families)) {
+		families.Add(name, a.Families[name].Family)
+	}
+	return []store.ComputedView{findings, versions, explanations, projects, families}, nil
 }

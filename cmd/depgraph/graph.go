@@ -15,20 +15,26 @@ func (a *app) graphCommand() *cobra.Command {
 	var options query.GraphOptions
 	c := &cobra.Command{
 		Use:   "graph [CRATE...]",
-		Short: "Write the graph, or a part of it, for a drawing tool",
-		Long: `Writes the whole graph, one run's, or the neighbourhood of some crates. Failed runs and their
-culprits are red, packages with weaker evidence against them are amber, and all of those are the
-last to be left out. A dashed edge leads to a package that the run was not seen to build.`,
-		Example: `  depgraph graph cudarc | dot -Tsvg > cudarc.svg
+		Short: "Draw the culprits, or some crates, and what brings them in",
+		Long: `With no crate, draws each finding, the dependencies that bring it in, and for how many projects.
+With crates, draws their versions, what brings each in, and how their users fare. A culprit is
+red, a lead or a named package amber, and a victim purple. A dashed edge leads to a package that
+a run was not seen to build.
+
+--format svg is a finished picture. The other formats are for drawing tools.`,
+		Example: `  depgraph graph --format svg > culprits.svg
+  depgraph graph cubecl wgpu cudarc --format svg > gpu.svg
   depgraph graph --run burn-cuda --format mermaid
-  depgraph graph --max-nodes 0 --format graphml > all.graphml`,
+  depgraph graph --each-run --max-nodes 0 --format graphml > all.graphml`,
 		Args:              selectors(0, arguments(0, anyNumber)),
 		ValidArgsFunction: a.completing(crateNames),
 	}
 	c.Flags().StringVar(&options.Run, "run", "", "only the graph of `RUN`; with crates, its paths to them")
 	completeFlag(c, "run", a.completing(subjectNames))
+	c.Flags().BoolVar(&options.EachRun, "each-run", false, "sum nothing up: the runs and dependents of the crates, or the whole graph")
+	c.MarkFlagsMutuallyExclusive("run", "each-run")
 	addAmount(c, &options.MaxNodes, "max-nodes", query.DefaultMaxNodes, "leave out nodes past so many; 0 for no limit")
-	formats := []render.Format{render.DOT, render.Mermaid, render.GraphML, render.JSON}
+	formats := []render.Format{render.DOT, render.SVG, render.Mermaid, render.GraphML, render.JSON}
 	return a.reading(c, formats, func(ctx context.Context, q question) error {
 		options.Scope = q.scope
 		options.Crates = q.args
@@ -40,9 +46,8 @@ last to be left out. A dashed edge leads to a package that the run was not seen 
 			return err
 		}
 		q.out.Graph(excerpt)
-		if excerpt.Omitted > 0 {
-			nodes := render.Count(excerpt.Omitted, "node")
-			a.warn(nodes + " left out to keep the graph readable; --max-nodes raises the limit")
+		for _, note := range render.GraphNotes(excerpt) {
+			a.warnAfter(q, note)
 		}
 		return nil
 	})

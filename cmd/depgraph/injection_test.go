@@ -5,7 +5,9 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"regexp"
@@ -117,6 +119,7 @@ func hostileCases(t *testing.T, database string) []hostileCase {
 		{args: []string{"show", value("SELECT max(id) FROM runs WHERE subject = 'app' AND outcome <> 'pass'")}},
 		{args: []string{"grep", "EVIL"}},
 		{args: []string{"why", failed, "leaf"}},
+		{args: []string{"why", "leaf"}},
 		{args: []string{"diff", failed, failed}},
 		{args: []string{"diff", experiment, experiment}},
 		{args: []string{"diff", green, red}},
@@ -237,25 +240,53 @@ var ownLink = regexp.MustCompile(
 
 func TestGraphsStayGraphs(t *testing.T) {
 	t.Parallel()
-	database, nodes := hostileDatabase(t), 1+2*len(hostileTexts)
-	var document struct {
-		Nodes []struct{} `xml:"graph>node"`
-	}
-	err := xml.Unmarshal([]byte(depgraph(t, 0, "graph", "--db", database, "--format", "graphml")), &document)
-	if err != nil || len(document.Nodes) != nodes {
-		t.Errorf("GraphML has %d nodes: %v", len(document.Nodes), err)
-	}
-	mermaidLine := regexp.MustCompile(
-		`^(flowchart LR|  classDef .*|  n\d+ --> n\d+|  n\d+[(\[]"([\pL\d .,_+/-]|#\d+;|<br>)*"[)\]](:::\w+)?)\n$`,
-	)
-	for line := range strings.Lines(depgraph(t, 0, "graph", "--db", database, "--format", "mermaid")) {
-		if !mermaidLine.MatchString(line) {
-			t.Errorf("Mermaid has %q", line)
+	database := hostileDatabase(t)
+	for _, args := range [][]string{{"--each-run"}, {"leaf"}} {
+		draw := func(format string) string {
+			return depgraph(t, 0, slices.Concat([]string{"graph", "--db", database, "--format", format}, args)...)
+		}
+		var excerpt struct{ Nodes []struct{} }
+		testkit.Must(t, json.Unmarshal([]byte(draw("json")), &excerpt))
+		nodes := len(excerpt.Nodes)
+		if args[0] == "--each-run" && nodes != 1+2*len(hostileTexts) || nodes == 0 {
+			t.Errorf("%v draws %d nodes", args, nodes)
+		}
+
+		var document struct {
+			Nodes []struct{} `xml:"graph>node"`
+		}
+		if err := xml.Unmarshal([]byte(draw("graphml")), &document); err != nil || len(document.Nodes) != nodes {
+			t.Errorf("GraphML has %d nodes: %v", len(document.Nodes), err)
+		}
+		checkSVG(t, draw("svg"))
+		const text = `"([\pL\d .,_+/-]|#\d+;|<br>)*"`
+		mermaidLine := regexp.MustCompile(
+			`^(flowchart LR|  classDef .*|  n\d+ (--|==)>(\|` + text + `\|)? n\d+|  n\d+[(\[]` + text + `[)\]](:::\w+)?)\n$`,
+		)
+		for line := range strings.Lines(draw("mermaid")) {
+			if !mermaidLine.MatchString(line) {
+				t.Errorf("Mermaid has %q", line)
+			}
+		}
+		dot := exec.CommandContext(t.Context(), testkit.Tool(t, "dot"), "-Tplain")
+		dot.Stdin = strings.NewReader(draw("dot"))
+		if out, err := dot.Output(); err != nil || strings.Count(string(out), "\nnode ") != nodes {
+			t.Errorf("Graphviz: %v\n%s", err, out)
 		}
 	}
-	dot := exec.CommandContext(t.Context(), testkit.Tool(t, "dot"), "-Tplain")
-	dot.Stdin = strings.NewReader(depgraph(t, 0, "graph", "--db", database))
-	if out, err := dot.Output(); err != nil || strings.Count(string(out), "\nnode ") != nodes {
-		t.Errorf("Graphviz: %v\n%s", err, out)
+}
+
+// checkSVG checks that a picture is XML, with only the elements that depgraph draws with.
+func checkSVG(t *testing.T, picture string) {
+	decoder := xml.NewDecoder(strings.NewReader(picture))
+	for {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return
+		}
+		testkit.Must(t, err)
+		if element, ok := token.(xml.StartElement); ok && !slices.Contains(strings.Fields("svg title g rect path text"), element.Name.Local) {
+			t.Errorf("SVG has the element %s", element.Name.Local)
+		}
 	}
 }

@@ -52,6 +52,10 @@ func BenchmarkScale(b *testing.B) {
 	s.time(b, "blame-crate", 5, "blame", synth.CrateName(synth.Uncompilable))
 	s.time(b, "show", 5, "show", firstSubject+":end")
 	s.time(b, "why", 5, "why", firstSubject+":end", synth.CrateName(0))
+	s.time(b, "why-crate-first", 1, "why", synth.CrateName(1)) // it samples the users of every crate
+	s.time(b, "why-crate-rare", 5, "why", synth.CrateName(3000))
+	s.time(b, "why-crate-in-every-run", 5, "why", synth.CrateName(0))
+	s.time(b, "graph", 5, "graph", "--format", "svg")
 	s.time(b, "sql-by-run", 5, "query", byRun, "subject="+firstSubject)
 	s.time(b, "sql-by-name-rare", 5, "query", byName, "crate="+synth.CrateName(3000))
 	s.time(b, "sql-by-name-common", 5, "query", byName, "crate="+synth.CrateName(100))

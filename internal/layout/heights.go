@@ -18,6 +18,9 @@ func placeVertically(columns [][]*slot, top float64) (bottom float64) {
 			settle(column)
 		}
 	}
+	for _, column := range slices.Backward(columns) {
+		straighten(column)
+	}
 	all := slices.Concat(columns...)
 	highest := math.Inf(1)
 	for _, s := range all {
@@ -28,6 +31,32 @@ func placeVertically(columns [][]*slot, top float64) (bottom float64) {
 		bottom = max(bottom, s.y+s.H/2)
 	}
 	return bottom
+}
+
+// straighten puts each slot of an edge level with its next one, as far as there is room. Settling leaves a long edge
+// as a flight of small steps, and this gathers them into few.
+func straighten(column []*slot) {
+	level := func(i int) {
+		s := column[i]
+		if s.isBox || s.right[0].isBox {
+			return
+		}
+		y := s.right[0].y
+		if i > 0 {
+			y = max(y, column[i-1].y+separation(column[i-1], s))
+		}
+		if i+1 < len(column) {
+			y = min(y, column[i+1].y-separation(s, column[i+1]))
+		}
+		s.y = y
+	}
+	// A slot that moves makes room for the one behind it, whichever way they go.
+	for i := range column {
+		level(i)
+	}
+	for i := range slices.Backward(column) {
+		level(i)
+	}
 }
 
 // block is slots that press on each other, and so move as one.

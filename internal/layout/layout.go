@@ -12,7 +12,7 @@ import (
 
 // The room that is left between things, in the units of their sizes.
 const (
-	columnGap = 34
+	columnGap = 44
 	boxGap    = 12
 	edgeGap   = 7
 	partGap   = 26 // between parts of the graph that no edge joins

@@ -100,6 +100,19 @@ func TestATreeHasNoCrossings(t *testing.T) {
 	}
 }
 
+func TestALongEdgeDoesNotStep(t *testing.T) {
+	// The first edge runs beside a chain, to a box that a tall one has pushed far away.
+	edges := []Edge{{From: 0, To: 4}, {From: 0, To: 1}, {From: 1, To: 2}, {From: 2, To: 3}, {From: 3, To: 5}, {From: 6, To: 4}}
+	sizes := slices.Repeat([]Size{{W: 50, H: 20}}, 7)
+	sizes[5].H = 400
+	points := Layered(sizes, edges).Routes[0].Points
+	for _, p := range points[1 : len(points)-1] {
+		if p.Y != points[1].Y {
+			t.Fatalf("the edge steps: %v", points)
+		}
+	}
+}
+
 func TestAChainIsStraight(t *testing.T) {
 	d := Layered([]Size{{W: 50, H: 20}, {W: 50, H: 80}, {W: 50, H: 40}}, []Edge{{From: 0, To: 1}, {From: 1, To: 2}})
 	for _, p := range slices.Concat(d.Routes[0].Points, d.Routes[1].Points) {

@@ -95,25 +95,31 @@ func explainRows(p Page, r *query.BlameResult, c query.BlameCrate, rows []answer
 	}
 }
 
-// RangeName names a whole release line as "0.7.x", and a part of one by its ends.
+// RangeName names a row of a crate's table.
 func RangeName(c query.BlameCrate, row answer.Range) string {
-	first, last := row.Versions[0], row.Versions[len(row.Versions)-1]
-	if first == last {
-		return first
-	}
-	lineOf := func(version string) string {
-		if crate.CommitOf(version) != "" {
-			return crate.ReleaseLine(version) + ".x from git"
-		}
-		return crate.ReleaseLine(version) + ".x"
-	}
 	sharesLine := func(other answer.Range) bool {
-		return other.Versions[0] != first && lineOf(other.Versions[0]) == lineOf(first)
+		return other.Versions[0] != row.Versions[0] && lineName(other.Versions[0]) == lineName(row.Versions[0])
 	}
-	if slices.ContainsFunc(c.Ranges, sharesLine) {
-		return first + " to " + last
+	return spanName(row.Versions, !slices.ContainsFunc(c.Ranges, sharesLine))
+}
+
+// spanName names some versions of one release line: the whole of it as "0.7.x", and a part by its ends.
+func spanName(versions []string, wholeLine bool) string {
+	first, last := versions[0], versions[len(versions)-1]
+	switch {
+	case first == last:
+		return first
+	case wholeLine:
+		return lineName(first)
 	}
-	return lineOf(first)
+	return first + " to " + last
+}
+
+func lineName(version string) string {
+	if crate.CommitOf(version) != "" {
+		return crate.ReleaseLine(version) + ".x from git"
+	}
+	return crate.ReleaseLine(version) + ".x"
 }
 
 func remark(row answer.Range) Span {

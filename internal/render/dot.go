@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/graph/simple"
 
 	"depgraph/graph"
-	"depgraph/query/answer"
 )
 
 func (o *Output) dot(excerpt *graph.Excerpt) {
@@ -23,7 +22,7 @@ func (o *Output) dot(excerpt *graph.Excerpt) {
 		from := drawing.Node(int64(numbers[edge.From]))
 		to := drawing.Node(int64(numbers[edge.To]))
 		if edge.From != edge.To { // a simple graph has no loops
-			drawing.SetEdge(dotEdge{Edge: drawing.NewEdge(from, to), unseenPhase: unseenPhase(edge)})
+			drawing.SetEdge(dotEdge{Edge: drawing.NewEdge(from, to), edge: edge, to: excerpt.Nodes[to.ID()]})
 		}
 	}
 	text, err := dot.Marshal(drawing, "depgraph", "", "  ")
@@ -58,7 +57,7 @@ func (g dotGraph) DOTAttributers() (ofGraph, ofNodes, ofEdges encoding.Attribute
 	if g.omitted > 0 {
 		whole = append(whole, dotLabel(Count(g.omitted, "node")+" left out"))
 	}
-	nodes := attributes("fontname=Helvetica fontsize=11 shape=box style=filled,rounded fillcolor=#f3f4f6 color=#9ca3af")
+	nodes := attributes("fontname=Helvetica fontsize=11 shape=box")
 	edges := attributes("fontname=Helvetica fontsize=9 color=#6b7280 fontcolor=#6b7280 arrowsize=0.7")
 	return &whole, &nodes, &edges
 }
@@ -72,30 +71,34 @@ func (n dotNode) ID() int64     { return n.number }
 func (n dotNode) DOTID() string { return fmt.Sprintf("n%d", n.number) }
 
 func (n dotNode) Attributes() []encoding.Attribute {
-	var style string
-	switch {
-	case isRun(n.node) && n.node.Failed:
-		style = "style=filled fillcolor=#fee2e2 color=#dc2626"
-	case isRun(n.node) && n.node.Outcome == "pass":
-		style = "style=filled fillcolor=#dcfce7 color=#16a34a"
-	case isRun(n.node):
-		style = "style=filled"
-	case n.node.Failed && n.node.Verdict != answer.Culprit:
-		style = "fillcolor=#fef3c7 color=#d97706"
-	case n.node.Failed:
-		style = "fillcolor=#b91c1c color=#7f1d1d fontcolor=white"
+	look := lookOf(n.node)
+	style := "filled"
+	if isRounded(n.node) {
+		style += ",rounded"
 	}
-	return append(attributes(style), dotLabel(labelLines(n.node)...))
+	if look.dashed {
+		style += ",dashed"
+	}
+	looks := fmt.Sprintf("style=%s fillcolor=%s color=%s fontcolor=%s", style, look.fill, look.stroke, look.text)
+	return append(attributes(looks), dotLabel(labelLines(n.node)...))
 }
 
 type dotEdge struct {
 	gonum.Edge
-	unseenPhase string
+	edge graph.Edge
+	to   graph.Node
 }
 
 func (e dotEdge) Attributes() []encoding.Attribute {
-	if e.unseenPhase == "" {
-		return nil
+	var all encoding.Attributes
+	switch {
+	case e.edge.Effect != "":
+		all = attributes("color=" + effectColour + " fontcolor=" + effectColour)
+	case unseenPhase(e.edge) != "":
+		all = attributes("style=dashed")
 	}
-	return append(attributes("style=dashed"), dotLabel(e.unseenPhase))
+	if lines := edgeLines(e.edge, e.to); len(lines) > 0 {
+		all = append(all, dotLabel(lines...))
+	}
+	return all
 }

@@ -19,6 +19,11 @@ const graphMLHead = `<?xml version="1.0" encoding="UTF-8"?>
   <key id="outcome" for="node" attr.name="outcome" attr.type="string"/>
   <key id="failed" for="node" attr.name="failed" attr.type="boolean"/>
   <key id="verdict" for="node" attr.name="verdict" attr.type="string"/>
+  <key id="standing" for="node" attr.name="standing" attr.type="string"/>
+  <key id="details" for="node" attr.name="details" attr.type="string"/>
+  <key id="projects" for="edge" attr.name="projects" attr.type="int"/>
+  <key id="via" for="edge" attr.name="via" attr.type="string"/>
+  <key id="effect" for="edge" attr.name="effect" attr.type="string"/>
   <key id="phases" for="edge" attr.name="phases" attr.type="string"/>
   <key id="source" for="edge" attr.name="source" attr.type="string"/>
   <graph edgedefault="directed">`
@@ -35,13 +40,22 @@ func (o *Output) graphML(excerpt *graph.Excerpt) {
 			graphMLData("outcome", node.Outcome),
 			graphMLData("failed", strconv.FormatBool(node.Failed)),
 			graphMLData("verdict", string(node.Verdict)),
+			graphMLData("standing", string(node.Standing)),
+			graphMLData("details", strings.Join(labelLines(node)[1:], "; ")),
 			"</node>")
 	}
 	numbers := nodeNumbers(excerpt)
 	for _, edge := range excerpt.Edges {
+		projects := ""
+		if edge.Projects > 0 && edge.Examined == 0 { // a count within a sample would pass for one of all
+			projects = strconv.Itoa(edge.Projects)
+		}
 		o.line(fmt.Sprintf(`    <edge source="n%d" target="n%d">`, numbers[edge.From], numbers[edge.To]),
 			graphMLData("phases", strings.Join(edge.Phases, " ")),
 			graphMLData("source", edge.Source),
+			graphMLData("projects", projects),
+			graphMLData("via", edge.Via),
+			graphMLData("effect", string(edge.Effect)),
 			"</edge>")
 	}
 	o.line("  </graph>\n</graphml>")

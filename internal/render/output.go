@@ -22,6 +22,7 @@ const (
 	CSV      Format = "csv"
 	Markdown Format = "markdown"
 	DOT      Format = "dot"
+	SVG      Format = "svg"
 	Mermaid  Format = "mermaid"
 	GraphML  Format = "graphml"
 )

@@ -1,0 +1,137 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"depgraph/graph"
+	"depgraph/internal/crate"
+	"depgraph/internal/run"
+	"depgraph/internal/store"
+)
+
+// tracer finds how the users of some versions get them. It reads the graphs of a sample of them, so that the time
+// does not grow with the database.
+type tracer struct {
+	db       *store.DB
+	filter   store.Filter
+	analysis *analysis
+	samples  map[shard]userSamples
+	closures store.Closures
+}
+
+// userSamples has the first users of each package. They are drawn when first needed, and cached with the analysis.
+type userSamples map[crate.Package][]graph.User
+
+func (s shard) samplesPart() part { return part(fmt.Sprint("users ", s)) }
+
+func newTracer(db *store.DB, filter store.Filter, a *analysis) *tracer {
+	return &tracer{db: db, filter: filter, analysis: a, samples: map[shard]userSamples{}, closures: db.Closures()}
+}
+
+func (t *tracer) samplesOf(ctx context.Context, name string) (userSamples, error) {
+	s := shardOf(name)
+	if samples, isRead := t.samples[s]; isRead {
+		return samples, nil
+	}
+	var cached userSamples
+	if t.analysis.cached.read(s.samplesPart(), &cached) {
+		t.samples[s] = cached
+		return cached, nil
+	}
+
+	projects, err := t.analysis.allProjects()
+	if err != nil {
+		return nil, err
+	}
+	runs := make([][]run.ID, len(projects))
+	for i, project := range projects {
+		runs[i] = project.Runs
+	}
+	if err := t.drawSamples(ctx, func(*graph.Graph) [][]run.ID { return runs }); err != nil {
+		return nil, err
+	}
+	for each, samples := range t.samples {
+		if err := t.analysis.cached.write(each.samplesPart(), samples); err != nil {
+			return nil, err
+		}
+	}
+	return t.samples[s], nil
+}
+
+// takeEveryRun makes each run a user of its own, where the sample would have one run of each project.
+func (t *tracer) takeEveryRun(ctx context.Context) error {
+	return t.drawSamples(ctx, func(g *graph.Graph) (alone [][]run.ID) {
+		for r := range g.Runs() {
+			alone = append(alone, []run.ID{g.RunID(r)})
+		}
+		return alone
+	})
+}
+
+func (t *tracer) drawSamples(ctx context.Context, projects func(*graph.Graph) [][]run.ID) error {
+	g, err := t.db.Graph(ctx, t.filter)
+	if err != nil {
+		return err
+	}
+	for s := range shardCount {
+		t.samples[s] = userSamples{}
+	}
+	for id, users := range g.SampleUsers(projects(g)) {
+		if p := g.Packages[id]; len(users) > 0 {
+			t.samples[shardOf(p.Name)][p] = users
+		}
+	}
+	return nil
+}
+
+// trace fills in the users of a focus.
+func (t *tracer) trace(ctx context.Context, f *graph.Focus) error {
+	samples, err := t.samplesOf(ctx, f.Crate)
+	if err != nil {
+		return err
+	}
+	var all [][]graph.User
+	had := map[run.ID]crate.Package{}
+	for _, version := range f.Versions {
+		p := crate.Package{Name: f.Crate, Version: version}
+		all = append(all, samples[p])
+		for _, user := range samples[p] {
+			if _, listed := had[user.Run]; !listed || user.Traced {
+				had[user.Run] = p
+			}
+		}
+	}
+	users, partial := graph.MergeUsers(all...)
+	f.Sampled = partial
+	for _, user := range users {
+		way, err := t.wayOf(ctx, user, had[user.Run])
+		if err != nil {
+			return err
+		}
+		f.Users = append(f.Users, way)
+	}
+	return nil
+}
+
+func (t *tracer) wayOf(ctx context.Context, user graph.User, p crate.Package) (graph.UserWay, error) {
+	r, err := t.db.Record(ctx, user.Run, store.WithPackages)
+	way := graph.UserWay{Run: r, Package: p}
+	if explanation, _ := t.analysis.explanationOf(user.Run); explanation != nil {
+		way.Finding = explanation.Finding
+	}
+	if err != nil || !user.Traced {
+		return way, err
+	}
+	closure, err := t.closures.Of(ctx, r)
+	if err != nil {
+		return way, err
+	}
+	// A lockfile that lacks commits has a git dependency by its version alone.
+	isIt := func(q crate.Package) bool { return q == p || q == p.Plain() }
+	if at := slices.IndexFunc(closure.Packages[1:], isIt); at >= 0 {
+		way.Way = closure.WayTo(int32(at+1), t.analysis.Families)
+	}
+	return way, nil
+}
