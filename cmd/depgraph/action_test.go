@@ -90,7 +90,8 @@ func sampleAPI(t *testing.T) *http.ServeMux {
 		})
 	}
 	routes.HandleFunc(repository+"/actions/jobs/{id}/logs", func(w http.ResponseWriter, r *http.Request) {
-		http.Redirect(w, r, fmt.Sprintf("http://%s/logs/2026-06-%02s-test.log", r.Host, r.PathValue("id")), http.StatusFound)
+		w.Header().Set("Location", fmt.Sprintf("http://%s/logs/2026-06-%02s-test.log", r.Host, r.PathValue("id")))
+		w.WriteHeader(http.StatusFound)
 	})
 	routes.Handle("/logs/", http.FileServer(http.Dir(projectPath(t, "testdata/nightly"))))
 	return routes

@@ -22,7 +22,7 @@ import (
 // runIn runs a program with more variables, and returns its exit status and all that it wrote.
 func runIn(t *testing.T, folder string, env []string, program string, args ...string) (int, string) {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), program, args...)
+	command := exec.CommandContext(t.Context(), program, args...) //nolint:gosec // the commands are the manual's and the action's
 	command.Dir = folder
 	command.Env = append(os.Environ(), env...)
 	out, err := command.CombinedOutput()
