@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unique"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/zeebo/xxh3"
 )
 
 // lockTable is one package's table, as it is written.
@@ -66,18 +66,18 @@ func decodeEntry(body []byte) (*lockEntry, Damage) {
 }
 
 // lockID is how a lockfile refers to a package: NAME, NAME VERSION or NAME VERSION (SOURCE).
-// Its parts are interned, since thousands of lockfiles repeat them.
+// Each part is kept as its hash. A parser remembers millions of them, which the garbage collector then need not follow.
 type lockID struct {
-	name    unique.Handle[string]
-	version unique.Handle[string]
-	source  unique.Handle[string] // without a git commit
+	name    uint64
+	version uint64
+	source  uint64 // without a git commit
 }
 
 // unstated is a part that a lockID leaves out.
-var unstated = unique.Make("")
+var unstated = xxh3.HashString("")
 
 func newLockID(name, version string, source Source) lockID {
-	return lockID{name: unique.Make(name), version: unique.Make(version), source: unique.Make(string(source.Location()))}
+	return lockID{name: xxh3.HashString(name), version: xxh3.HashString(version), source: xxh3.HashString(string(source.Location()))}
 }
 
 func parseLockID(reference string) lockID {
@@ -138,12 +138,12 @@ func looseReferences(t packageTable, loose []int) (damage []Damage) {
 // lockIndex finds a lockfile's entries by name. Positions in it count from 1, so that 0 is none.
 type lockIndex struct {
 	entries  []*lockEntry
-	last     map[unique.Handle[string]]int
+	last     map[uint64]int
 	namesake []int // by entry: the one before it with the same name
 }
 
 func newLockIndex(entries []*lockEntry) lockIndex {
-	index := lockIndex{entries: entries, last: make(map[unique.Handle[string]]int, len(entries)), namesake: make([]int, len(entries))}
+	index := lockIndex{entries: entries, last: make(map[uint64]int, len(entries)), namesake: make([]int, len(entries))}
 	for i, entry := range entries {
 		index.namesake[i] = index.last[entry.id.name]
 		index.last[entry.id.name] = i + 1
