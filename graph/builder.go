@@ -156,7 +156,7 @@ type failureKey struct {
 func (f *keptFailure) equals(other *keptFailure) bool {
 	ending := f.outcome == other.outcome && f.spurious == other.spurious && f.firstTest == other.firstTest
 	kind := f.Step == other.Step && f.Kind == other.Kind && f.Cause == other.Cause && f.Label == other.Label
-	words := f.Signature == other.Signature && f.Place == other.Place
+	words := f.Signature == other.Signature && f.Place == other.Place && f.Macro == other.Macro
 	return ending && kind && words && slices.Equal(f.Implicated, other.Implicated)
 }
 

@@ -20,10 +20,16 @@ type Families map[string]Member
 type Member struct {
 	Family string   // the name of its foremost crate
 	Lines  []string // the release lines on which this crate was in step with another of the family
+	// Twin is the same as Family, among those of it that nearly always have this crate's very version. It may be empty.
+	Twin string
 }
 
 // Name returns the name of a crate's family, or the crate's own if it moves alone.
 func (f Families) Name(name string) string { return cmp.Or(f[name].Family, name) }
+
+// InLockstep reports whether two crates are released together, so that nobody has one version of the one
+// with another version of the other.
+func (f Families) InLockstep(a, b string) bool { return cmp.Or(f[a].Twin, a) == cmp.Or(f[b].Twin, b) }
 
 // Others returns the other crates of a crate's family, in order of name.
 // Given release lines, it returns only those that were in step with it on one of them.
@@ -90,7 +96,7 @@ func (g *Graph) Families() Families {
 		}
 	}
 
-	inStep := simple.NewUndirectedGraph()
+	inStep, twins := simple.NewUndirectedGraph(), simple.NewUndirectedGraph()
 	lines := map[crateID][]string{}
 	for pair, shared := range follows {
 		a, b := pair[0], pair[1]
@@ -99,23 +105,35 @@ func (g *Graph) Families() Families {
 			inStep.SetEdge(simple.Edge{F: simple.Node(a), T: simple.Node(b)})
 			lines[a] = append(lines[a], shared.lines...)
 			lines[b] = append(lines[b], shared.lines...)
+			if shared.hasSameVersion() {
+				twins.SetEdge(simple.Edge{F: simple.Node(a), T: simple.Node(b)})
+			}
 		}
 	}
 
 	families := Families{}
-	for _, component := range topo.ConnectedComponents(inStep) {
-		use := map[string]int{}
-		for _, node := range component {
-			use[steps.crates[node.ID()].name] = steps.crates[node.ID()].use
-		}
-		family := foremost(use)
-		for _, node := range component {
-			id := crateID(node.ID())
-			slices.Sort(lines[id])
-			families[steps.crates[id].name] = Member{Family: family, Lines: slices.Compact(lines[id])}
-		}
+	twinOf := steps.foremostIn(twins)
+	for id, family := range steps.foremostIn(inStep) {
+		slices.Sort(lines[id])
+		families[steps.crates[id].name] = Member{Family: family, Lines: slices.Compact(lines[id]), Twin: twinOf[id]}
 	}
 	return families
+}
+
+// foremostIn gives each crate of a graph the name of the foremost crate that it is connected to.
+func (f *stepFinder) foremostIn(g *simple.UndirectedGraph) map[crateID]string {
+	foremostOf := map[crateID]string{}
+	for _, component := range topo.ConnectedComponents(g) {
+		use := map[string]int{}
+		for _, node := range component {
+			use[f.crates[node.ID()].name] = f.crates[node.ID()].use
+		}
+		name := foremost(use)
+		for _, node := range component {
+			foremostOf[crateID(node.ID())] = name
+		}
+	}
+	return foremostOf
 }
 
 // foremost returns the crate to name a family after, given how much each is used. That is the one whose name the others

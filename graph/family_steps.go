@@ -44,6 +44,8 @@ type crateLines struct {
 type packageNumbers struct {
 	crate         crateID
 	line, version int32
+	stem          int32 // of its crate
+	hasLines      bool  // its crate has enough release lines to be followed on them
 }
 
 // meeting counts the sampled runs of a release line that have another crate.
@@ -105,6 +107,11 @@ func newStepFinder(g *Graph) *stepFinder {
 		}
 		last = line
 	}
+	for _, id := range ids {
+		c := f.crates[f.packages[id].crate]
+		f.packages[id].stem = c.stem
+		f.packages[id].hasLines = len(c.lines) >= linesInStep
+	}
 	f.meetings = make([]meeting, len(f.crates))
 	return f
 }
@@ -148,6 +155,10 @@ type streak struct {
 	ended             bool
 }
 
+func (s streak) hasSameVersion() bool {
+	return s.runs > 0 && float64(s.sameVersion) >= agreeingShare*float64(s.runs)
+}
+
 // followedBy returns the crates that a crate follows.
 func (f *stepFinder) followedBy(id crateID) map[crateID]streak {
 	streaks := map[crateID]streak{}
@@ -171,8 +182,7 @@ func (f *stepFinder) followedBy(id crateID) map[crateID]streak {
 		}
 	}
 	maps.DeleteFunc(streaks, func(other crateID, s streak) bool {
-		sameVersion := s.runs > 0 && float64(s.sameVersion) >= agreeingShare*float64(s.runs)
-		follows := len(s.lines) >= linesInStep || sameVersion && f.namedAlike(id, other)
+		follows := len(s.lines) >= linesInStep || s.hasSameVersion() && f.namedAlike(id, other)
 		return !follows
 	})
 	return streaks
@@ -182,14 +192,13 @@ func (f *stepFinder) followedBy(id crateID) map[crateID]streak {
 func (f *stepFinder) meet(id crateID, versions []run.PackageID) (met []crateID, sampled int32) {
 	const fewestPerVersion = 2
 	perVersion := max(runsPerCrate/len(versions)/len(f.crates[id].lines), fewestPerVersion)
-	hasLines := len(f.crates[id].lines) >= linesInStep
 	for _, version := range versions {
 		own := f.packages[version]
 		for _, r := range f.samples[version][:min(len(f.samples[version]), perVersion)] {
 			sampled++
 			for _, use := range f.Uses(r) {
-				other := f.packages[use.Package()]
-				mayFollow := f.namedAlike(id, other.crate) || hasLines && len(f.crates[other.crate].lines) >= linesInStep
+				other := &f.packages[use.Package()]
+				mayFollow := own.stem == other.stem || own.hasLines && other.hasLines
 				if other.crate == id || !mayFollow {
 					continue
 				}

@@ -80,7 +80,7 @@ func analyse(e Evidence, limits thresholds) *Analysis {
 		Explanations: c.explain(findings, past, rebuilt),
 		Projects:     c.listProjects(),
 		Histories:    past.histories,
-		Families:     c.families,
+		Families:     c.families(),
 	}
 	a.Crates = c.versionTable(findings, a.Explanations)
 	for _, f := range findings {

@@ -3,6 +3,7 @@ package blame
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"depgraph/graph"
 )
@@ -11,7 +12,7 @@ import (
 type corpus struct {
 	*graph.Graph
 	catalogue
-	families graph.Families
+	families func() graph.Families
 	limits   thresholds
 
 	results  []result // by run
@@ -35,8 +36,9 @@ func newCorpus(g *graph.Graph, limits thresholds) *corpus {
 		catalogue: newCatalogue(g.Packages),
 		limits:    limits,
 		controls:  map[controlKey]*controls{},
-		families:  g.Families(),
+		families:  sync.OnceValue(g.Families),
 	}
+	go c.families() // nothing needs them until the projects are known
 	c.readResults()
 	c.makeUnits()
 	c.findProjects()
@@ -91,7 +93,7 @@ func (c *corpus) index() {
 
 // inLockstep reports whether two crates are released together, so that nobody can have one without the other.
 func (c *corpus) inLockstep(a, b crateID) bool {
-	return c.families.Name(c.crates[a].name) == c.families.Name(c.crates[b].name)
+	return c.families().InLockstep(c.crates[a].name, c.crates[b].name)
 }
 
 // unitsOf returns the units of some runs, in order.

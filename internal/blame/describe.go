@@ -28,7 +28,7 @@ func (c *corpus) describe(f *finding) {
 	for _, version := range f.Versions {
 		lines = append(lines, crate.ReleaseLine(version))
 	}
-	f.Family = c.families.Others(f.Crate, lines...)
+	f.Family = c.families().Others(f.Crate, lines...)
 
 	c.describeRuns(f)
 	c.count(f)

@@ -14,6 +14,7 @@ type grain int8
 
 const (
 	sameText  grain = iota
+	sameMacro       // whatever the text, from the code that one macro writes
 	sameShape       // the same but for the names in it
 	sameKind
 	grains
@@ -80,7 +81,12 @@ func (c *corpus) symptomsOf(r runIndex, shapes map[string]string) []symptom {
 	shape, kind := exact, exact
 	shape.grain, shape.text = sameShape, shapes[f.Signature]
 	kind.grain, kind.text = sameKind, ""
-	return []symptom{exact, shape, kind}
+	if f.Macro == "" {
+		return []symptom{exact, shape, kind}
+	}
+	macro := exact
+	macro.grain, macro.text = sameMacro, f.Macro
+	return []symptom{exact, shape, kind, macro}
 }
 
 // controlKeyOf compares a failure with its own toolchain alone when the same unit passes on another.

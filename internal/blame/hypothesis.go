@@ -46,6 +46,9 @@ func (s *study) weigh(ranges ...versionRange) hypothesis {
 	case !ranges[0].isWholeCrate():
 		h.confounder += s.logRangePrior(ranges[0])
 	}
+	if s.mayBeMisuse { // the crate is the same either way, so its weight must not favour a fault
+		h.confounder += math.Log(s.crateWeight(ranges[0].crate))
+	}
 	return h
 }
 

@@ -1,7 +1,6 @@
 package blame
 
 import (
-	"math"
 	"regexp"
 	"slices"
 
@@ -135,20 +134,16 @@ func ownBuildFailures(breakages []*breakage) map[packageID][]runIndex {
 	return runs
 }
 
-// weighMisuse is for a package that panics in its users' tests, or that the linker names. That also happens when it is
-// misused. Misuse comes with any version and strikes few users, while a fault keeps to some versions or strikes many.
+// weighMisuse is for a package that panics in its users' tests, or that the linker names.
 func (c *corpus) weighMisuse(f *finding) {
 	if f.projects < c.limits.minProjects || len(f.packages) == 0 {
 		return
 	}
 	s := c.newStudy(c.controlKeyFor(f), f.runs)
-	s.innocentPrior = ofMisuse
+	s.allowForMisuse()
 	ofCrate := func(line lineID) bool { return c.lines[line].crate == f.crate }
 	f.weighed = &probabilities{confounder: 1}
 	if ranked := s.singles(s.screens(s.everyone(), 1, ofCrate)); len(ranked) > 0 {
-		for i := range ranked { // the logs name the crate, so its weight among crates plays no part
-			ranked[i].fault -= math.Log(s.crateWeight(f.crate))
-		}
 		fault := s.newPosterior(ranked).ofFaultIn(ranked[0].ranges...)
 		f.weighed = &probabilities{fault: fault, confounder: 1 - fault}
 	}

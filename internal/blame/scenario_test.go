@@ -145,6 +145,12 @@ var namedChanges = map[string]func(argument string) change{
 	"fails-own-test": func(string) change {
 		return func(r *run.Run) { fails(run.Test, run.TestFailure, "test: assertion failed in "+r.Subject.Name)(r) }
 	},
+	"in-macro": func(macro string) change {
+		return func(r *run.Run) {
+			fails(run.Build, run.CompileError, "error[E0308]: mismatched types")(r)
+			r.Failure.Macro = macro
+		}
+	},
 	"cause":  func(c string) change { return cause(run.Cause(c)) },
 	"commit": func(id string) change { return func(r *run.Run) { r.Commit = id } },
 	"rustc":  func(version string) change { return func(r *run.Run) { r.Rustc = version } },

@@ -17,6 +17,8 @@ type study struct {
 	failed     *bitset.BitSet // by unit; it says "no" faster than the map
 	// innocentPrior is the prior that a crate only marks projects which fail in this way, at each penetrance.
 	innocentPrior func(penetrance) float64
+	// mayBeMisuse is set where every case is known to use the crate at fault, if there is one.
+	mayBeMisuse bool
 }
 
 // ownRates are the shares of a project's units that its own fault may strike, from a flaky test to a lasting break.
@@ -69,6 +71,13 @@ func (c *corpus) newStudy(key controlKey, runs []runIndex) *study {
 	}
 	s.fitNull()
 	return s
+}
+
+// allowForMisuse is for failures inside a crate's own code, which also come of using it wrongly.
+// Misuse comes with any version and strikes few users, while a fault keeps to some versions or strikes many.
+func (s *study) allowForMisuse() {
+	s.innocentPrior = ofMisuse
+	s.mayBeMisuse = true
 }
 
 func (s *study) isCase(u unitID) bool    { return s.failed.Test(uint(u)) }

@@ -18,7 +18,8 @@ func (t *triggerSearch) candidates() map[lineID]float64 {
 		weights = t.weightsByOrder()
 	}
 	maps.DeleteFunc(weights, func(line lineID, _ float64) bool {
-		return line == noLine || t.lines[line].crate == t.breakage.crate
+		owner := t.lines[line].crate
+		return line == noLine || owner == t.breakage.crate || t.exposures.locks.foreign[owner]
 	})
 	descending := slices.SortedFunc(maps.Values(weights), func(a, b float64) int { return cmp.Compare(b, a) })
 	if len(descending) > t.limits.maxCandidates {

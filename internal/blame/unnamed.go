@@ -73,7 +73,11 @@ func (s *unnamedSearch) score(g *group) *scoredGroup {
 		return nil
 	}
 	study := s.newStudy(g.controlKey, g.runs)
-	if g.stage == running && g.toolchains == anyToolchain {
+	switch {
+	case g.toolchains != anyToolchain: // the same code passes elsewhere, so neither its kind nor a mistake explains it
+	case s.areInOneMacro(g.runs):
+		study.allowForMisuse()
+	case g.stage == running:
 		study.innocentPrior = ofConfounder
 	}
 	logPrior := s.logPriors[g.grain]
@@ -96,6 +100,11 @@ func (s *unnamedSearch) score(g *group) *scoredGroup {
 		return nil
 	}
 	return &scoredGroup{group: g, study: study, ranked: ranked, logOdds: logOdds}
+}
+
+func (c *corpus) areInOneMacro(runs []runIndex) bool {
+	macro := c.Failure(runs[0]).Macro
+	return macro != "" && !slices.ContainsFunc(runs, func(r runIndex) bool { return c.Failure(r).Macro != macro })
 }
 
 // hiddenBelow weighs the lines that the best hypotheses depend on and the screen passed over.

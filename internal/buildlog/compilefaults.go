@@ -178,9 +178,24 @@ func (d *diagnosis) compileFault(errors []*block, verdict *block, o owner) fault
 		}
 	}
 	f.blameOn(o, first.span())
+	f.macro = macroOf(first)
 	f.triggers = d.triggers(errors, o)
 	f.leads = d.compileLeads(&f, errors, o)
 	return f
+}
+
+// macroOf returns the macro that an error comes from. Each user may import it by another path, so the path is left out.
+func macroOf(b *block) string {
+	note := b.find("this error originates in the ")
+	if note < 0 {
+		return ""
+	}
+	names := quotedWords(b.lines[note].text)
+	if len(names) == 0 {
+		return ""
+	}
+	outermost := names[len(names)-1] // rustc goes on with "which comes from the expansion of" the one that was called
+	return outermost[strings.LastIndexByte(outermost, ':')+1:]
 }
 
 var crashSignals = []string{"SIGSEGV", "SIGILL", "SIGABRT", "STATUS_ACCESS_VIOLATION", "STATUS_STACK_OVERFLOW"}

@@ -27,6 +27,7 @@ type fault struct {
 	evidence line
 	message  string // what the signature is made of
 	place    string // in the subject's source
+	macro    string
 	triggers []run.Implicated
 	leads    []crate.Package
 
@@ -160,6 +161,7 @@ func (d *diagnosis) summarise(step run.Step, faults []fault) run.Failure {
 			failure = run.Failure{
 				Step: step, Kind: f.kind, Cause: f.cause, Label: f.label, Signature: signature, Message: message,
 				Evidence: message, Line: f.evidence.number, Place: excerpt(f.place, longestName),
+				Macro: excerpt(f.macro, longestName),
 			}
 			if f.evidence.text != message {
 				failure.Evidence = excerpt(f.evidence.text, longestEvidence)

@@ -128,6 +128,19 @@ func TestPhasesAreKeptApart(t *testing.T) {
 	}
 }
 
+func TestTheMacroOfAnErrorIsKeptWithoutItsPath(t *testing.T) {
+	for note, want := range map[string]string{
+		"this error originates in the derive macro `weave::Weave` (in Nightly builds, run with -Z macro-backtrace)": "Weave",
+		"this error originates in the macro `$crate::knot` which comes from the expansion of the macro `braid`":     "braid",
+		"expected `u8`": "",
+	} {
+		log := "error[E0308]: mismatched types\n --> src/lib.rs:1:12\n  = note: " + note + "\n\nerror: could not compile `app`\n"
+		if got := parse(newParser(t, ""), log).Failure.Macro; got != want {
+			t.Errorf("%s: the macro is %q, want %q", note, got, want)
+		}
+	}
+}
+
 func TestInstalledToolIsNotTheSubject(t *testing.T) {
 	const install = "  Installing tool v2.0.0\n   Compiling tool v2.0.0\n"
 	p := newParser(t, "")

@@ -13,6 +13,7 @@ type Failure struct {
 	Evidence   string // the line that shows it
 	Line       int    // that line's number
 	Place      string // file and line, where that is in the subject's own source
+	Macro      string // the macro in which a compile error originates, without its path
 	Implicated []Implicated
 	// Leads are other dependencies that the error touches, the likeliest first. One that has just moved is the
 	// first suspect. By itself a lead is no evidence, since the subject's own mistakes point into its dependencies too.

@@ -15,7 +15,7 @@ const (
 	commonColumns = `seq, id, setting, subject, subject_version, pair_key, outcome, progress,
 		origin, member, digest, size, steps, filed, downloaded, compiled`
 	failureColumns = `, reported, spurious, failed_step, kind, cause, label, signature, message,
-		evidence, evidence_line, place, tool, tool_origin, failed_tests`
+		evidence, evidence_line, place, macro, tool, tool_origin, failed_tests`
 	rareColumns = `, cached, locked, inferred, lockfile, fitting_lockfiles, updates`
 )
 
@@ -91,7 +91,8 @@ func (w *Writer) addFailureColumns(r *run.Run) {
 	w.args = append(w.args,
 		orNull(r.Reported), r.Spurious(), orNull(f.Step), orNull(f.Kind), orNull(f.Cause),
 		orNull(f.Label), orNull(f.Signature), orNull(f.Message), orNull(f.Evidence),
-		orNull(f.Line), orNull(f.Place), orNull(f.Tool.Name), orNull(f.Tool.Origin), jsonList[string](r.FailedTests))
+		orNull(f.Line), orNull(f.Place), orNull(f.Macro), orNull(f.Tool.Name), orNull(f.Tool.Origin),
+		jsonList[string](r.FailedTests))
 }
 
 func (w *Writer) addRareColumns(r *run.Run) {

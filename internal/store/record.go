@@ -46,7 +46,7 @@ const (
 		o.prefix, r.member, r.digest, r.size, r.filed,
 		r.steps, r.progress, r.outcome, r.reported, r.failed_tests, r.updates, r.lockfile, r.fitting_lockfiles,
 		r.failed_step, r.kind, r.cause, r.label, r.signature, r.message, r.evidence, r.evidence_line, r.place,
-		r.tool, r.tool_origin,
+		r.macro, r.tool, r.tool_origin,
 		EXISTS (SELECT 1 FROM provenance WHERE seq = r.seq),
 		r.outcome <> 'pass' AND EXISTS (SELECT 1 FROM pointer WHERE seq = r.seq)`
 	phaseColumns = "r.downloaded, r.compiled, r.cached, r.locked, r.inferred"
@@ -74,7 +74,7 @@ func (row *runRow) fields() []any {
 		orZero(&r.Lockfile), orZero(&r.FittingLockfiles),
 		orEmpty(&f.Step), orEmpty(&f.Kind), orEmpty(&f.Cause), orEmpty(&f.Label), orEmpty(&f.Signature),
 		orEmpty(&f.Message), orEmpty(&f.Evidence), orZero(&f.Line), orEmpty(&f.Place),
-		orEmpty(&f.Tool.Name), orEmpty(&f.Tool.Origin),
+		orEmpty(&f.Macro), orEmpty(&f.Tool.Name), orEmpty(&f.Tool.Origin),
 		&row.hasProvenance, &row.hasImplicated,
 	}
 }

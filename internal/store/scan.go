@@ -64,7 +64,7 @@ type graphScan struct {
 func (s *graphScan) addRuns(ctx context.Context, builder *graph.Builder) error {
 	query := `SELECT r.seq, r.setting, r.id, r.subject, r.subject_version,
 			r.lockfile, r.fitting_lockfiles, r.progress, r.size, r.outcome, r.reported,
-			r.failed_step, r.kind, r.cause, r.label, r.signature, r.place, r.failed_tests ->> 0, ` + phaseColumns + `
+			r.failed_step, r.kind, r.cause, r.label, r.signature, r.place, r.macro, r.failed_tests ->> 0, ` + phaseColumns + `
 		FROM run r WHERE ` + s.filter.sql()
 	var seq, setting int64
 	var packages [run.PhaseCount][]PackageID
@@ -75,7 +75,7 @@ func (s *graphScan) addRuns(ctx context.Context, builder *graph.Builder) error {
 		orZero(&r.Lockfile), orZero(&r.FittingLockfiles), orZero(&r.Progress), orZero(&r.Log.Size),
 		orEmpty(&r.Outcome), orEmpty(&r.Reported),
 		orEmpty(&f.Step), orEmpty(&f.Kind), orEmpty(&f.Cause), orEmpty(&f.Label), orEmpty(&f.Signature),
-		orEmpty(&f.Place), orEmpty(&r.FailedTests[0]),
+		orEmpty(&f.Place), orEmpty(&f.Macro), orEmpty(&r.FailedTests[0]),
 	}
 	for phase := range packages {
 		into = append(into, (*idList)(&packages[phase]))

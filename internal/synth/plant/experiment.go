@@ -118,6 +118,10 @@ func (b background) failureOf(s *Subject, random *rand.Rand) run.Failure {
 	case ofRevision("rot") < 0.25*s.age:
 		return inSubject(run.Build, run.CompileError, "error[E0658]: use of an unstable feature")
 	case ofProject("typo") < 0.05+0.1*size && ofRevision("typo") < 0.7:
+		if at := slices.IndexFunc(s.built, func(p crate.Package) bool { return hasMacros(p) && s.canName(p) }); at >= 0 &&
+			ofProject("typo in a macro") < 0.4 {
+			return inMacro(s, s.built[at])
+		}
 		signature := fmt.Sprintf("error[E04%02d]: cannot find type `%s` in this scope", 10+int(4*ofProject("code")), s.Project)
 		return inSubject(run.Build, run.CompileError, signature)
 	case ofRevision("link") < 0.01:

@@ -84,7 +84,7 @@ func (f *Fault) failureIn(s *Subject) run.Failure {
 		}
 		return failure
 	case Macro:
-		return inSubject(run.Build, run.CompileError, "error[E0412]: cannot find type `"+s.Project+"` in this scope")
+		return inMacro(s, own)
 	case Test:
 		return failingTest(s, f.id)
 	default:
@@ -94,6 +94,17 @@ func (f *Fault) failureIn(s *Subject) run.Failure {
 
 func inSubject(step run.Step, kind run.Kind, signature string) run.Failure {
 	return run.Failure{Step: step, Kind: kind, Cause: run.InSubject, Signature: signature}
+}
+
+// inMacro is an error in the code that a crate's macro wrote. A fault and a mistake look the same.
+func inMacro(s *Subject, macro crate.Package) run.Failure {
+	failure := inSubject(run.Build, run.CompileError, "error[E0412]: cannot find type `"+s.Project+"` in this scope")
+	failure.Macro = macro.Name
+	return failure
+}
+
+func hasMacros(p crate.Package) bool {
+	return strings.Contains(p.Name, "derive") || strings.Contains(p.Name, "macro")
 }
 
 func inPackage(p crate.Package, step run.Step, kind run.Kind, signature string) run.Failure {
@@ -168,7 +179,7 @@ func (e Ecosystem) draw(random *rand.Rand, kind Kind, lines map[crate.Package][]
 		f.Partner, f.Versions = f.Versions, around(pick(random, s.Needs[p]))
 		f.penetrance, f.endOnly = 1, false
 	case Macro:
-		if !strings.Contains(p.Name, "derive") && !strings.Contains(p.Name, "macro") {
+		if !hasMacros(p) {
 			return nil
 		}
 	case Pair:
