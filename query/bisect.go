@@ -22,7 +22,8 @@ type BisectOptions struct {
 	Dir      string // the project; with Run, the folder whose Cargo configuration names the registry
 	Run      string // a run of the database to rebuild, in place of a project
 
-	Good      string        // a lockfile or a revision that worked; may be empty
+	Good      string        // a lockfile, a revision, a date or a run that worked; may be empty
+	GoodRuns  string        // if Good is a log, a database that holds its runs and nothing else
 	Crates    []string      // suspects, each NAME or NAME@VERSION with a release that worked
 	Command   []string      // `cargo test` if empty
 	Toolchain string        // in place of the project's or the run's
@@ -57,11 +58,20 @@ func Bisect(ctx context.Context, options BisectOptions) (*BisectResult, error) {
 			return nil, err
 		}
 	}
+	if options.GoodRuns != "" {
+		var err error
+		if question.GoodRuns, err = allRuns(ctx, options.GoodRuns); err != nil {
+			return nil, err
+		}
+	}
 	info, err := os.Stat(options.Database)
 	hasDatabase := err == nil && info.Size() > 0
 	if hasDatabase {
 		question.ReadLeads = func(ctx context.Context, bad *lockfile.File) (rebuild.Leads, error) {
 			return readLeads(ctx, Scope{Database: options.Database}, bad)
+		}
+		question.FindRun = func(ctx context.Context, name string) (*run.Run, error) {
+			return findOneRun(ctx, options.Database, name, func(r *run.Run) bool { return r.Outcome == run.Pass })
 		}
 		question.OwnFiles = []string{options.Database, options.Database + "-wal", options.Database + "-shm"}
 	}
@@ -100,23 +110,40 @@ func (o BisectOptions) question() rebuild.Options {
 	}
 }
 
-// runToRebuild reads the run that --run names. Of the two runs of a pair, the one that failed is meant.
-func runToRebuild(ctx context.Context, database, name string) (*run.Run, error) {
+// allRuns reads a database's runs, with their packages. It does not return nil for none.
+func allRuns(ctx context.Context, database string) ([]*run.Run, error) {
+	return store.Reading(ctx, store.Scope{Database: database}, func(db *store.DB, filter store.Filter) ([]*run.Run, error) {
+		runs := []*run.Run{}
+		err := db.Records(ctx, filter, store.WithPackages, func(r *run.Run) error {
+			runs = append(runs, r)
+			return nil
+		})
+		return runs, err
+	})
+}
+
+// findOneRun reads a run with its packages. If the name fits several, as those of a pair, only one may be meant.
+func findOneRun(ctx context.Context, database, name string, isMeant func(*run.Run) bool) (*run.Run, error) {
 	read := func(db *store.DB, filter store.Filter) (*run.Run, error) {
 		found, err := db.FindRuns(ctx, filter, name)
 		if err != nil {
 			return nil, err
 		}
-		failed := slices.DeleteFunc(slices.Clone(found), func(r *run.Run) bool { return !r.Outcome.Failed() })
-		if len(failed) == 1 {
-			found = failed
+		meant := slices.DeleteFunc(slices.Clone(found), func(r *run.Run) bool { return !isMeant(r) })
+		if len(meant) == 1 {
+			found = meant
 		}
 		if len(found) > 1 {
 			return nil, store.Ambiguous(name, found)
 		}
 		return db.Record(ctx, found[0].ID, store.WithPackages)
 	}
-	r, err := store.Reading(ctx, store.Scope{Database: database}, read)
+	return store.Reading(ctx, store.Scope{Database: database}, read)
+}
+
+// runToRebuild reads the run that --run names.
+func runToRebuild(ctx context.Context, database, name string) (*run.Run, error) {
+	r, err := findOneRun(ctx, database, name, func(r *run.Run) bool { return r.Outcome.Failed() })
 	if err != nil {
 		return nil, err
 	}

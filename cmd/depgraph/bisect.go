@@ -17,8 +17,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"depgraph/ingest"
 	"depgraph/internal/crate"
 	"depgraph/internal/render"
+	"depgraph/internal/text"
 	"depgraph/query"
 	"depgraph/query/answer"
 )
@@ -34,10 +36,12 @@ func (a *app) bisectCommand() *cobra.Command {
 		Short: "Prove the cause and the fix, by rebuilding under other versions",
 		Long: `Builds a copy of the project in DIR under other dependency versions, until it has the versions that
 make COMMAND fail, the releases that brought and mended the fault, and the smallest repair.
+Without --good, it starts from the last change in git to the manifests or the lockfile.
 COMMAND is "cargo test" by default; its status 125 means that a trial cannot be tested.
 Builds run in a sandbox, without the network, your other files or most of the environment.
 After Ctrl-C the same command goes on where it stopped. Only an inconclusive search exits with 1.`,
 		Example: `  depgraph bisect --good HEAD~1
+  depgraph bisect --good 2026-03-01
   depgraph bisect --crate roundkit --write fixed.lock -- cargo test --lib invoice
   depgraph bisect --run app@0.1.0:end`,
 		Args: func(c *cobra.Command, args []string) error {
@@ -45,7 +49,8 @@ After Ctrl-C the same command goes on where it stopped. Only an inconclusive sea
 		},
 	}
 	flags := c.Flags()
-	flags.StringVar(&options.Good, "good", "", "a Cargo.lock that worked, as a `FILE|REV` (a path, or a git revision)")
+	flags.StringVar(&options.Good, "good", "",
+		"`WHAT` worked: a Cargo.lock, a git revision, a date such as 2026-03-01, a log or a run")
 	flags.StringArrayVar(&options.Crates, "crate", nil,
 		"try the suspect `NAME` first; as NAME@VERSION, with a release that worked (repeatable)")
 	flags.StringVar(&options.Run, "run", "",
@@ -116,6 +121,14 @@ func (a *app) bisect(c *cobra.Command, options query.BisectOptions, write string
 	}
 	ctx, stop := untilHangup(c.Context())
 	defer stop()
+	if isLog(options.Good) {
+		db, err := a.readThrowaway(ctx, ingest.Options{}, options.Good)
+		if err != nil {
+			return fmt.Errorf("--good: %w", err)
+		}
+		defer db.remove()
+		options.GoodRuns = db.path
+	}
 	result, err := query.Bisect(ctx, options)
 	progress.endLine()
 	if err != nil {
@@ -131,6 +144,15 @@ func (a *app) bisect(c *cobra.Command, options query.BisectOptions, write string
 	out := a.newOutput(format)
 	out.Bisect(result)
 	return errors.Join(out.Flush(), err)
+}
+
+// isLog reports whether --good names a file that is no lockfile.
+func isLog(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	start, err := startOf(path)
+	return err == nil && !crate.IsLockfile(text.Decode(start)) && filepath.Ext(path) != ".lock"
 }
 
 // saveRepair writes the repaired lockfile if there is one, and adds a note to the answer either way.

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -148,6 +149,25 @@ func (l *lab) want(answer query.BisectResult, want string) {
 	if got := strings.Join(words, " "); got != want {
 		whole, _ := json.MarshalIndent(answer, "", " ")
 		l.Fatalf("got %q, want %q\n%s", got, want, whole)
+	}
+}
+
+// repair runs an answer's commands in a project, and then a command in a fresh clone of that.
+// It returns the lockfile of the clone.
+func (l *lab) repair(dir string, answer query.BisectResult, command string) string {
+	l.Helper()
+	l.sh(dir, strings.Join(answer.Commands, "\n"))
+	l.commit(dir)
+	l.sh(".", "rm -rf clone; git clone -q "+dir+" clone")
+	l.sh("clone", command)
+	return l.read("clone/Cargo.lock")
+}
+
+// wantCommands compares an answer's commands with some lines.
+func (l *lab) wantCommands(answer query.BisectResult, want ...string) {
+	l.Helper()
+	if !slices.Equal(answer.Commands, want) {
+		l.Errorf("got the commands %q, want %q\n%q", answer.Commands, want, answer.Notes)
 	}
 }
 

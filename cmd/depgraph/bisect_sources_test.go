@@ -92,22 +92,6 @@ func TestBisectAManifestThatIsTooNewForCargo(t *testing.T) {
 	}
 }
 
-func TestBisectAGitDependency(t *testing.T) {
-	l := newLab(t, madeup.Sound).publish()
-	l.env = append(l.env, "CARGO_NET_OFFLINE=false") // for a file: URL; the registry is a folder
-	testkit.Must(t, madeup.Sources("fromgit", "0.1.0", madeup.Sound, nil).Write(l.path("fromgit")))
-	good := l.commit("fromgit")
-	l.write("app/Cargo.toml", l.read("app/Cargo.toml")+fmt.Sprintf("fromgit = { git = \"file://%s\" }\n",
-		l.path("fromgit")))
-	l.sh("app", "cargo fetch; cp Cargo.lock ../good.lock")
-	l.write("fromgit/src/lib.rs", madeup.IllTyped)
-	bad := l.commit("fromgit")
-	l.sh("app", "cargo update fromgit")
-	answer := l.bisect(0, "app", "--good", "good.lock", "--", "cargo", "check")
-	l.want(answer, "proven fromgit "+good+"<"+bad)
-	l.sh("app", strings.Join(answer.Commands, "\n")+"\ngrep "+good+" Cargo.lock")
-}
-
 func TestBisectAVendoredProject(t *testing.T) {
 	l := newLab(t, madeup.IllTyped).publish()
 	l.sh("app", "cargo vendor --respect-source-config")

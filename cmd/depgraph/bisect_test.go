@@ -143,17 +143,25 @@ func TestBisectRefusesBadInputBeforeAnyBuild(t *testing.T) {
 	l := newLab(t, madeup.Sound).publish()
 	l.write("app/yarn.lock", "# yarn lockfile v1\n")
 	l.commit("app")
-	l.sh(".", "cp -R app unlocked; rm unlocked/Cargo.lock")
+	l.write("cached.log", "    Finished `test` profile [unoptimized] target(s) in 0.01s\n")
+	l.write("other.log", "   Compiling stranger v1.0.0\n   Compiling other v0.1.0 (/other)\n"+l.read("cached.log"))
+	l.sh(".", "cp -R app gone; echo 'gone = { git = \"file:///no/such/repository\" }' >> gone/Cargo.toml")
 	l.sh(".", "cp -R app torn; echo '<<<<<<< HEAD' >> torn/Cargo.lock")
 	l.sh(".", "sed 's/\"app\"/\"other\"/' good.lock > other.lock")
 	l.sh(".", "mkdir empty bare; ln -s \"$(command -v depgraph)\" bare/depgraph")
 	for args, want := range map[string]string{
 		"missing":                        "missing is not a folder",
 		"empty":                          "not a project that cargo can read",
-		"unlocked":                       "run `cargo generate-lockfile`",
+		"gone":                           "see that `cargo fetch` works",
+		"app --good cached.log":          "no log that shows a dependency's version",
+		"app --good other.log":           "none of this project's dependencies",
+		"app --good 2025-03-01":          "has no `pubtime`",
+		"app --good 2025-13-01":          "is no date",
+		"app --good 2999-03-01":          "is in the future",
+		"app --good app/yarn.lock":       "not a sound Cargo.lock",
 		"torn":                           "Cargo.lock: line ",
 		"app --good no-such-revision":    "neither a file nor a revision",
-		"app --good app/Cargo.toml":      "not a sound Cargo.lock",
+		"app --good app/Cargo.toml":      "is no Cargo.lock",
 		"app --good other.lock":          "another project's lockfile",
 		"app --crate culpirt":            "did you mean culprit?",
 		"app --toolchain 1.2.3":          "rustup toolchain install 1.2.3",

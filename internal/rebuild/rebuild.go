@@ -1,9 +1,9 @@
 // Package rebuild proves which dependency versions break a project, by building it under others.
 //
 // It joins parts that know little of each other: search decides what to try, move plans lockfiles from
-// what catalog lists, and workbench runs cargo on a copy, in a sandbox. What is here is the rest: the
-// journal from which an interrupted search goes on, the control runs that check a verdict, and how a run from a log
-// is set up again.
+// what catalog lists, and workbench runs cargo on a copy, in a sandbox. What is here is the rest: how a date, a log
+// or a revision becomes a lockfile, the journal from which an interrupted search goes on, the control runs that
+// check a verdict, and how a run from a log is set up again.
 package rebuild
 
 import (
@@ -26,9 +26,10 @@ import (
 
 // Options is a question for `depgraph bisect`.
 type Options struct {
-	Dir       string   // the project; with Run, the folder whose Cargo configuration names the registry
-	Run       *run.Run // to rebuild in place of a project; its subject must be a published crate
-	Good      string   // a lockfile or a revision; may be empty
+	Dir       string     // the project; with Run, the folder whose Cargo configuration names the registry
+	Run       *run.Run   // to rebuild in place of a project; its subject must be a published crate
+	Good      string     // a lockfile, a revision, a date or a run; may be empty
+	GoodRuns  []*run.Run // not nil if Good is a log, whose runs they are
 	Crates    []string
 	Command   []string // `cargo test` if empty
 	Toolchain string   // in place of the project's or the run's
@@ -44,6 +45,8 @@ type Options struct {
 	OwnFiles []string      // more of those, by path; they need not exist
 	// Check may refuse a project by the path of its lockfile, before any build.
 	Check func(lockfilePath string) error
+	// FindRun looks for the run that Good may name. It may be nil.
+	FindRun func(ctx context.Context, name string) (*run.Run, error)
 	// ReadLeads is given the failing lockfile. It may be nil.
 	ReadLeads func(context.Context, *lockfile.File) (Leads, error)
 	Progress  answer.BisectProgress // may be nil
@@ -78,7 +81,7 @@ type job struct {
 	unconfinable error // why there is no sandbox, though one was wanted
 	folder       *workFolder
 	project      *workbench.Project
-	good         *lockfile.File
+	good         *baseline // that Good names
 	remarks      []answer.Remark
 }
 
@@ -134,7 +137,7 @@ func (j *job) openProject(ctx context.Context, toolchain workbench.Toolchain) (e
 		}
 	}
 	if j.Good != "" {
-		j.good, err = j.project.ReadGood(ctx, j.Good)
+		j.good, err = j.readGood(ctx)
 	}
 	return err
 }
@@ -144,7 +147,6 @@ func (j *job) benchOptions() workbench.Options {
 		Command: j.Command,
 		Timeout: j.Timeout,
 		Ignored: slices.Clone(j.Ignored),
-		Good:    j.good,
 
 		Sandbox:    j.sandbox,
 		PassEnv:    j.Env,
@@ -191,6 +193,9 @@ func (j *job) search(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	question.OnlyVendored = bench.OnlyVendored
+	if err := j.addGood(ctx, bench, &question); err != nil {
+		return nil, err
+	}
 	if journal.size > 0 {
 		j.Progress.Say(answer.Remark{Kind: answer.Resuming, Count: journal.size})
 	}
@@ -203,6 +208,10 @@ func (j *job) search(ctx context.Context) (*Result, error) {
 		}
 		return nil, err
 	}
+	if err := j.addRepair(ctx, project, start, found); err != nil {
+		return nil, err
+	}
+	j.noteToolchain(found)
 	j.noteOtherFailure(found)
 	j.noteConfinement(found, project)
 	result := &Result{
@@ -214,13 +223,6 @@ func (j *job) search(ctx context.Context) (*Result, error) {
 		CanGoOn: project.stopped,
 	}
 	project.addTrialsTo(&result.BisectResult)
-	if found.Repaired != nil {
-		commands, err := bench.Commands(ctx, start, found.Repaired)
-		if err != nil {
-			return nil, err
-		}
-		result.Commands = answer.List(commands)
-	}
 	result.Remarks = answer.List(slices.Concat(bench.Remarks, j.remarks, found.Remarks))
 	return result, nil
 }
@@ -244,7 +246,38 @@ func (j *job) question(ctx context.Context, bad *lockfile.File) (search.Options,
 		}
 		return slices.Concat(asked, leads.Hints(f))
 	}
-	return search.Options{Bad: bad, Good: j.good, Repeat: j.Repeat, FlakyTests: leads.FlakyTests, Hints: hints}, nil
+	question := search.Options{Bad: bad, Repeat: j.Repeat, FlakyTests: leads.FlakyTests, Hints: hints}
+	question.PromisedRust = j.project.Workspace().RustVersion
+	if !strings.Contains(strings.Join(j.Command, " "), "--ignore-rust-version") {
+		question.Rust = j.project.Toolchain.Release
+	}
+	return question, nil
+}
+
+// addRepair gives a proof its commands. If a fresh clone would then get versions that no trial had, it builds those.
+func (j *job) addRepair(ctx context.Context, p *journalled, from *lockfile.File, found *search.Result) error {
+	if found.Repaired == nil {
+		return nil
+	}
+	repair, err := p.PlanRepair(ctx, from, found.Repaired)
+	found.Commands = answer.List(repair.Commands)
+	if err != nil || repair.Clone == nil {
+		return err
+	}
+	trial := search.Trial{Lockfile: repair.Clone.Lockfile, Purpose: answer.TryFreshClone, From: found.Repaired}
+	result, err := p.run(ctx, experiment{
+		trial: trial.Answer(),
+		build: func(ctx context.Context) (workbench.Result, error) { return p.BuildClone(ctx, repair.Clone) },
+	})
+	_, stopped := errors.AsType[*search.Conclusion](err)
+	switch {
+	case stopped || result.Status == answer.TrialUntestable:
+		j.note(answer.Remark{Kind: answer.FreshCloneUntested})
+		return nil
+	case result.Status == answer.TrialFailed:
+		j.note(answer.Remark{Kind: answer.FreshCloneFails, Detail: result.Failure.Message})
+	}
+	return err
 }
 
 func (j *job) note(remark answer.Remark) { j.remarks = append(j.remarks, remark) }

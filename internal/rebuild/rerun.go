@@ -2,16 +2,11 @@ package rebuild
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
-	"depgraph/internal/crate"
-	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
-	"depgraph/internal/rebuild/move"
 	"depgraph/internal/rebuild/search"
 	"depgraph/internal/rebuild/workbench"
 	"depgraph/internal/run"
@@ -79,55 +74,15 @@ func usualCommand(r *run.Run) []string {
 
 // asInRun takes the subject's lockfile to the versions that its run is known to have had.
 func (j *job) asInRun(ctx context.Context, bench *workbench.Bench) (*lockfile.File, error) {
-	had := j.Run.PackagesIn(run.PhaseLocked, run.PhaseCompiled, run.PhaseCached, run.PhaseDownloaded)
-	for _, implicated := range j.Run.Failure.Implicated {
-		had = append(had, implicated.Package)
+	r := newRewinder(baselineOf(j.Run), bench)
+	f, err := r.rewind(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("the versions of run %s cannot be fetched: %w", j.Run.ID, err)
 	}
-	f := bench.Bad
-	// An older parent may bring other children, so it goes on until nothing moves.
-	const passesAllowed = 4
-	for range passesAllowed {
-		draft := moveToward(bench, f, had)
-		if draft == f {
-			break
-		}
-		settled, err := bench.Settle(ctx, draft)
-		if _, refused := errors.AsType[search.Refusal](err); refused {
-			return nil, fmt.Errorf("the versions of run %s cannot be fetched: %w", j.Run.ID, err)
-		}
-		if err != nil {
-			return nil, err
-		}
-		f = settled
-	}
-	unknown := 0
-	for _, p := range f.Packages {
-		if !p.Source.IsPath() && !slices.Contains(had, p.Package()) {
-			unknown++
-		}
-	}
-	if unknown > 0 {
+	if unknown := len(r.unvouched(f)); unknown > 0 {
 		j.note(answer.Remark{Kind: answer.RunLacksVersions, Count: unknown})
 	}
 	return f, nil
-}
-
-// moveToward makes as many of the moves to some versions as the requirements allow. It returns f itself for none.
-func moveToward(c catalog.Catalog, f *lockfile.File, versions []crate.Package) *lockfile.File {
-	var wishes []lockfile.Change
-	for _, p := range f.TopDown() {
-		at := slices.IndexFunc(versions, func(other crate.Package) bool {
-			return other.Name == p.Name && p.At(other.Version).Slot() == p.Slot()
-		})
-		if at < 0 || !p.Source.IsRegistry() || slices.Contains(versions, p.Package()) {
-			continue
-		}
-		wish := lockfile.Change{From: p.ID, To: p.At(versions[at].Version)}
-		if _, listed := catalog.Find(c, wish.To); listed {
-			wishes = append(wishes, wish)
-		}
-	}
-	return move.NewPlanner(c, f).MoveAsFarAsAllowed(f, wishes...)
 }
 
 // noteOtherFailure warns when a rebuild has not reproduced its run. Its proofs then bear another signature.

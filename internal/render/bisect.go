@@ -62,6 +62,7 @@ func bisectPage(p Page, a *answer.BisectResult) {
 		} else {
 			body.FieldOf("Fixed in", Words("no release was found"))
 		}
+		body.Field("Works with", strings.Join(c.Copes, ", "))
 		body.Field("Not tested", strings.Join(c.Skipped, ", "))
 		body.Field("Moves with", strings.Join(c.MovesWith, ", "))
 	}

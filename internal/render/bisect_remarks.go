@@ -36,6 +36,9 @@ var remarkWords = map[answer.RemarkKind]string{
 		"revision, date or log that worked with --good, or a suspect with --crate.",
 	answer.ManifestsForce: "The command fails in the same way with the good lockfile's versions, as " +
 		"far as the manifests allow them. They now require {packages}, so the cause is there or in the project.",
+	answer.HeldByCode: "No versions were found under which the failure goes away. The requirement " +
+		"on {packages} has been raised, and taking it back fails in another way, as when the code has been fitted to " +
+		"it. So the cause may be there, or in the project.",
 	answer.NotAllTried: "No versions were found under which the failure goes away, but the cause " +
 		"may be in {packages}: other releases could not be tried, since a requirement forbids them or they cannot be " +
 		"had. Loosen the requirement in Cargo.toml, or give a lockfile or revision that worked with --good.",
@@ -70,15 +73,23 @@ var remarkWords = map[answer.RemarkKind]string{
 	answer.GoodFailsOtherwise: "The good lockfile fails in another way with the project as it is now, so " +
 		"it was set aside.",
 	answer.GoodIsSame: "The good lockfile has the same versions as the project's own, so it was " +
-		"set aside. Give an earlier one.",
+		"set aside. If it did work, something else has changed, such as the toolchain. If the compiler is at fault, " +
+		"cargo-bisect-rustc finds the change that did it.",
 	answer.GoodFailsToo: "The good lockfile fails in the same way now, so something else has " +
-		"changed, such as the toolchain.",
+		"changed, such as the toolchain. If the compiler is at fault, cargo-bisect-rustc finds the change that did " +
+		"it.",
+	answer.ToolchainChanged: "The toolchain has changed from {from} to {to} since the project worked. If " +
+		"the compiler is at fault, cargo-bisect-rustc finds the change that did it.",
+	answer.NoOlderReleaseWorks: "No release before {packages} was found to build, as happens when a newer " +
+		"toolchain breaks a crate. If the compiler is at fault, cargo-bisect-rustc finds the change that did it.",
+	answer.NeedsNewerRust: "{packages} needs Rust {to}, and the project's rust-version is {from}. A " +
+		"repair takes it only if there is no other.",
 	answer.NotTestedAlone: "{packages} could not be tested alone, so it may need other changes to do " +
 		"its harm.",
 	answer.OnlyTogether: "{packages} could be tested only together, so the fault may be in any of " +
 		"them.",
-	answer.CommitsNotSearched: "{packages} comes from git, and the commits between its two were not " +
-		"searched.",
+	answer.CommitsNotSearched: "The commits before {packages} were not searched, since the good one is not " +
+		"on the main line of its branch.",
 	answer.NoLeads: "The database gave no suspects: {detail}",
 	answer.HeldBack: "No sandbox works on this machine, so only the versions in the project's " +
 		"lockfile and in the good one were built. --no-sandbox goes further, and runs other releases' code " +
@@ -97,10 +108,21 @@ var remarkWords = map[answer.RemarkKind]string{
 		"were tried.",
 	answer.StaleLockfile: "Cargo.lock does not match the manifests. The trials began from what cargo " +
 		"makes of it.",
-	answer.StaleIndex: "The registry's index could not be updated, so the newest releases may be " +
-		"missing.",
+	answer.StaleIndex: "The registry's index or a git repository could not be updated, so the " +
+		"newest releases or commits may be missing.",
 	answer.VendoredRepair: "`cargo update` cannot choose among vendored packages. Put the lockfile " +
 		"from --write in the place of Cargo.lock, and run `cargo vendor`.",
+	answer.EditsManifest: "The repair changes Cargo.toml to require {packages}, so commit that too.",
+	answer.PinsInManifest: "Cargo.lock is not committed, so a pin in Cargo.toml is what holds in a " +
+		"fresh clone. It binds those who depend on this crate too, so take it out once a mended release is there.",
+	answer.LeavesWorkspace: "`cargo add` gives each package its own entry for {packages}. Changing the " +
+		"one in [workspace.dependencies] does the same.",
+	answer.CannotPin: "Cargo.lock is not committed, and no cargo command pins {packages} in " +
+		"Cargo.toml. Ask for that commit in a [patch] section, or commit the lockfile that --write saves.",
+	answer.FreshCloneUntested: "A fresh clone would get other versions than the repair had, and those " +
+		"could not be built here.",
+	answer.FreshCloneFails: "A fresh clone gets other versions than the repair had, and fails. Make the " +
+		"repair, remove Cargo.lock and search again, for this: {detail}",
 	answer.NoCommands: "No cargo commands were found that make this repair. --write saves it as a " +
 		"lockfile.",
 	answer.NotStored:      "The outcome was not stored: {detail}",
@@ -112,6 +134,8 @@ var remarkWords = map[answer.RemarkKind]string{
 		"project's own lockfiles are built.",
 	answer.FetchingSubject: "Fetching {packages}, to build it with {detail}.",
 	answer.Copying:         "Copying the project, and fetching its packages.",
+	answer.GuessedGood:     "Taking the dependencies of {detail} as the good ones. --good names others.",
+	answer.GoodRunFailed:   "The log or run that --good names failed too: {detail}",
 	answer.Resuming:        "Going on after build {count} of an earlier search.",
 	answer.StartingAfresh: "The project no longer fails as it did in the earlier search, so this one " +
 		"begins afresh.",

@@ -30,6 +30,8 @@ func Remark(r answer.Remark) string {
 		"{count packages}", plural.Count(r.Count, "package"),
 		"{left}", strconv.Itoa(r.Left),
 		"{detail}", r.Detail,
+		"{from}", r.From,
+		"{to}", r.To,
 	).Replace(remarkWords[r.Kind])
 }
 
@@ -40,6 +42,7 @@ var purposeWords = map[answer.Purpose]string{
 	answer.TryGood:          "the good lockfile",
 	answer.TryWithoutChange: "the lockfile without that change",
 	answer.TryRepair:        "the repair",
+	answer.TryFreshClone:    "the repair, as a fresh clone resolves it",
 	answer.TryBrokenLock:    "a broken Cargo.lock, to see that the command reads it",
 	answer.TryWidened:       "the project as it is, with your files and environment in sight",
 }

@@ -52,6 +52,7 @@ type BisectCulprit struct {
 	FixedIn   *string  `json:"fixed_in"`   // the first later release that is free of it; null if the newest is not
 	With      []string `json:"with"`       // the other half of a pair, as name@version
 	MovesWith []string `json:"moves_with"` // what the repair must move too, as name@version
+	Copes     []string `json:"copes"`      // the releases of its victims that work with it, if the repair takes those
 	Skipped   []string `json:"skipped"`    // releases that could not be tested, or are yanked
 }
 
@@ -79,6 +80,7 @@ const (
 	TryMixture       Purpose = "mixture"        // some of the changes between two lockfiles
 	TryVersions      Purpose = "versions"       // other versions of some packages
 	TryRepair        Purpose = "repair"         // the failing lockfile with a cause taken out
+	TryFreshClone    Purpose = "fresh-clone"    // the repaired manifests, resolved afresh
 	TryBrokenLock    Purpose = "broken-lock"    // a lockfile that cargo refuses, to see that the command reads it
 	TryWidened       Purpose = "widened"        // the project as it is, with the user's files and environment
 )

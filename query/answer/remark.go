@@ -7,7 +7,9 @@ type Remark struct {
 	Moved    []string   `json:"moved,omitempty"`    // that take their place
 	Count    int        `json:"count,omitempty"`    // of runs or packages
 	Left     int        `json:"left,omitempty"`     // about how many builds remain
-	Detail   string     `json:"detail,omitempty"`   // an error, a path or a version
+	Detail   string     `json:"detail,omitempty"`   // an error, a path or a name
+	From     string     `json:"from,omitempty"`     // a version of Rust that the project had or promises
+	To       string     `json:"to,omitempty"`       // the one that it has or would need
 }
 
 // RemarkKind is what a remark says.
@@ -36,6 +38,7 @@ const (
 	NoRepairBuilt        RemarkKind = "no-repair-built"         // cargo refused each
 	NothingHelps         RemarkKind = "nothing-helps"           // no trial was free of the failure
 	ManifestsForce       RemarkKind = "manifests-force"         // Packages could not go back
+	HeldByCode           RemarkKind = "held-by-code"            // something else fails when Packages go back
 	NotAllTried          RemarkKind = "not-all-tried"           // other releases of Packages could not be built
 	OutOfBuilds          RemarkKind = "out-of-builds"           // after Count, with about Left to go
 	CannotConfine        RemarkKind = "cannot-confine"          // cargo chose a version that may not run unconfined
@@ -65,6 +68,9 @@ const (
 	GoodFailsOtherwise  RemarkKind = "good-fails-otherwise"   // so it was set aside
 	GoodIsSame          RemarkKind = "good-is-same"           // so it was set aside
 	GoodFailsToo        RemarkKind = "good-fails-too"         // something else has changed
+	ToolchainChanged    RemarkKind = "toolchain-changed"      // since the good run, From one To another
+	NoOlderReleaseWorks RemarkKind = "no-older-release-works" // of Packages, so the toolchain may have changed
+	NeedsNewerRust      RemarkKind = "needs-newer-rust"       // Packages need To, and the project promises From
 	NotTestedAlone      RemarkKind = "not-tested-alone"       // Packages may need other changes
 	OnlyTogether        RemarkKind = "only-together"          // any of Packages may be at fault
 	CommitsNotSearched  RemarkKind = "commits-not-searched"   // between the two of Packages
@@ -79,6 +85,12 @@ const (
 	StaleLockfile       RemarkKind = "stale-lockfile"         // it does not match the manifests
 	StaleIndex          RemarkKind = "stale-index"            // it could not be updated
 	VendoredRepair      RemarkKind = "vendored-repair"        // no command moves a vendored package
+	EditsManifest       RemarkKind = "edits-manifest"         // to require Packages
+	PinsInManifest      RemarkKind = "pins-in-manifest"       // a fresh clone has no lockfile
+	LeavesWorkspace     RemarkKind = "leaves-workspace"       // the entry of Packages is inherited
+	CannotPin           RemarkKind = "cannot-pin"             // Packages come from git through another crate
+	FreshCloneUntested  RemarkKind = "fresh-clone-untested"   // it resolves to other versions
+	FreshCloneFails     RemarkKind = "fresh-clone-fails"      // with the error in Detail
 	NoCommands          RemarkKind = "no-commands"            // none was seen to make the repair
 	NotStored           RemarkKind = "not-stored"             // Detail says why
 	RepairSaved         RemarkKind = "repair-saved"           // as the file in Detail
@@ -91,6 +103,8 @@ const (
 	NoSandbox        RemarkKind = "no-sandbox"        // Detail says why
 	FetchingSubject  RemarkKind = "fetching-subject"  // Packages, for the rustc in Detail
 	Copying          RemarkKind = "copying"           // and fetching
+	GuessedGood      RemarkKind = "guessed-good"      // the revision in Detail
+	GoodRunFailed    RemarkKind = "good-run-failed"   // with the error in Detail
 	Resuming         RemarkKind = "resuming"          // after Count builds
 	StartingAfresh   RemarkKind = "starting-afresh"   // the earlier builds no longer hold
 	SomethingMissing RemarkKind = "something-missing" // in the sandbox

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/catalog"
@@ -78,7 +79,14 @@ func (w *World) Publish(folder string) error {
 				sources["Cargo.toml"] = strings.Replace(sources["Cargo.toml"], "[package]", links, 1)
 				sources["build.rs"] = "fn main() {}"
 			}
+			if release.RustVersion != "" {
+				rust := "[package]\nrust-version = '" + release.RustVersion + "'"
+				sources["Cargo.toml"] = strings.Replace(sources["Cargo.toml"], "[package]", rust, 1)
+			}
 			sources["Cargo.toml"] += c.Manifest[i]
+			if len(release.Features) > 0 {
+				sources["Cargo.toml"] += "[features]\n" + strings.Join(release.Features, " = []\n") + " = []\n"
+			}
 			packed, err := pack(folder, sources)
 			if err != nil {
 				return err
@@ -100,12 +108,22 @@ func indexLine(name string, release catalog.Release) string {
 			"optional": false, "default_features": true, "kind": "normal",
 		})
 	}
+	features := map[string][]string{}
+	for _, feature := range release.Features {
+		features[feature] = []string{}
+	}
 	fields := map[string]any{
-		"name": name, "vers": release.Version, "deps": deps, "features": map[string]any{},
+		"name": name, "vers": release.Version, "deps": deps, "features": features,
 		"cksum": release.Checksum, "yanked": release.Yanked,
 	}
 	if release.Links != "" {
 		fields["links"] = release.Links
+	}
+	if release.RustVersion != "" {
+		fields["rust_version"] = release.RustVersion
+	}
+	if !release.Published.IsZero() {
+		fields["pubtime"] = release.Published.Format(time.RFC3339)
 	}
 	line, _ := json.Marshal(fields) // plain values always encode
 	return string(line) + "\n"

@@ -5,6 +5,7 @@ package madeup
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/catalog"
@@ -104,6 +105,22 @@ func (c *Crate) Require(release int, name, requirement string) {
 func (c *Crate) Change(code string, start int) {
 	for i := start; i < len(c.Code); i++ {
 		c.Code[i] = code
+	}
+}
+
+// NeedRust makes the releases from start on need a version of Rust.
+func (c *Crate) NeedRust(version string, start int) {
+	for i := start; i < len(c.Releases); i++ {
+		c.Releases[i].RustVersion = version
+	}
+}
+
+// PublishMonthly dates every crate's releases: the first on 15 January 2025, the next on 15 February, and so on.
+func (w *World) PublishMonthly() {
+	for _, c := range w.Crates {
+		for i := range c.Releases {
+			c.Releases[i].Published = time.Date(2025, time.January+time.Month(i), 15, 12, 0, 0, 0, time.UTC)
+		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 type Edit struct {
 	catalog.Declaration        // as it is to be; the Owner may be left out where the project has one package
 	Git, Rev            string // a repository and a commit, in place of the requirement
+	IsPin               bool   // it is there only because Cargo.lock is not kept
 }
 
 // Arguments returns cargo's arguments for the edit.
@@ -171,8 +172,8 @@ func narrowness(d catalog.Declaration) int {
 func pin(d catalog.Declaration, id lockfile.ID) Edit {
 	if id.Source.IsGit() {
 		address, _, _ := strings.Cut(strings.TrimPrefix(string(id.Source.Location()), "git+"), "?")
-		return Edit{Declaration: d, Git: address, Rev: id.Precise()}
+		return Edit{Declaration: d, Git: address, Rev: id.Precise(), IsPin: true}
 	}
 	d.Requirement = "=" + withoutBuild(id.Version)
-	return Edit{Declaration: d}
+	return Edit{Declaration: d, IsPin: true}
 }

@@ -23,12 +23,26 @@ type cause struct {
 	culprits []culprit
 	lines    []line // on which each was examined
 	group    gap    // set instead of lines, for changes that could only be tested together
+
+	fromIndex bool // the index shows it, and the free end of the group is only planned
 }
 
 // findCause finds a cause of the round's failure.
 func (s *search) findCause(ctx context.Context, failing *lockfile.File) (cause, error) {
-	if s.good == nil {
+	if found, ok := s.findInIndex(failing); ok {
+		return found, nil
+	}
+	narrower, err := s.chooseGood(ctx, failing)
+	switch {
+	case err != nil:
+		return cause{}, err
+	case narrower != nil:
+		found, err := s.isolate(ctx, *narrower)
+		return found, stopIfStuck(err)
+	case s.good == nil:
 		return s.findWithoutGood(ctx, failing)
+	case s.read(s.outcomeOf(s.good)) == present:
+		return s.findDespiteGood(ctx, failing)
 	}
 	// A suspect that the good lockfile lacks has no version to go back to, and its parent should not take the blame.
 	newcomers := arrivals(s.good, failing, s.suspects.named)
@@ -176,7 +190,7 @@ func (s *search) blameGroup(ctx context.Context, g gap) (cause, error) {
 		c := newCulprit(change.To, s.target)
 		c.LastGood = new(change.From.Precise())
 		c.setPartners(slices.Concat(ids[:i], ids[i+1:]))
-		c.skip(s.between(change.From, change.To)...)
+		c.skip(s.planner.Between(change.From, change.To)...)
 		found.culprits = append(found.culprits, c)
 	}
 	return found, nil

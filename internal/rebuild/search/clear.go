@@ -18,26 +18,27 @@ func (s *search) findDespiteGood(ctx context.Context, failing *lockfile.File) (c
 		found, err := s.isolate(ctx, gap{free: free, failing: failing})
 		return found, stopIfStuck(err)
 	}
-	forced, added := s.departuresFromGood()
-	if len(forced)+len(added)+len(lockfile.Changes(s.Bad, s.good)) == 0 {
+	forced, added, unvouched := s.departuresFromGood()
+	s.result.GoodFails = len(s.culprits) == 0 && len(unvouched) == 0
+	if len(forced)+len(added)+len(unvouched)+len(lockfile.Changes(s.Bad, s.good)) == 0 {
 		s.note(answer.Remark{Kind: answer.GoodIsSame})
 		return s.findWithoutGood(ctx, failing)
 	}
 	found, ok, err := s.findFromSuspects(ctx, failing)
-	if ok && err == nil {
+	if ok && err == nil && s.result.GoodFails {
 		s.note(answer.Remark{Kind: answer.GoodFailsToo})
 	}
 	if ok || err != nil {
 		return found, err
 	}
-	if found, ok, err := s.findAmong(ctx, failing, forced); ok || err != nil {
+	if found, ok, err := s.findAmong(ctx, failing, slices.Concat(forced, unvouched)); ok || err != nil {
 		return found, err
 	}
 	s.progress = answer.Remark{}
 	if len(forced) > 0 {
-		return cause{}, Stop(about(answer.ManifestsForce, forced...))
+		return cause{}, s.orHeldByCode(about(answer.ManifestsForce, forced...))
 	}
-	if found, ok, err := s.findAtExtremes(ctx, s.good, failing, added); ok || err != nil {
+	if found, ok, err := s.findAtExtremes(ctx, s.good, failing, slices.Concat(added, unvouched)); ok || err != nil {
 		return found, err
 	}
 	end := concluded(answer.BisectNotDependencies, answer.GoodFailsAlike)
@@ -48,14 +49,17 @@ func (s *search) findDespiteGood(ctx context.Context, failing *lockfile.File) (c
 }
 
 // departuresFromGood compares the good lockfile as it was built with the one that was given. It returns the packages
-// that the manifests have forced in the place of others, and those that they have added, each parents first.
-func (s *search) departuresFromGood() (forced, added []lockfile.ID) {
+// that the manifests have forced in the place of others, those that they have added, and those that were only
+// guesses at what worked, each parents first.
+func (s *search) departuresFromGood() (forced, added, unvouched []lockfile.ID) {
 	changed := changedPackages(s.Good, s.good)
 	for _, p := range s.good.TopDown() {
 		before := s.Good.Named(p.Name)
 		switch {
 		case changed[p.ID]:
 			forced = append(forced, p.ID)
+		case s.Unvouched[p.ID] && !s.unbuilt(p.ID):
+			unvouched = append(unvouched, p.ID)
 		case s.Good.In(p.Slot()) != nil:
 		case len(before) > 0: // from another line or source
 			forced = append(forced, p.ID)
@@ -63,7 +67,7 @@ func (s *search) departuresFromGood() (forced, added []lockfile.ID) {
 			added = append(added, p.ID)
 		}
 	}
-	return forced, added
+	return forced, added, unvouched
 }
 
 // findAtExtremes moves some packages of a base to their oldest releases, and to their newest. If it finds no cause
@@ -123,6 +127,9 @@ func (s *search) clearDependencies(ctx context.Context, end *Conclusion, repeat 
 	if s.anyFreeLockfile() != nil { // so the versions do matter
 		return stopIfStuck(errNotIsolated)
 	}
+	if len(s.heldByCode) > 0 {
+		return s.nothingHelps()
+	}
 	if untried := slices.DeleteFunc(slices.Clone(s.suspects.named), s.suspectTried); len(untried) > 0 {
 		return s.notAllTried(untried)
 	}
@@ -156,7 +163,6 @@ func (s *search) failsWithout(failure Failure, id lockfile.ID) bool {
 }
 
 func (s *search) notAllTried(ids []lockfile.ID) error {
-	s.progress = answer.Remark{}
 	var suspects, others []lockfile.ID
 	for _, id := range ids {
 		if slices.Contains(s.suspects.named, id) {
@@ -165,7 +171,16 @@ func (s *search) notAllTried(ids []lockfile.ID) error {
 			others = append(others, id)
 		}
 	}
-	return Stop(about(answer.NotAllTried, append(suspects, others...)...))
+	return s.orHeldByCode(about(answer.NotAllTried, append(suspects, others...)...))
+}
+
+// orHeldByCode ends a search that found no way out. A raised requirement that could not be tested is the better ground.
+func (s *search) orHeldByCode(ground answer.Remark) error {
+	s.progress = answer.Remark{}
+	if len(s.heldByCode) > 0 {
+		ground = about(answer.HeldByCode, s.heldByCode...)
+	}
+	return Stop(ground)
 }
 
 // clearedByRepair returns the suspects that a repair shows to be innocent. That it passes with one in place is not
@@ -177,14 +192,21 @@ func (s *search) clearedByRepair(repaired *lockfile.File, suspects []lockfile.ID
 	}
 	var cleared []lockfile.ID
 	for _, id := range suspects {
-		if !repaired.Has(id) || slices.Contains(involved, id) {
+		isVictim := s.result.First.names(id)
+		passed := repaired.Has(id) || isVictim && s.passedWith(id) // the repair may have taken a victim forward
+		if !passed || slices.Contains(involved, id) {
 			continue
 		}
-		isVictim := s.result.First.names(id)
-		workedBefore := s.Good != nil && s.Good.Has(id)
+		workedBefore := s.Good != nil && s.Good.Has(id) && !s.Unvouched[id]
 		if isVictim || workedBefore || s.failsWithout(s.result.First, id) {
 			cleared = append(cleared, id)
 		}
 	}
 	return cleared
+}
+
+func (s *search) passedWith(id lockfile.ID) bool {
+	return slices.ContainsFunc(s.inOrder, func(past *pastTrial) bool {
+		return past.outcome.Status == answer.TrialPassed && past.Lockfile.Has(id)
+	})
 }

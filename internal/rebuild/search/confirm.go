@@ -100,20 +100,29 @@ func (s *search) runsToConfirm() int {
 	return failuresToProve + passesToProve - runsBeforeSearch
 }
 
-// confirmCause repeats the two lockfiles that show a round's cause, until chance is ruled out.
+// confirmCause repeats the lockfiles that show a round's cause and its repair, until chance is ruled out.
 func (s *search) confirmCause(ctx context.Context, found cause, failing, repaired *lockfile.File) error {
 	if s.target.Steady {
 		return nil
 	}
-	with := Trial{Lockfile: failing, Purpose: answer.TryFailing}
-	without := Trial{Lockfile: repaired, Purpose: answer.TryRepair}
-	if s.outcomeOf(repaired).Status != answer.TrialPassed { // another cause hides what the repair did
-		var err error
-		if with, without, err = s.isolatedTrials(ctx, found); err != nil {
+	s.progress = about(answer.ChanceNotRuledOut, packagesOf(found.culprits)...)
+	passes := s.outcomeOf(repaired).Status == answer.TrialPassed
+	// The repair says nothing of the culprit if another cause hides what it did, or if it moved only the victims.
+	if !passes || leavesInPlace(found, lockfile.Changes(failing, repaired)) {
+		with, without, err := s.isolatedTrials(ctx, found)
+		if err != nil {
+			return err
+		}
+		if err := s.confirmDifference(ctx, with, without); err != nil || !passes {
 			return err
 		}
 	}
-	s.progress = about(answer.ChanceNotRuledOut, packagesOf(found.culprits)...)
+	with := Trial{Lockfile: failing, Purpose: answer.TryFailing}
+	return s.confirmDifference(ctx, with, Trial{Lockfile: repaired, Purpose: answer.TryRepair})
+}
+
+// confirmDifference repeats a trial that has the round's failure, and one that has not.
+func (s *search) confirmDifference(ctx context.Context, with, without Trial) error {
 	// The search chose each lockfile for its first outcome, so that one does not count, unless it was predicted.
 	failures := 1 + failuresToProve
 	passes := 1 + passesToProve

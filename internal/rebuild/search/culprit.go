@@ -15,6 +15,8 @@ type culprit struct {
 	failure  Failure
 	partners []lockfile.ID // that must be there too for it to fail
 	movedTo  string        // by the repair; empty if that left it in place
+
+	fromIndex bool // it is too new for the toolchain, and no build searched its releases
 }
 
 func newCulprit(id lockfile.ID, failure Failure) culprit {
@@ -24,7 +26,7 @@ func newCulprit(id lockfile.ID, failure Failure) culprit {
 		Source:  string(id.Source),
 		Failure: failure.Message,
 		Tests:   answer.List(failure.Tests),
-		Named:   []string{}, With: []string{}, MovesWith: []string{}, Skipped: []string{},
+		Named:   []string{}, With: []string{}, MovesWith: []string{}, Copes: []string{}, Skipped: []string{},
 	}}
 	for _, p := range failure.Named {
 		if p.Name != id.Name {

@@ -62,8 +62,7 @@ func (s *search) findWithoutGood(ctx context.Context, failing *lockfile.File) (c
 }
 
 func (s *search) nothingHelps() error {
-	s.progress = answer.Remark{}
-	return Stop(answer.Remark{Kind: answer.NothingHelps})
+	return s.orHeldByCode(answer.Remark{Kind: answer.NothingHelps})
 }
 
 func (s *search) findFromSuspects(ctx context.Context, failing *lockfile.File) (cause, bool, error) {

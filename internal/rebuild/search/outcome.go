@@ -37,6 +37,7 @@ type Failure struct {
 	Leads     []crate.Package `json:"leads,omitempty"`     // those that it only touches, which are worth trying first
 	Built     []string        `json:"built,omitempty"`     // the crates that this run compiled
 	TimedOut  bool            `json:"timed_out,omitempty"` // it was ended, and may only have been slow
+	TooNew    bool            `json:"too_new,omitempty"`   // cargo refused a package that needs a newer Rust
 
 	anyMessage bool // its tests' messages have been seen to vary from run to run
 }

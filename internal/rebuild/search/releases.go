@@ -41,6 +41,9 @@ func (s *search) examine(ctx context.Context, l line) (culprit, error) {
 	if err := s.findFirstBad(ctx, l, &c); err != nil {
 		return c, err
 	}
+	if !s.planner.Ordered(l.change.From, l.change.To) {
+		s.note(about(answer.CommitsNotSearched, c.id))
+	}
 	s.progress = about(answer.NoRepairYet, c.id)
 	if err := s.findFix(ctx, l, &c); err != nil {
 		return c, err
@@ -62,23 +65,24 @@ func (s *search) eitherSide(ctx context.Context, l line, c culprit) (gap, error)
 	return gap{free: free, failing: failing}, err
 }
 
-// usableBetween leaves out the yanked releases.
+// usableBetween leaves out the releases that are yanked, or too new for the toolchain.
 func (s *search) usableBetween(a, b lockfile.ID) []lockfile.ID {
-	return slices.DeleteFunc(s.between(a, b), func(id lockfile.ID) bool {
+	if a.Source.IsGit() {
+		return s.planner.Between(a, b)
+	}
+	return slices.DeleteFunc(s.planner.Between(a, b), func(id lockfile.ID) bool {
 		release, _ := catalog.Find(s.project, id)
 		return !s.planner.Usable(id, release)
 	})
 }
 
 // wentBack reports whether the failure came with a move to an older release.
-func (l line) wentBack() bool {
-	return l.change.To.Source.IsRegistry() && isNewer(l.change.From, l.change.To)
-}
+func (s *search) wentBack(l line) bool { return s.planner.IsNewer(l.change.From, l.change.To) }
 
 func (s *search) findFirstBad(ctx context.Context, l line, c *culprit) error {
 	releases := append([]lockfile.ID{l.change.From}, s.usableBetween(l.change.From, l.change.To)...)
 	oddsOfFirst := s.ownFaultOdds()
-	if l.wentBack() {
+	if s.wentBack(l) {
 		releases, _ = s.planner.Neighbours(l.change.To)
 		slices.Reverse(releases)
 		oddsOfFirst = oddsOfAlwaysBad
@@ -88,7 +92,7 @@ func (s *search) findFirstBad(ctx context.Context, l line, c *culprit) error {
 
 	b := newBoundary(len(releases), oddsOfHarmless)
 	b.weights[0] = oddsOfFirst
-	if l.trusted && !l.wentBack() {
+	if l.trusted && !s.wentBack(l) {
 		b.before = 0
 	}
 	changed, err := s.reach(ctx, l.base, l.change)
@@ -112,32 +116,32 @@ func (s *search) findFirstBad(ctx context.Context, l line, c *culprit) error {
 		return errHarmless
 	case b.after > last:
 		return errNotIsolated
-	case b.after == 0 && !l.wentBack():
+	case b.after == 0 && !s.wentBack(l):
 		return errGoodFails
 	}
 	c.skip(pick(releases, b.skipped)...)
 	if b.before >= 0 {
 		c.LastGood = new(releases[b.before].Precise())
 		c.FirstBad = new(releases[b.after].Precise())
-		c.skip(s.between(releases[b.before], releases[b.after])...)
+		c.skip(s.planner.Between(releases[b.before], releases[b.after])...)
 	}
 	return nil
 }
 
 func (s *search) findFix(ctx context.Context, l line, c *culprit) error {
 	_, releases := s.planner.Neighbours(l.change.To)
-	if l.wentBack() {
+	if s.wentBack(l) {
 		releases = append(s.usableBetween(l.change.To, l.change.From), l.change.From)
 	}
 	b := newBoundary(len(releases), oddsOfNoFix)
-	if l.wentBack() && l.trusted {
+	if s.wentBack(l) && l.trusted {
 		b.after = len(releases) - 1
 	}
 	if err := s.locate(ctx, l, releases, b, absent); err != nil {
 		return err
 	}
 	c.skip(pick(releases, b.skipped)...)
-	if l.wentBack() && b.before == len(releases)-1 {
+	if s.wentBack(l) && b.before == len(releases)-1 {
 		return errGoodFails
 	}
 	if b.after < len(releases) {
@@ -146,7 +150,7 @@ func (s *search) findFix(ctx context.Context, l line, c *culprit) error {
 		if b.before >= 0 {
 			lastBad = releases[b.before]
 		}
-		c.skip(s.between(lastBad, releases[b.after])...)
+		c.skip(s.planner.Between(lastBad, releases[b.after])...)
 	}
 	return nil
 }

@@ -15,6 +15,8 @@ type Result struct {
 	Caused   []Failure      // by each culprit
 	Repaired *lockfile.File // it has been built, and passed
 	Proofs   []answer.PackageProof
+
+	GoodFails bool // in the same way, so something other than the versions has changed
 }
 
 func (r *Result) setFailure(f Failure) {
@@ -80,9 +82,19 @@ func (s *search) prove(repaired *lockfile.File, suspects []lockfile.ID) {
 	r.Repaired = repaired
 	r.Repair = repaired.Bytes()
 	ground := about(answer.RepairPasses, packagesOf(s.culprits)...)
-	ground.Moved = lockfile.Spell(destinations(lockfile.Changes(s.Bad, repaired)))
+	changes := lockfile.Changes(s.Bad, repaired)
+	ground.Moved = lockfile.Spell(destinations(changes))
 	r.Grounds = []answer.Remark{ground}
 	for _, c := range s.culprits {
+		if at := slices.IndexFunc(changes, func(change lockfile.Change) bool { return change.From == c.id }); at >= 0 {
+			c.movedTo = changes[at].To.Precise()
+			if c.fromIndex {
+				s.readBoundsFromIndex(&c, changes[at].To)
+			}
+		}
+		if c.LastGood == nil && c.failure.Stage == Compiling && !c.fromIndex && !r.GoodFails {
+			s.note(about(answer.NoOlderReleaseWorks, c.id))
+		}
 		r.Culprits = append(r.Culprits, c.BisectCulprit)
 		r.Caused = append(r.Caused, c.failure)
 		r.Proofs = append(r.Proofs, c.proof())

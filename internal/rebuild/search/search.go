@@ -2,11 +2,12 @@
 //
 // It goes in rounds, one for each independent cause:
 //
-//  1. Find a lockfile that is free of the failure: the good one, or else one found by moving the suspects (explore.go).
+//  1. Find a lockfile that is free of the failure: the good one (good.go), or else one found by moving the suspects
+//     (explore.go). A package that needs a newer Rust takes no search, since the index has its releases (rust.go).
 //  2. Narrow the changes between the two lockfiles to one (narrow.go).
 //  3. Make that change alone, a release at a time, to find where the fault came and went (releases.go).
 //     If it does no harm alone, it is half of a pair, and step 2 finds the other half (cause.go).
-//  4. Take the failing lockfile to the best release, and build that. If it still fails, another round begins.
+//  4. Take the failing lockfile to the best release, and build that (repair.go). If it still fails, another round begins.
 //
 // No verdict rests on a failure that can be flaky until repeated runs have ruled chance out (confirm.go), and no
 // dependency is cleared unless a build really had other versions of it (clear.go).
@@ -18,7 +19,6 @@ package search
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
@@ -48,6 +48,12 @@ type Options struct {
 	Hints  func(Failure) []Hint // suspects from outside the log; may be nil
 	Repeat int                  // how often to run each trial; once if 0
 
+	Guessed   bool                 // nobody has said that Good worked
+	Unvouched map[lockfile.ID]bool // the packages of Good that may not be as they were when it worked
+
+	Rust         string // the toolchain's version; empty if a release's rust-version does not count
+	PromisedRust string // the project's own rust-version; may be empty
+
 	FlakyTests []string // that are known to fail at random now and then
 	// OnlyVendored says that the project lists a vendor folder's releases, and not all that were published.
 	OnlyVendored bool
@@ -66,13 +72,15 @@ type search struct {
 	inOrder  []*pastTrial    // the same, as they were built
 	compiled map[string]bool // the crates that the first build compiled
 
-	good     *lockfile.File // Options.Good, as far as today's manifests allow it
-	target   Failure        // that this round is about
-	suspects suspects
-	grouped  map[gap][]*unit
-	culprits []culprit
-	progress answer.Remark // what is known so far, for a search that is cut short
-	result   Result
+	goodInFull *lockfile.File // Options.Good, as far as the manifests can be made to allow it
+	good       *lockfile.File // that this round goes by; nil if there is none
+	target     Failure        // that this round is about
+	suspects   suspects
+	heldByCode []lockfile.ID // whose raised requirements could not be taken back, since something else fails then
+	grouped    map[gap][]*unit
+	culprits   []culprit
+	progress   answer.Remark // what is known so far, for a search that is cut short
+	result     Result
 }
 
 // Run searches. It returns an error only if the project does.
@@ -104,6 +112,7 @@ func (s *search) aimAt(f *lockfile.File) {
 		known = append(known, s.Good)
 	}
 	s.planner = move.NewPlanner(s.project, known...)
+	s.planner.Rust = s.Rust
 }
 
 func (s *search) run(ctx context.Context) error {
@@ -130,7 +139,8 @@ func (s *search) run(ctx context.Context) error {
 func (s *search) repairAll(ctx context.Context) error {
 	failing := s.Bad
 	var firstSuspects []lockfile.ID
-	for round := range roundsAllowed {
+	// An old cargo names one package at a time that is too new for it, and those rounds take no search.
+	for round, searches := 0, 0; searches < roundsAllowed && round < roundsAllowed+len(s.Bad.Packages); round++ {
 		previous := s.target
 		err := s.beginRound(ctx, failing)
 		if errors.Is(err, errSometimesPasses) && previous.Steady {
@@ -147,6 +157,9 @@ func (s *search) repairAll(ctx context.Context) error {
 		found, err := s.findCause(ctx, failing)
 		if err != nil {
 			return err
+		}
+		if !found.fromIndex {
+			searches++
 		}
 		repaired, err := s.repair(ctx, failing, found)
 		if err != nil {
@@ -169,6 +182,7 @@ func (s *search) repairAll(ctx context.Context) error {
 func (s *search) beginRound(ctx context.Context, failing *lockfile.File) error {
 	s.target = s.outcomeOf(failing).Failure
 	s.progress = answer.Remark{}
+	s.heldByCode = nil
 	s.grouped = map[gap][]*unit{}
 	s.aimAt(failing)
 	s.suspects = s.findSuspects(failing)
@@ -179,25 +193,5 @@ func (s *search) beginRound(ctx context.Context, failing *lockfile.File) error {
 		s.Repeat = runsBeforeSearch
 		s.note(answer.Remark{Kind: answer.RepeatedForFlaky, Count: s.Repeat})
 	}
-	return nil
-}
-
-// prepareGood takes the bad lockfile back to the good one's versions.
-// The manifests may have changed since, and forbid some.
-func (s *search) prepareGood(ctx context.Context) error {
-	if s.Good == nil {
-		return nil
-	}
-	wishes := lockfile.Changes(s.Bad, s.Good)
-	draft, ok := s.planner.MoveTogether(s.Bad, wishes...)
-	if !ok {
-		draft = s.planner.MoveAsFarAsAllowed(s.Bad, wishes...)
-	}
-	good, err := s.project.Settle(ctx, draft)
-	if err != nil {
-		return fmt.Errorf("the good lockfile cannot be used: %w", err)
-	}
-	s.settled[draft.Fingerprint()] = good
-	s.good = good
 	return nil
 }

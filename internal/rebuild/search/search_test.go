@@ -113,7 +113,7 @@ var kinds = []struct {
 	plant  func(*model)
 }{
 	{"compile", 6.5, compile},
-	{"trigger", 6.5, trigger},
+	{"trigger", 7.5, trigger},
 	{"silent", 15, silent},
 	{"mended", 17.5, mended},
 	{"lockstep", 14, lockstep},
@@ -133,7 +133,7 @@ var kinds = []struct {
 	}},
 	{"passes", 1, func(m *model) { m.verdict = answer.BisectPasses }},
 	{"compile without good", 6, withoutGood(compile)},
-	{"trigger without good", 9.5, withoutGood(trigger)},
+	{"trigger without good", 10.5, withoutGood(trigger)},
 	{"mended without good", 19.5, withoutGood(mended)},
 
 	{"silent without good", 20, withoutGood(silent)},

@@ -75,7 +75,7 @@ func (s *search) hintedMoves() []lockfile.Change {
 
 // weight is the likelihood that a change is at fault, up to a factor.
 func (s *search) weight(change lockfile.Change) float64 {
-	releases := float64(len(s.between(change.From, change.To)) + 1)
+	releases := float64(len(s.planner.Between(change.From, change.To)) + 1)
 	switch {
 	case !s.Bad.Has(change.To):
 		return releases * oddsIfRepaired
@@ -100,24 +100,3 @@ func (s *search) ownFaultOdds() float64 {
 	}
 	return oddsOfOwnFault
 }
-
-// between returns the releases that lie strictly between two of a crate, in order.
-// It leaves out the pre-releases that the project has not opted in to.
-func (s *search) between(a, b lockfile.ID) []lockfile.ID {
-	if !a.Source.IsRegistry() {
-		return nil
-	}
-	if isNewer(a, b) {
-		a, b = b, a
-	}
-	var ids []lockfile.ID
-	for _, release := range s.project.Releases(a.Name, a.Source) {
-		id := a.At(release.Version)
-		if isNewer(id, a) && isNewer(b, id) && s.planner.Considers(id) {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
-
-func isNewer(a, b lockfile.ID) bool { return crate.CompareVersions(a.Version, b.Version) > 0 }

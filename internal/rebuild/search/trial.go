@@ -79,8 +79,12 @@ func (s *search) reach(ctx context.Context, base *lockfile.File, change lockfile
 		return nil, nil
 	}
 	settled, err := s.settle(ctx, draft)
-	if settled == nil || !settled.Has(change.To) { // Cargo undoes what it cannot allow, and says nothing
+	if settled == nil {
 		return nil, err
+	}
+	// Cargo undoes what it cannot allow, and says nothing.
+	if p := settled.In(change.To.Slot()); p == nil || p.Precise() != change.To.Precise() {
+		return nil, nil
 	}
 	return settled, nil
 }

@@ -30,10 +30,23 @@ type Result struct {
 
 // Build runs the command once, under a settled lockfile.
 func (b *Bench) Build(ctx context.Context, f *lockfile.File) (Result, error) {
+	texts, err := b.manifestsFor(f)
+	if err != nil {
+		return Result{}, err
+	}
+	return b.build(ctx, f, texts)
+}
+
+// BuildClone runs the command on the repaired project, as a fresh clone of it is resolved.
+func (b *Bench) BuildClone(ctx context.Context, clone *Clone) (Result, error) {
+	return b.build(ctx, clone.Lockfile, clone.manifests)
+}
+
+func (b *Bench) build(ctx context.Context, f *lockfile.File, texts manifests) (Result, error) {
 	if err := b.checkMayRun(f); err != nil {
 		return Result{}, search.Stop(answer.Remark{Kind: answer.CannotConfine, Detail: err.Error()})
 	}
-	result, err := b.run(ctx, f.Bytes(), b.usualConfinement())
+	result, err := b.run(ctx, f.Bytes(), texts, b.usualConfinement())
 	if err != nil || result.Failure.TimedOut {
 		return result, err
 	}
@@ -42,19 +55,19 @@ func (b *Bench) Build(ctx context.Context, f *lockfile.File) (Result, error) {
 
 // BuildBroken runs the command with a lockfile that cargo refuses, to see whether the command reads it at all.
 func (b *Bench) BuildBroken(ctx context.Context) (Result, error) {
-	return b.run(ctx, []byte("This is no lockfile.\n"), b.usualConfinement())
+	return b.run(ctx, []byte("This is no lockfile.\n"), b.manifests, b.usualConfinement())
 }
 
 // BuildWidened runs the command under the project's own lockfile, with the whole environment and every file readable.
 // It still has no network and writes only to the copy. It may have read secrets, so its result must not be shown.
 func (b *Bench) BuildWidened(ctx context.Context) (Result, error) {
-	result, err := b.run(ctx, b.Bad.Bytes(), widened)
+	result, err := b.run(ctx, b.Bad.Bytes(), b.manifests, widened)
 	return result, errors.Join(err, RemoveAll(b.builder.top)) // a later trial must not find what this one kept
 }
 
 // run starts from a copy as it was before any trial, and with empty temporary folders.
-func (b *Bench) run(ctx context.Context, lock []byte, level confinement) (Result, error) {
-	l, err := b.layOut(lock, level)
+func (b *Bench) run(ctx context.Context, lock []byte, texts manifests, level confinement) (Result, error) {
+	l, err := b.layOut(lock, texts, level)
 	if err != nil {
 		return Result{}, err
 	}

@@ -1,6 +1,7 @@
 package workbench
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -18,10 +19,10 @@ func downloadFolders() []string {
 }
 
 // layOut returns what the copy holds when a trial of a lockfile begins.
-func (b *Bench) layOut(lock []byte, level confinement) (layout, error) {
+func (b *Bench) layOut(lock []byte, texts manifests, level confinement) (layout, error) {
 	l := maps.Clone(b.sources)
 	l.putText(b.project.LockfilePath(), lock)
-	if err := errors.Join(b.putManifests(l), b.putConfigs(l, level)); err != nil {
+	if err := errors.Join(b.putManifests(l, texts), b.putConfigs(l, level)); err != nil {
 		return nil, err
 	}
 	switch level {
@@ -34,14 +35,19 @@ func (b *Bench) layOut(lock []byte, level confinement) (layout, error) {
 	return l, nil
 }
 
-// putManifests points the absolute paths of path dependencies at their copies.
-func (b *Bench) putManifests(l layout) error {
+// putManifests puts in a trial's manifests, and points the absolute paths of path dependencies at their copies.
+func (b *Bench) putManifests(l layout, texts manifests) error {
 	for _, folder := range b.project.workspace.Folders {
 		path, _ := filepath.EvalSymlinks(filepath.Join(folder, manifestName)) // it has been read already
 		if !l.has(path) {
 			continue
 		}
-		text, changed, err := editSettings(path, func(all settings) { mapStrings(all, b.relocate) })
+		relocate := func(all settings) { mapStrings(all, b.relocate) }
+		text, changed, err := editSettings(path, relocate)
+		if !bytes.Equal(texts[folder], b.manifests[folder]) {
+			text, _, err = editText(texts[folder], relocate)
+			changed = true
+		}
 		if err != nil {
 			return err
 		}

@@ -74,6 +74,7 @@ func failureOf(parsed *run.Run, status string) search.Failure {
 		f.Stage = search.Compiling
 		f.Steady = slices.Contains(steadyKinds, parsed.Failure.Kind)
 	}
+	f.TooNew = f.Steady && (parsed.Failure.Kind == run.RustVersion || parsed.Failure.Kind == run.Manifest)
 	if parsed.Failure.Kind == run.RustVersion {
 		f.Others = append(f.Others, versionNumber.ReplaceAllString(f.Signature, "N"))
 	}

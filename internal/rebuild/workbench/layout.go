@@ -78,9 +78,10 @@ func (l layout) linkTheRest(leftOut ...string) {
 	}
 }
 
-// shadow returns a layout of links, in which cargo finds from a folder all that it would find from the real one.
-func (t *tree) shadow(folder string, config *catalog.Config, edit func(settings), leftOut ...string) (layout, error) {
-	l := layout{}
+// shadow fills a layout with links, so that cargo finds from a folder all that it would find from the real one.
+func (t *tree) shadow(
+	l layout, folder string, config *catalog.Config, edit func(settings), leftOut ...string,
+) (layout, error) {
 	l.putFolder(folder)
 	for _, file := range config.Files {
 		if t.seesOriginal(file) {

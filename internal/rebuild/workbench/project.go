@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
 )
@@ -21,10 +22,12 @@ const (
 
 // Project is a Cargo project in its own folder, which is only ever read.
 type Project struct {
-	Dir       string // where the command is to run
-	Root      string // of its workspace, where the lockfile is
-	Lockfile  *lockfile.File
+	Dir       string         // where the command is to run
+	Root      string         // of its workspace, where the lockfile is
+	Lockfile  *lockfile.File // nil if it has none
 	Toolchain Toolchain
+	// ResolvesAfresh says that a fresh clone has no lockfile, so that only a change to a manifest can last.
+	ResolvesAfresh bool
 
 	config     *catalog.Config
 	workspace  *catalog.Workspace
@@ -61,8 +64,8 @@ func OpenProject(ctx context.Context, dir string, toolchain Toolchain) (*Project
 	p.repository = findRepository(ctx, p.Root)
 	data, err := os.ReadFile(p.LockfilePath())
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s has no Cargo.lock; copy in the one that fails, "+
-			"or run `cargo generate-lockfile` there", p.Root)
+		p.ResolvesAfresh = true
+		return p, nil
 	}
 	if err != nil {
 		return nil, err
@@ -71,6 +74,7 @@ func OpenProject(ctx context.Context, dir string, toolchain Toolchain) (*Project
 		return nil, fmt.Errorf("%s: %w; restore it, or write a new one with `cargo generate-lockfile`",
 			p.LockfilePath(), err)
 	}
+	p.ResolvesAfresh = p.tracks(ctx, manifestName) && !p.tracks(ctx, lockfileName)
 	return p, nil
 }
 
@@ -79,45 +83,24 @@ func (p *Project) LockfilePath() string { return filepath.Join(p.Root, lockfileN
 
 func (p *Project) targetPath() string { return filepath.Join(p.Root, "target") }
 
-// ReadGood reads a lockfile from a path, or else from a revision of the project's repository.
-func (p *Project) ReadGood(ctx context.Context, name string) (*lockfile.File, error) {
-	data, err := os.ReadFile(name)
-	if err != nil {
-		data, err = p.lockfileAt(ctx, name)
+// Workspace returns the project's own packages, and what they declare.
+func (p *Project) Workspace() *catalog.Workspace { return p.workspace }
+
+// isVendored reports whether any of the project's packages comes from a vendor folder.
+func (p *Project) isVendored() bool {
+	if p.Lockfile == nil {
+		return p.config.Origin(crate.CratesIO).Kind == catalog.Vendor
 	}
-	if err != nil {
-		return nil, err
-	}
-	good, err := lockfile.Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("--good %s is not a sound Cargo.lock: %w; give one that worked, or a git revision", name,
-			err)
-	}
-	for _, entry := range good.Packages {
-		if entry.Source.IsPath() && len(p.Lockfile.Named(entry.Name)) > 0 {
-			return good, nil
-		}
-	}
-	return nil, fmt.Errorf("--good %s is another project's lockfile, since it has none of this workspace's packages; "+
-		"give one of this project's", name)
+	return slices.ContainsFunc(p.Lockfile.Packages, func(entry *lockfile.Package) bool {
+		return entry.Source.IsRegistry() && p.config.Origin(entry.Source).Kind == catalog.Vendor
+	})
 }
 
-func (p *Project) lockfileAt(ctx context.Context, revision string) ([]byte, error) {
-	if _, err := output(ctx, p.Root, nil, "git", "rev-parse", "--git-dir"); err != nil {
-		return nil, fmt.Errorf("--good %s is not a file, and git cannot read a repository at %s (%w); "+
-			"give the path of a Cargo.lock that worked", revision, p.Root, err)
-	}
-	commit, err := output(ctx, p.Root, nil, "git", "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
-	if err != nil {
-		return nil, fmt.Errorf("--good %s is neither a file nor a revision that git knows; "+
-			"see `git log -- Cargo.lock`, and in a shallow clone run `git fetch --unshallow`", revision)
-	}
-	text, err := output(ctx, p.Root, nil, "git", "show", strings.TrimSpace(commit)+":./"+lockfileName)
-	if err != nil {
-		return nil, fmt.Errorf("--good %s has no Cargo.lock; give a revision that has one, or leave out --good",
-			revision)
-	}
-	return []byte(text), nil
+// Owns reports whether a lockfile has any of the workspace's packages.
+func (p *Project) Owns(f *lockfile.File) bool {
+	return slices.ContainsFunc(f.Packages, func(entry *lockfile.Package) bool {
+		return entry.Source.IsPath() && len(p.workspace.Packages[entry.Name]) > 0
+	})
 }
 
 func isUnderAny(folders []string, path string) bool {

@@ -11,9 +11,7 @@ import (
 
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
-	"depgraph/internal/rebuild/move"
 	"depgraph/internal/rebuild/search"
-	"depgraph/query/answer"
 )
 
 // cargo runs cargo in the stand-in that is for resolving.
@@ -22,8 +20,13 @@ func (b *Bench) cargo(ctx context.Context, args ...string) error {
 	return err
 }
 
-func (b *Bench) putLockfile(f *lockfile.File) error {
-	return b.resolver.replace(b.project.LockfilePath(), f.Bytes())
+// cargoOrOffline tries again without the network, since what is needed may be at hand.
+func (b *Bench) cargoOrOffline(ctx context.Context, args ...string) error {
+	err := b.cargo(ctx, args...)
+	if err != nil && b.cargo(ctx, append(args, "--offline")...) == nil {
+		return nil
+	}
+	return err
 }
 
 func (b *Bench) readLockfileBack() (*lockfile.File, error) {
@@ -48,9 +51,9 @@ func (b *Bench) Settle(ctx context.Context, draft *lockfile.File) (*lockfile.Fil
 	if err := b.checkMayRun(draft); err != nil {
 		return nil, err
 	}
-	settled, _, err := b.fetch(ctx, b.withSpares(draft))
+	settled, err := b.complete(ctx, draft)
 	if refused, ok := errors.AsType[toolError](err); ok {
-		return nil, search.Refusal(refused.Error() + "; see that the registry can be reached, and has those releases")
+		return nil, search.Refusal(refused.Error() + "; see that the registry or repository can be reached, and has those releases")
 	}
 	if err != nil {
 		return nil, err
@@ -61,13 +64,36 @@ func (b *Bench) Settle(ctx context.Context, draft *lockfile.File) (*lockfile.Fil
 	return settled, nil
 }
 
+// complete has cargo finish a draft, under the manifests that go with it.
+func (b *Bench) complete(ctx context.Context, draft *lockfile.File) (*lockfile.File, error) {
+	texts, err := b.manifestsFor(draft)
+	if err != nil {
+		return nil, err
+	}
+	draft, err = b.checkOutCommits(ctx, texts, b.withSpares(draft))
+	if err != nil {
+		return nil, err
+	}
+	settled, _, err := b.fetch(ctx, texts, draft)
+	return settled, err
+}
+
+// SetGood gives the good lockfile, whose versions are preferred to the newest.
+// If the project really had it, its versions may be built even where nothing can confine them.
+func (b *Bench) SetGood(f *lockfile.File, wasProjects bool) {
+	b.good = f
+	if wasProjects {
+		b.ownLockfiles = append(b.ownLockfiles, f)
+	}
+}
+
 // checkMayRun returns a search.Refusal if a lockfile has a version whose code must not run here.
 func (b *Bench) checkMayRun(f *lockfile.File) error {
 	if !b.options.OnlyLocked {
 		return nil
 	}
 	for _, p := range f.Packages {
-		isLocked := b.project.Lockfile.Has(p.ID) || b.options.Good != nil && b.options.Good.Has(p.ID)
+		isLocked := slices.ContainsFunc(b.ownLockfiles, func(own *lockfile.File) bool { return own.Has(p.ID) })
 		if !isLocked && !p.Source.IsPath() {
 			b.HeldBack = true
 			return search.Refusal(fmt.Sprintf("%s is in none of the project's lockfiles, and nothing here can "+
@@ -82,7 +108,7 @@ func (b *Bench) checkMayRun(f *lockfile.File) error {
 func (b *Bench) withSpares(draft *lockfile.File) *lockfile.File {
 	packages := slices.Clone(draft.Packages)
 	added := map[lockfile.Slot]bool{}
-	for _, known := range []*lockfile.File{b.Bad, b.options.Good} {
+	for _, known := range []*lockfile.File{b.Bad, b.good} {
 		if known == nil {
 			continue
 		}
@@ -96,11 +122,14 @@ func (b *Bench) withSpares(draft *lockfile.File) *lockfile.File {
 	return lockfile.New(draft.Format, packages)
 }
 
-// fetch has cargo complete a lockfile and download its packages. It also returns which way of fetching worked.
-func (b *Bench) fetch(ctx context.Context, draft *lockfile.File) (settled *lockfile.File, way int, err error) {
+// fetch has cargo complete a lockfile, or make one of nil, and download its packages.
+// It also returns which way of fetching worked.
+func (b *Bench) fetch(
+	ctx context.Context, texts manifests, draft *lockfile.File,
+) (settled *lockfile.File, way int, err error) {
 	var firstErr error
 	for way, args := range b.fetches {
-		if err := b.putLockfile(draft); err != nil {
+		if err := b.putInResolver(texts, draft); err != nil {
 			return nil, 0, err
 		}
 		err := b.cargo(ctx, args...)
@@ -128,40 +157,3 @@ func isUnreadableManifest(err error) bool {
 
 // manifestComplaint is how cargo refuses a manifest: in words, or by pointing at a line of it.
 var manifestComplaint = regexp.MustCompile(`failed to parse manifest|--> .*Cargo\.toml:\d+`)
-
-// Commands returns `cargo update` commands that have been seen to turn one lockfile
-// into another. If it finds none it adds a remark on what to do instead.
-func (b *Bench) Commands(ctx context.Context, from, to *lockfile.File) (commands []string, err error) {
-	if b.vendored {
-		b.note(answer.VendoredRepair)
-		return nil, nil
-	}
-	if err := b.putLockfile(from); err != nil {
-		return nil, err
-	}
-	planner := move.NewPlanner(b, to, from)
-	for range len(to.Packages) + 1 {
-		if from.Fingerprint() == to.Fingerprint() {
-			return commands, nil
-		}
-		step, ok := planner.NextStep(from, to)
-		if !ok {
-			break
-		}
-		args := step.Arguments(from)
-		if b.cargo(ctx, args...) != nil && b.cargo(ctx, append(args, "--offline")...) != nil {
-			break
-		}
-		next, err := b.readLockfileBack()
-		if err != nil {
-			return nil, err
-		}
-		if next.Fingerprint() == from.Fingerprint() {
-			break
-		}
-		commands = append(commands, step.Command(from))
-		from = next
-	}
-	b.note(answer.NoCommands)
-	return nil, ctx.Err()
-}

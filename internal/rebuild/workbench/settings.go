@@ -23,10 +23,18 @@ func editSettings(path string, edit func(settings)) (data []byte, changed bool, 
 	if data, err = os.ReadFile(path); err != nil {
 		return nil, false, err
 	}
+	if data, changed, err = editText(data, edit); err != nil {
+		return nil, false, fmt.Errorf("%s: %w", path, err)
+	}
+	return data, changed, nil
+}
+
+// editText is editSettings for a text.
+func editText(data []byte, edit func(settings)) (edited []byte, changed bool, err error) {
 	before, after := settings{}, settings{}
 	for _, all := range []*settings{&before, &after} {
-		if err := toml.Unmarshal(text.Decode(data), all); err != nil {
-			return nil, false, fmt.Errorf("%s: %w", path, err)
+		if err := toml.Unmarshal(text.Decode(slices.Clone(data)), all); err != nil {
+			return nil, false, err
 		}
 	}
 	edit(after)

@@ -39,7 +39,7 @@ func FetchSubject(
 	if err != nil {
 		return "", err
 	}
-	shadow, err := t.shadow(here, config, func(settings) {}, stubPlace, place)
+	shadow, err := t.shadow(layout{}, here, config, func(settings) {}, stubPlace, place)
 	if err != nil {
 		return "", err
 	}

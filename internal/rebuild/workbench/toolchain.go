@@ -13,10 +13,11 @@ import (
 // Toolchain is the compiler that a project is built with.
 type Toolchain struct {
 	Version string // as `rustc -V` prints it
+	Release string // its number alone
 	Env     []string
 
-	release, commit, host string
-	sysroot               string
+	commit, host string
+	sysroot      string
 }
 
 // neverInstall keeps rustup from downloading a toolchain that a project or a run names.
@@ -51,9 +52,9 @@ func FindToolchain(ctx context.Context, folder, name string) (Toolchain, error) 
 var commitHash = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
 func (t Toolchain) answersTo(name string) bool {
-	_, channel, _ := strings.Cut(t.release, "-")
+	_, channel, _ := strings.Cut(t.Release, "-")
 	channel, _, _ = strings.Cut(cmp.Or(channel, "stable"), ".")
-	return name == t.release || name == t.commit || name == channel
+	return name == t.Release || name == t.commit || name == channel
 }
 
 func askRustc(ctx context.Context, folder string, env []string) (Toolchain, error) {
@@ -71,7 +72,7 @@ func askRustc(ctx context.Context, folder string, env []string) (Toolchain, erro
 	for line := range strings.Lines(described) {
 		switch key, value, _ := strings.Cut(strings.TrimSpace(line), ": "); key {
 		case "release":
-			t.release = value
+			t.Release = value
 		case "commit-hash":
 			t.commit = value
 		case "host":

@@ -28,10 +28,9 @@ import (
 // Options says how a project is to be built.
 type Options struct {
 	Command []string
-	Env     []string       // for the command, beyond the toolchain's
-	Timeout time.Duration  // for one run of it; 0 for none
-	Ignored []fs.FileInfo  // files and folders in the project that are depgraph's own
-	Good    *lockfile.File // may be nil
+	Env     []string      // for the command, beyond the toolchain's
+	Timeout time.Duration // for one run of it; 0 for none
+	Ignored []fs.FileInfo // files and folders in the project that are depgraph's own
 
 	Sandbox    sandbox.Kind
 	PassEnv    []string // names of variables to let into the sandbox
@@ -61,6 +60,14 @@ type Bench struct {
 	command       []string       // as it is run on the copy
 	readOnly      []string       // what a confined build may read
 
+	manifests manifests          // as the project has them
+	loosened  bool               // trials may rewrite them
+	earlier   *catalog.Workspace // whose requirements they go back to; may be nil
+
+	good         *lockfile.File                     // may be nil
+	ownLockfiles []*lockfile.File                   // for OnlyLocked
+	commits      map[crate.Source][]catalog.Release // of each git dependency's branch
+
 	fetches    [][]string // ways of fetching, tried in turn
 	vendored   bool
 	pastVendor bool // the trials take packages from the registry that a vendor folder stands for
@@ -80,6 +87,12 @@ func New(ctx context.Context, folder string, p *Project, options Options) (*Benc
 		builder:       newTree(filepath.Join(folder, "build")),
 		parser:        buildlog.NewParser(rules),
 		originalPaths: p.originalPaths(),
+	}
+	if p.Lockfile != nil {
+		b.ownLockfiles = []*lockfile.File{p.Lockfile}
+	}
+	if b.manifests, err = p.readManifests(filepath.Clean); err != nil {
+		return nil, err
 	}
 	if b.sources, err = b.findSources(ctx); err != nil {
 		return nil, err
@@ -124,15 +137,14 @@ func (b *Bench) Open(ctx context.Context) error {
 	if err := b.prepareResolver(ctx); err != nil {
 		return err
 	}
+	b.readCommits(ctx)
 	return b.project.repository.putClone(ctx, b.sources, filepath.Join(b.folder, "repository"))
 }
 
 // prepareResolver settles the project's own lockfile. A vendor folder holds only the locked
 // versions, so the trials go past it to the registry that it stands for, if that can be reached.
 func (b *Bench) prepareResolver(ctx context.Context) error {
-	b.vendored = slices.ContainsFunc(b.project.Lockfile.Packages, func(p *lockfile.Package) bool {
-		return p.Source.IsRegistry() && b.project.config.Origin(p.Source).Kind == catalog.Vendor
-	})
+	b.vendored = b.project.isVendored()
 	if b.vendored {
 		b.pastVendor = true
 		err := b.settleOwn(ctx)
@@ -146,14 +158,19 @@ func (b *Bench) prepareResolver(ctx context.Context) error {
 	}
 	if err := b.settleOwn(ctx); err != nil {
 		return fmt.Errorf("the packages of %s cannot be fetched: %w; see that `cargo fetch` works there",
-			b.project.LockfilePath(), err)
+			b.project.Root, err)
 	}
 	return nil
 }
 
 func (b *Bench) settleOwn(ctx context.Context) error {
 	p := b.project
-	shadow, err := b.resolver.shadow(p.Dir, p.config, b.editSources, p.LockfilePath(), p.targetPath())
+	// The manifests are copies, since `cargo add` would write through a link.
+	copies := layout{}
+	for folder, text := range b.manifests {
+		copies.putText(filepath.Join(folder, manifestName), text)
+	}
+	shadow, err := b.resolver.shadow(copies, p.Dir, p.config, b.editSources, p.LockfilePath(), p.targetPath())
 	if err != nil {
 		return err
 	}
@@ -164,24 +181,25 @@ func (b *Bench) settleOwn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.Disk = catalog.Open(b.resolver.at(b.project.Root), config, b.project.Lockfile)
 	// Without the network, only what this machine's platform needs is likely to be at hand.
 	b.fetches = [][]string{{"fetch"}, {"fetch", "--offline", "--target", b.project.Toolchain.host}}
 	var way int
-	if b.Bad, way, err = b.fetch(ctx, b.project.Lockfile); err != nil {
+	if b.Bad, way, err = b.fetch(ctx, b.manifests, p.Lockfile); err != nil {
 		return err
 	}
 	b.fetches = b.fetches[way:]
-	if b.Bad.Fingerprint() != b.project.Lockfile.Fingerprint() {
+	b.Disk = catalog.Open(b.resolver.at(p.Root), config, b.Bad)
+	if p.Lockfile != nil && b.Bad.Fingerprint() != b.project.Lockfile.Fingerprint() {
 		b.note(answer.StaleLockfile)
 	}
 	return b.refreshIndex(ctx, way > 0)
 }
 
-// refreshIndex has cargo bring its copy of a remote index up to date, which a complete lockfile never does.
+// refreshIndex has cargo bring its copies of remote indexes and repositories up to date,
+// which a complete lockfile never does.
 func (b *Bench) refreshIndex(ctx context.Context, offline bool) error {
 	remote := slices.ContainsFunc(b.Bad.Packages, func(p *lockfile.Package) bool {
-		return p.Source.IsRegistry() && b.Config.Origin(p.Source).Kind == catalog.Remote
+		return p.Source.IsGit() || p.Source.IsRegistry() && b.Config.Origin(p.Source).Kind == catalog.Remote
 	})
 	if !remote {
 		return nil
