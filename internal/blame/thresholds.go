@@ -107,7 +107,7 @@ var defaultThresholds = thresholds{
 	medianReleases:  2,
 	pairOdds:        0.3,
 	macroOdds:       27,
-	triggerOdds:     20,
+	triggerOdds:     10,
 	farFetched:      0.03,
 	penetrances: [gridSize]penetrance{
 		{rate: 0.99, ofFault: 0.15, ofBuildFault: 0.85},
