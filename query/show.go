@@ -30,6 +30,8 @@ type ShowOptions struct {
 	Scope
 	Run     string // an id or its first digits, or SUBJECT[@VERSION][:SIDE]
 	Context int    // lines after the evidence: DefaultContext when 0, and none when negative
+	// Folder is where the user is. If it is in the run's project, the commands are planned from that project's files.
+	Folder string
 }
 
 // Run is a row of the view `runs`. What is NULL there is nil here.
@@ -119,6 +121,7 @@ type ShowResult struct {
 	Advice      []string            `json:"advice"`       // what rustc, cargo or a build script suggested
 	Commands    []answer.Suggestion `json:"commands"`     // to try, the likeliest first
 
+	Mismatch      *string  `json:"mismatch"`       // rust-too-old, crate-too-old or needs-nightly, where the error suggests one
 	ConflictsWith []string `json:"conflicts_with"` // as required_by, from the version that cargo had already chosen
 	Installing    *string  `json:"installing"`     // the tool on which `cargo install` failed
 
@@ -170,7 +173,7 @@ func Show(ctx context.Context, options ShowOptions) (*ShowResult, error) {
 		if err != nil {
 			return nil, err
 		}
-		result, err := showRun(ctx, db, r, options.Context)
+		result, err := showRun(ctx, db, r, options.Context, options.Folder)
 		if err != nil || !r.Outcome.Failed() {
 			return result, err
 		}
@@ -199,7 +202,7 @@ func (s *ShowResult) addExplanation(ctx context.Context, db *store.DB, filter st
 	return err
 }
 
-func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int) (*ShowResult, error) {
+func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int, folder string) (*ShowResult, error) {
 	experiment, err := db.Experiment(ctx, r.Experiment)
 	if err != nil {
 		return nil, err
@@ -218,6 +221,9 @@ func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int) (*
 	}
 	explanation := buildlog.Explain(log, r.Failure)
 	failure := advice.Failure{Run: r, Log: explanation, Planner: advice.ForLockfile(resolution)}
+	if planner, isThere := advice.ForRunIn(ctx, folder, r); isThere {
+		failure.Planner = planner
+	}
 	result := &ShowResult{
 		Run:         newRun(r),
 		URL:         cmp.Or(experiment.LogURL(r), r.URL),
@@ -236,6 +242,7 @@ func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int) (*
 		Commands:    list(failure.Suggestions()),
 
 		failure:       failure,
+		Mismatch:      nullable(buildlog.MismatchOf(&r.Failure)),
 		ConflictsWith: list(names(explanation.ConflictsWith)),
 		Installing:    nullable(r.Failure.Tool.Name),
 	}

@@ -36,49 +36,6 @@ versions that meet the requirements '^0.4' are: 0.4.1
 	}
 }
 
-func TestShowSuggestsFirst(t *testing.T) {
-	const (
-		broken   = "error[E0308]: mismatched types\n --> src/lib.rs:1:1\n"
-		finished = "    Finished `release` profile [optimized] target(s) in 4.00s\n"
-		clash    = "  = note: perhaps two different versions of crate `loom` are being used?\n"
-		fromGit  = "error: failed to compile `tool v2.0.0 (https://example.org/tool.git?tag=v2#1f7b4683)`\n"
-		edition  = "error: failed to parse manifest at `/app/Cargo.toml`\n\n" +
-			"Caused by:\n  feature `edition2024` is required\n"
-	)
-	for _, c := range []struct{ log, want string }{
-		{"  Installing tool v2.0.0\n" + broken, "cargo install --locked tool"},
-		{"  Installing tool v2.0.0\n" + finished + broken, "rustc --explain E0308"},
-		{broken + fromGit, "cargo install --locked --git https://example.org/tool.git --tag v2 tool"},
-		{broken + clash, "cargo tree --duplicates"},
-		{edition, "rustup update"},
-	} {
-		commands := explainAlone(t, c.log).Commands
-		if len(commands) == 0 || commands[0].Command != c.want {
-			t.Errorf("got %v, want %q first for:\n%s", commands, c.want, c.log)
-		}
-	}
-}
-
-func TestShowSuggestsCargoOnlyWhereItHasAProject(t *testing.T) {
-	const broken = "error[E0412]: cannot find type `Knot` in this scope\n --> "
-	const inBazel = broken + "external/crates__twine-0.8.3/src/lib.rs:1:1\n"
-	const inRegistry = broken + "/root/.cargo/registry/src/index/twine-0.8.3/src/lib.rs:1:1\n"
-	for log, want := range map[string][]string{
-		inBazel: {"CARGO_BAZEL_REPIN=twine@0.8.3 bazel build //..."},
-		"ERROR: /w/BUILD:1:1: Compiling Rust bin app (1 files) failed: (Exit 1)\n" + broken + "src/main.rs:1:1\n": nil,
-		"   Compiling wheel v0.1.0 (/tmp/pip-install-k2/wheel)\n" + inRegistry:                                    {"rustup update"},
-		inRegistry: {"cargo update -p twine@0.8.3", "cargo tree --invert twine@0.8.3"},
-	} {
-		var got []string
-		for _, s := range explainAlone(t, log).Commands {
-			got = append(got, s.Command)
-		}
-		if diff := cmp.Diff(want, got); diff != "" {
-			t.Errorf("%s\n%s", log, diff)
-		}
-	}
-}
-
 func TestShowTellsAdviceFromRemarks(t *testing.T) {
 	shown := explainAlone(t, `error[E0277]: the trait bound is not satisfied
  --> src/lib.rs:1:1

@@ -20,6 +20,7 @@ type ShowFileOptions struct {
 	Runs    string // a database that holds the file's runs with their logs, and nothing else
 	Job     string // the job to show, of several; else the first that failed
 	Context int    // as in [ShowOptions]
+	Folder  string // likewise
 	Known   Scope  // the database at hand, which need not exist
 }
 
@@ -67,7 +68,7 @@ func ShowFile(ctx context.Context, options ShowFileOptions) (*ShowResult, error)
 		if err != nil {
 			return nil, err
 		}
-		result, err := showRun(ctx, db, shown, options.Context)
+		result, err := showRun(ctx, db, shown, options.Context, options.Folder)
 		if err != nil {
 			return nil, err
 		}

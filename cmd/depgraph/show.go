@@ -24,7 +24,7 @@ func (a *app) showCommand() *cobra.Command {
 		Short: "Explain one log or one run: what failed, whose fault it is, and what to try",
 		Long: `FILE, a URL, or - for standard input, is any stretch of a build's output, and needs no database.
 Where there is one, it adds what is known of the failure. RUN is a run in the database: an id or
-its first digits, or SUBJECT[@VERSION][:start|:end].`,
+its first digits, or SUBJECT[@VERSION][:start|:end]. Run it in the project's folder for exact commands.`,
 		Example: `  cargo build 2>&1 | depgraph show -
   depgraph show build.log
   depgraph show ahash@0.7.6:end --context 30`,
@@ -36,7 +36,7 @@ its first digits, or SUBJECT[@VERSION][:start|:end].`,
 	c.Flags().BoolVar(&packages, "packages", false, "list the packages")
 	c.Flags().StringVar(&job, "job", "", "of a file that holds several jobs, show the job `NAME`")
 	return a.reading(c, rowFormatsAnd(render.GitHub), func(ctx context.Context, q question) error {
-		options := query.ShowOptions{Scope: q.scope, Run: q.args[0], Context: contextLines}
+		options := query.ShowOptions{Scope: q.scope, Run: q.args[0], Context: contextLines, Folder: "."}
 		if contextLines == 0 {
 			options.Context = query.NoContext
 		}
@@ -80,6 +80,6 @@ func (a *app) showFile(ctx context.Context, options query.ShowOptions, job strin
 		return nil, nil
 	}
 	return query.ShowFile(ctx, query.ShowFileOptions{
-		Name: options.Run, Runs: db.path, Job: job, Context: options.Context, Known: options.Scope,
+		Name: options.Run, Runs: db.path, Job: job, Context: options.Context, Folder: options.Folder, Known: options.Scope,
 	})
 }

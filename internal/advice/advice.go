@@ -1,11 +1,16 @@
-// Package advice turns what depgraph has found into the commands that mend it. Every command that suggests
-// another version gets it from [Planner].
+// Package advice turns what depgraph has found into the commands that mend it.
+//
+// [Failure] decides what to try on one log, [OpenBreak] on a break in a project's history, and
+// [Planner.AdviseWarning] on a locked version. They all leave it to [Planner] to say how a package gets to
+// another version: by the lockfile, by a manifest, or not at all. Nothing here runs cargo.
 package advice
 
 import (
+	"slices"
 	"strings"
 
 	"depgraph/internal/crate"
+	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/move"
 	"depgraph/query/answer"
@@ -13,21 +18,16 @@ import (
 
 // Planner plans the moves of one project's packages. The less it knows of the project, the more doubt its plans carry.
 type Planner struct {
-	suggest func(from crate.Package, to string) move.Advice
+	lockfile *lockfile.File // nil where it is not known
+	project  *project       // nil where it is not on this machine
 }
 
 // ForLockfile plans from a stored lockfile alone, which may be nil.
 func ForLockfile(resolution *crate.Resolution) Planner {
-	var locked *lockfile.File
-	if resolution != nil {
-		locked = lockfile.FromResolution(resolution)
+	if resolution == nil {
+		return Planner{}
 	}
-	return Planner{suggest: func(from crate.Package, to string) move.Advice { return move.Suggest(locked, nil, from, to) }}
-}
-
-// ForProject plans from a lockfile on this machine, with the manifests and the index that lie around it.
-func ForProject(path string, resolution *crate.Resolution) Planner {
-	return Planner{suggest: move.OpenProject(path, resolution).Suggest}
+	return Planner{lockfile: lockfile.FromResolution(resolution)}
 }
 
 // plan is how to make one move.
@@ -41,15 +41,69 @@ func (p plan) line() string { return strings.Join(p.Commands, " && ") }
 
 // plan says how to take a package to another version, or a git dependency to another commit.
 func (p Planner) plan(from crate.Package, to string) plan {
-	toCommit := crate.IsCommit(precise(to))
-	switch fromCommit := from.Commit() != ""; {
-	case fromCommit != toCommit:
+	fromGit := from.Commit() != ""
+	switch {
+	case fromGit != crate.IsCommit(precise(to)):
 		return plan{obstacle: answer.ChangedSource}
-	case fromCommit:
+	case fromGit && p.ignoresLockfile():
+		return plan{obstacle: answer.NeedsRev}
+	case fromGit:
 		words := []string{"cargo", "update", "-p", from.Plain().String(), "--precise", precise(to)}
 		return plan{Advice: move.Advice{Commands: []string{move.ShellLine(words)}}}
+	case !crate.IsName(from.Name) || !crate.IsVersion(from.Version) || !crate.IsVersion(to):
+		return plan{}
+	case crate.ReleaseLine(from.Version) != crate.ReleaseLine(to):
+		return p.changeLine(from, to)
+	case p.ignoresLockfile():
+		return planOfEdits(p.pins(from, to))
 	}
-	return plan{Advice: p.suggest(from, to)}
+	return p.moveInLine(from, to)
+}
+
+// moveInLine goes by the lockfile alone where the manifests allow that, and else lowers or raises them first.
+func (p Planner) moveInLine(from crate.Package, to string) plan {
+	if p.isVendored(from) {
+		return plan{Advice: move.Suggest(p.lockfile, nil, from, to), obstacle: answer.Vendored}
+	}
+	edits := p.editsToAllow(from, to)
+	strict := move.Suggest(p.lockfile, p.catalog(), from, to)
+	if p.project == nil || len(edits) == 0 && len(strict.Commands) > 0 {
+		return plan{Advice: strict}
+	}
+	loose := p.project.loosened()
+	steps := move.Suggest(p.lockfile, loose, from, to)
+	if len(steps.Commands) == 0 {
+		return plan{Advice: steps}
+	}
+	id := p.idOf(from)
+	if target, ok := move.NewPlanner(loose, p.lockfile).Move(p.lockfile, lockfile.Change{From: id, To: id.At(to)}); ok {
+		edits = move.EditsToAllow(target, loose.Workspace, nil)
+	}
+	movesTheLock := slices.ContainsFunc(edits, func(e move.Edit) bool {
+		return !slices.ContainsFunc(move.Locked(p.lockfile, e.Declaration), func(id lockfile.ID) bool { return e.Accepts(id.Version) })
+	})
+	edited := planOfEdits(p.withoutLoneOwner(edits))
+	if !movesTheLock { // else `cargo add` has done it, and the steps would name versions that are gone
+		edited.Commands = append(edited.Commands, steps.Commands...)
+	}
+	return edited
+}
+
+// changeLine moves to a release that is not compatible with the present one. Hardly any requirement allows both,
+// so `cargo update` is offered only where the index shows that they do.
+func (p Planner) changeLine(from crate.Package, to string) plan {
+	if edits := p.editsToAllow(from, to); len(edits) > 0 {
+		return planOfEdits(p.withoutLoneOwner(edits))
+	}
+	if _, listed := catalog.Find(p.catalog(), p.idOf(from).At(to)); listed && !p.ignoresLockfile() {
+		return plan{Advice: move.Suggest(p.lockfile, p.catalog(), from, to)}
+	}
+	if edits := p.guessEdits(from, to); len(edits) > 0 {
+		guessed := planOfEdits(p.withoutLoneOwner(edits))
+		guessed.obstacle = answer.UnseenManifest
+		return guessed
+	}
+	return plan{obstacle: answer.OtherLine}
 }
 
 // precise returns what `cargo update --precise` takes for a version: its commit if it has one, or else itself.

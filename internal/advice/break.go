@@ -2,7 +2,6 @@ package advice
 
 import (
 	"fmt"
-	"strings"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/move"
@@ -23,8 +22,10 @@ type OpenBreak struct {
 
 // Advise gives the break its commands: a pin for each suspect, and the rebuild that would settle it.
 func (o OpenBreak) Advise(b *answer.Break) {
-	if failure := o.LastBad.Failure; b.Installing != nil && failure.Cause != run.InEnvironment {
-		b.Install = new(lockedInstall(failure.Tool).Command)
+	if b.Installing != nil {
+		if installs := (Failure{Run: o.LastBad}).forTool(); len(installs) > 0 {
+			b.Install, b.InstallAim = new(installs[0].Command), installs[0].Aim
+		}
 	}
 	if len(b.Suspects) == 0 {
 		return
@@ -79,8 +80,7 @@ func (o OpenBreak) addPin(s *answer.Suspect, planner Planner) {
 		s.Obstacle = answer.NeedsRev
 	// A requirement on another line of versions would add a second copy, and move nothing.
 	case fromRegistry && crate.ReleaseLine(target) == crate.ReleaseLine(s.Latest):
-		version, _, _ := strings.Cut(target, "+")
-		s.Requirement = new(fmt.Sprintf(`%s = "=%s"`, s.Crate, version))
+		s.Requirement = new(fmt.Sprintf(`%s = "=%s"`, s.Crate, requirementOn(target)))
 	}
 }
 

@@ -88,8 +88,8 @@ func (list *leadList) withVersion(name string, within lines) crate.Package {
 // addPointedAt takes the crates in an error's message, in its paths and in its notes on macros.
 func (list *leadList) addPointedAt(b *block) {
 	// Where the log lists the packages, a name that is not among them is most likely one of the subject's modules.
-	if p := list.crateInMessage(b.headline().text); p.Version != "" || list.sawNoPackages() {
-		list.add(p)
+	if p := list.crateInMessage(b.headline().text); p.Name != "" && (p.Version != "" || list.sawNoPackages()) {
+		list.add(list.withVersion(p.Name, b.lines))
 	}
 	for i := range b.lines {
 		if o := list.ownerOf(b.pathAt(i)); o.whose == ofDependency {

@@ -33,7 +33,7 @@ func breakPage(p Page, b answer.Break) {
 	suspectList(body, b)
 	pinList(body, b)
 	if b.Install != nil {
-		body.Commands(aimWords[answer.InstallLocked]+":", *b.Install)
+		body.Commands(purposeOf(answer.Suggestion{Aim: b.InstallAim})+":", *b.Install)
 	}
 }
 

@@ -96,6 +96,12 @@ var failureWords = map[run.Kind]struct{ owned, bare string }{
 	run.TestFailure:  {owned: "A test or program failed in WHOSE", bare: "A test or program failed"},
 }
 
+var mismatchWords = map[run.Mismatch]string{
+	run.RustTooOld:   "Such an error usually means that this Rust is too old for it.",
+	run.CrateTooOld:  "Such an error usually means that Rust has changed since it was written.",
+	run.NeedsNightly: "It uses a feature of nightly Rust.",
+}
+
 func whatFailed(r *query.ShowResult, cause run.Cause) string {
 	const mostNamed = 3
 	kind := run.Kind(deref(r.Kind))
@@ -126,6 +132,9 @@ func whatFailed(r *query.ShowResult, cause run.Cause) string {
 	text = strings.ToUpper(text[:1]) + text[1:] + "."
 	if r.NeedsNewerCargo() {
 		text += " Its edition of Rust is newer than this cargo."
+	}
+	if kind == run.CompileError && r.Mismatch != nil {
+		text += " " + mismatchWords[run.Mismatch(*r.Mismatch)]
 	}
 	if len(failed) > 1 {
 		also := " The build also failed in "

@@ -7,40 +7,80 @@ import (
 	"depgraph/query/answer"
 )
 
+// aimWords says what each command is for. CRATE stands for the suggestion's crate, and RUST for the Rust that it gets.
 var aimWords = map[answer.Aim]string{
-	answer.TryNewerRust:        "To try a newer Rust",
-	answer.SaveMemory:          "To build in less memory",
-	answer.FreeSpace:           "To free the build's space",
-	answer.StartAfresh:         "To start afresh",
-	answer.RuleOutCache:        "To rule out a damaged cache",
-	answer.ListTargets:         "To list the targets that rustup can add",
-	answer.ListToolchains:      "To see which toolchains are installed",
-	answer.FetchWhileOnline:    "To download it all while online",
-	answer.RetryDownloads:      "To try the downloads again",
-	answer.TakeWorkingVersion:  "To take a version that is known to work",
-	answer.RepinWorkingVersion: "To take a version that is known to work, by repinning",
-	answer.TryLaterRelease:     "To try a later release",
-	answer.RepinLaterRelease:   "To try a later release, by repinning",
-	answer.UndoUpdate:          "To undo this log's update of",
-	answer.FitThisRust:         "To take versions that fit this Rust (Cargo 1.84 and later)",
-	answer.ResolveAgain:        "To resolve again without the lockfile's choices",
+	answer.InstallRust:      "To install Rust",
+	answer.TryNewerRust:     "To try RUST",
+	answer.TryNewerImage:    "To try an image with RUST, after raising any version in the Dockerfile's FROM line",
+	answer.TryNewerNixpkgs:  "To try a nixpkgs with RUST",
+	answer.UseNightly:       "To build with a nightly toolchain",
+	answer.SaveMemory:       "To build in less memory",
+	answer.FreeSpace:        "To free the build's space",
+	answer.StartAfresh:      "To start afresh",
+	answer.RuleOutCache:     "To rule out a damaged cache",
+	answer.AddTarget:        "To add the target",
+	answer.ListTargets:      "To list the targets that rustup can add",
+	answer.ListToolchains:   "To see which toolchains are installed",
+	answer.FetchWhileOnline: "To download it all while online",
+	answer.RetryDownloads:   "To try the downloads again",
+	answer.MatchTool:        "To install the tool at the build's version of CRATE",
+
+	answer.TakeWorkingVersion:   "To take a version that is known to work",
+	answer.TakeReleaseThatCopes: "To take a release of CRATE that has changed its requirement on what broke it",
+	answer.TryLaterRelease:      "To try a later release of CRATE",
+	answer.UndoUpdate:           "To undo this log's update of CRATE",
+	answer.UndoChange:           "To undo the lockfile's recent update of CRATE",
+	answer.FitThisRust:          "To take releases of CRATE that fit this Rust",
+	answer.ResolveForThisRust:   "To have cargo choose releases of CRATE that fit this Rust",
+	answer.ResolveAgain:         "To resolve again without the lockfile's choices",
+	answer.LowerLockfile:        "To put the lockfile in the format before",
+	answer.RaiseRequirement:     "To ask for a later release of CRATE than Cargo.toml allows",
+	answer.AskForExisting:       "To ask for a release of CRATE that can be had",
+	answer.UseOneVersion:        "To use one version of CRATE throughout",
+	answer.TurnOnFeature:        "To turn on the feature of CRATE that the error names",
+	answer.MatchLibrary:         "To take CRATE to the version of the installed tool",
+
 	answer.InstallLocked:       "To build it with the versions in its own lockfile",
-	answer.SeeDependents:       "To see what requires it",
-	answer.SeeDependentsOf:     "To see what requires",
-	answer.SeeDuplicates:       "To see what requires each version",
-	answer.ReadAboutError:      "To read about the error",
-	answer.RunDoctests:         "To run the doctests alone",
-	answer.RunTestAlone:        "To run the test alone",
+	answer.InstallUnlocked:     "To build it with the newest versions, in place of its own lockfile's",
+	answer.InstallOlder:        "To install the last release of CRATE that supports this Rust",
+	answer.TakeWheel:           "To take a release of CRATE that is already built",
+	answer.RepinWorkingVersion: "To take a version that is known to work, by repinning",
+	answer.RepinLaterRelease:   "To try a later release, by repinning",
+
+	answer.FindRelease: "To find a release of CRATE that works, by rebuilding",
+	answer.FindUpdate:  "To find out by rebuilding whether a new version broke it",
+
+	answer.SeeDependents:   "To see what requires it",
+	answer.SeeDependentsOf: "To see what requires CRATE",
+	answer.SeeDuplicates:   "To see what requires each version",
+	answer.ReadAboutError:  "To read about the error",
+	answer.RunDoctests:     "To run the doctests alone",
+	answer.RunTestAlone:    "To run the test alone",
 }
 
 // purposeOf says what a command is for.
-func purposeOf(s answer.Suggestion) string { return strings.TrimSpace(aimWords[s.Aim] + " " + s.Crate) }
+func purposeOf(s answer.Suggestion) string {
+	rust := "a newer Rust"
+	if s.Rust != "" {
+		rust = "Rust " + s.Rust + " or later"
+	}
+	return strings.NewReplacer("CRATE", s.Crate, "RUST", rust).Replace(aimWords[s.Aim])
+}
 
 // obstacleWords says what to do in Cargo.toml where `cargo update` is not enough. It is nil without an obstacle.
 func obstacleWords(obstacle answer.Obstacle, name, target string) *string {
 	switch obstacle {
 	case answer.ChangedSource:
 		return new(name + " moved between git and a registry, so only a change to Cargo.toml takes it back.")
+	case answer.OtherLine:
+		const advice = "%s %s is not compatible with the present version, so `cargo update` cannot go there. " +
+			"Change the requirement in Cargo.toml, on %[1]s or on the dependency that brings it in."
+		return new(fmt.Sprintf(advice, name, target))
+	case answer.UnseenManifest:
+		return new("The requirement on " + name + " must change. Add --dev or --build if Cargo.toml has it in such a table.")
+	case answer.Vendored:
+		return new("The packages are vendored, and there `cargo update` exits 0 and changes nothing. " +
+			"Take the replacement out of .cargo/config.toml first, and run `cargo vendor` after.")
 	case answer.NeedsRev:
 		const advice = `Where CI resolves afresh, pin %s in Cargo.toml: rev = "%s", in place of any branch or tag.`
 		return new(fmt.Sprintf(advice, name, target))

@@ -69,6 +69,17 @@ const (
 	Other        Kind = "other"
 )
 
+// Mismatch says which of a crate and a toolchain is behind the other. The remedies are opposite.
+type Mismatch string
+
+// The mismatches.
+const (
+	NoMismatch   Mismatch = ""              // the error does not show one
+	RustTooOld   Mismatch = "rust-too-old"  // the code uses what a later Rust brought
+	CrateTooOld  Mismatch = "crate-too-old" // the code relies on what Rust has since changed
+	NeedsNightly Mismatch = "needs-nightly" // the code or the command uses what no stable Rust has
+)
+
 // Role is how a failure points at a dependency.
 type Role string
 

@@ -35,16 +35,17 @@ type Break struct {
 	End  *DatedRun `json:"ended_run"` // the run at ended
 	Runs []int64   `json:"runs"`      // the ids of all that showed it, oldest first
 
-	Changed     Change    `json:"changed"`      // dependency, commit, toolchain, runner or unknown
-	AlsoChanged []Change  `json:"also_changed"` // which others of these differ between good and bad
-	Grounds     []Ground  `json:"grounds"`      // why changed is the answer
-	Candidates  []Change  `json:"candidates"`   // where several changes fit, those
-	Unstated    []Change  `json:"unstated"`     // what the logs do not give, and so may have changed too
-	Reason      string    `json:"reason"`       // those three in words
-	Suspects    []Suspect `json:"suspects"`     // best first; empty when no dependency is to blame
-	Unseen      int       `json:"unseen"`       // packages whose version before the break no log shows
-	Bisect      *string   `json:"bisect"`       // the command that settles an open break by rebuilding
-	Install     *string   `json:"install"`      // the command to install the tool with instead, while the break is open
+	Changed     Change    `json:"changed"`               // dependency, commit, toolchain, runner or unknown
+	AlsoChanged []Change  `json:"also_changed"`          // which others of these differ between good and bad
+	Grounds     []Ground  `json:"grounds"`               // why changed is the answer
+	Candidates  []Change  `json:"candidates"`            // where several changes fit, those
+	Unstated    []Change  `json:"unstated"`              // what the logs do not give, and so may have changed too
+	Reason      string    `json:"reason"`                // those three in words
+	Suspects    []Suspect `json:"suspects"`              // best first; empty when no dependency is to blame
+	Unseen      int       `json:"unseen"`                // packages whose version before the break no log shows
+	Bisect      *string   `json:"bisect"`                // the command that settles an open break by rebuilding
+	Install     *string   `json:"install"`               // the command to install the tool with instead, while the break is open
+	InstallAim  Aim       `json:"install_aim,omitempty"` // what that command does differently
 }
 
 // DatedRun is a run on one side of a break.

@@ -4,6 +4,7 @@ package answer
 type Suggestion struct {
 	Aim     Aim    `json:"aim"`             // what it is for
 	Crate   string `json:"crate,omitempty"` // that the aim is about, where it names one
+	Rust    string `json:"rust,omitempty"`  // the oldest that would do, where the aim is a newer Rust and the error says
 	Purpose string `json:"purpose"`         // the aim in words, such as "To see what requires it"
 	Command string `json:"command"`         // quoted for a POSIX shell
 }
@@ -13,27 +14,55 @@ type Aim string
 
 // The aims of commands that mend the machine.
 const (
+	InstallRust      Aim = "install-rust"
 	TryNewerRust     Aim = "try-newer-rust"
+	TryNewerImage    Aim = "try-newer-image" // of Docker's
+	TryNewerNixpkgs  Aim = "try-newer-nixpkgs"
+	UseNightly       Aim = "use-nightly"
 	SaveMemory       Aim = "save-memory"
 	FreeSpace        Aim = "free-space"
 	StartAfresh      Aim = "start-afresh"
 	RuleOutCache     Aim = "rule-out-cache"
+	AddTarget        Aim = "add-target"
 	ListTargets      Aim = "list-targets"
 	ListToolchains   Aim = "list-toolchains"
 	FetchWhileOnline Aim = "fetch-while-online"
 	RetryDownloads   Aim = "retry-downloads"
+	MatchTool        Aim = "match-tool" // to the version of the library Crate
 )
 
-// The aims of commands that take other versions.
+// The aims of commands that change a project's lockfile or manifests. Most are about a Crate.
 const (
-	TakeWorkingVersion  Aim = "take-working-version"
-	RepinWorkingVersion Aim = "repin-working-version" // with Bazel
-	TryLaterRelease     Aim = "try-later-release"
-	RepinLaterRelease   Aim = "repin-later-release" // with Bazel
-	UndoUpdate          Aim = "undo-update"         // of Crate
-	FitThisRust         Aim = "fit-this-rust"
-	ResolveAgain        Aim = "resolve-again"
+	TakeWorkingVersion   Aim = "take-working-version"
+	TakeReleaseThatCopes Aim = "take-release-that-copes" // with what broke it
+	TryLaterRelease      Aim = "try-later-release"
+	UndoUpdate           Aim = "undo-update"           // that the log shows
+	UndoChange           Aim = "undo-change"           // to the lockfile, that git shows
+	FitThisRust          Aim = "fit-this-rust"         // by the index
+	ResolveForThisRust   Aim = "resolve-for-this-rust" // by Cargo's own setting
+	ResolveAgain         Aim = "resolve-again"
+	LowerLockfile        Aim = "lower-lockfile"
+	RaiseRequirement     Aim = "raise-requirement"
+	AskForExisting       Aim = "ask-for-existing"
+	UseOneVersion        Aim = "use-one-version"
+	TurnOnFeature        Aim = "turn-on-feature"
+	MatchLibrary         Aim = "match-library" // to the version of its tool
+)
+
+// The aims of commands for builds that have no lockfile of the user's.
+const (
 	InstallLocked       Aim = "install-locked"
+	InstallUnlocked     Aim = "install-unlocked"
+	InstallOlder        Aim = "install-older"
+	TakeWheel           Aim = "take-wheel"            // with pip or uv
+	RepinWorkingVersion Aim = "repin-working-version" // with Bazel
+	RepinLaterRelease   Aim = "repin-later-release"   // likewise
+)
+
+// The aims of `depgraph bisect`.
+const (
+	FindRelease Aim = "find-release" // of Crate
+	FindUpdate  Aim = "find-update"  // of any crate
 )
 
 // The aims of commands that show more, and change nothing.
@@ -51,6 +80,9 @@ type Obstacle string
 
 // The obstacles.
 const (
-	ChangedSource Obstacle = "changed-source" // the package moved between git and a registry, so no command takes it back
-	NeedsRev      Obstacle = "needs-rev"      // CI resolves afresh, so a git dependency must be pinned in Cargo.toml
+	ChangedSource  Obstacle = "changed-source"  // the package moved between git and a registry, so no command takes it back
+	NeedsRev       Obstacle = "needs-rev"       // CI resolves afresh, so a git dependency must be pinned in Cargo.toml
+	OtherLine      Obstacle = "other-line"      // the version is not compatible with the present one, so some requirement must change
+	UnseenManifest Obstacle = "unseen-manifest" // the command changes a requirement, whose table in Cargo.toml is not known
+	Vendored       Obstacle = "vendored"        // cargo can choose only among the packages in the vendor folder
 )

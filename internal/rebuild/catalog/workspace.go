@@ -114,3 +114,13 @@ func (m *manifest) members() []string {
 	}
 	return folders
 }
+
+// FindRoot returns the folder of the workspace that a folder lies in, or "" if it is in none.
+func FindRoot(folder string) string {
+	for _, above := range Ancestors(folder) {
+		if m, err := readManifest(os.ReadFile, above); err == nil {
+			return m.workspaceRoot(os.ReadFile).folder
+		}
+	}
+	return ""
+}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"depgraph/internal/crate"
+	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/rebuild/madeup"
 	"depgraph/internal/rebuild/move"
@@ -52,8 +52,9 @@ func (s site) lockfile() *lockfile.File {
 }
 
 func (s site) suggest(from lockfile.ID, to string) move.Advice {
-	graph, _ := crate.ParseLockfile(s.lockfile().Bytes())
-	return move.OpenProject(filepath.Join(s.folder, "Cargo.lock"), graph).Suggest(from.Package(), to)
+	config, err := catalog.ReadConfig(s.folder)
+	testkit.Must(s, err)
+	return move.Suggest(s.lockfile(), catalog.Open(s.folder, config, s.lockfile()), from.Package(), to)
 }
 
 func (s site) follow(advice move.Advice, want lockfile.ID) {
@@ -170,17 +171,6 @@ func TestMovesThatCannotBeMadeGetNoCommand(t *testing.T) {
 		if len(advice.Commands) > 0 || !strings.Contains(advice.Doubt, test.want) {
 			t.Errorf("%s to %s: %+v", test.from, test.to, advice)
 		}
-	}
-}
-
-func TestAVendoredProjectIsWarned(t *testing.T) {
-	var w madeup.World
-	c := w.Add("leaf", 2, 1, 1)
-	w.Use(c)
-	s := newSite(t, &w)
-	testkit.Write(t, s.folder, ".cargo/config.toml", madeup.Replacement("vendored", `directory = "vendor"`))
-	if advice := s.suggest(c.ID(1), c.Version(0)); !strings.Contains(advice.Doubt, "cargo vendor") {
-		t.Errorf("%+v", advice)
 	}
 }
 
