@@ -76,3 +76,21 @@ func TestCommitsThatAreOnNoOneLineAreNotSearched(t *testing.T) {
 	l.want(answer, "proven kit "+l.commits[0]+"<"+l.commits[1])
 	contains(t, strings.Join(answer.Notes, " "), "were not searched")
 }
+
+func TestBisectFindsTheFirstBadCommitBetweenTwoTags(t *testing.T) {
+	l := newGitLab(t)
+	l.write("app/.gitignore", "target\n")
+	askFor := func(tag, version string) {
+		l.sh("upstream", "git tag "+tag)
+		source := fmt.Sprintf(`{ git = "file://%s", tag = %q, version = %q }`, l.path("upstream"), tag, version)
+		l.write("app/Cargo.toml", l.Project()["Cargo.toml"]+"kit = "+source+"\nkit-macros = "+source+"\n")
+		l.sh("app", "cargo fetch")
+		l.commit("app")
+	}
+	askFor("v1", "0.1")
+	l.push(madeup.Sound, madeup.IllTyped, madeup.IllTyped)
+	askFor("v4", "0.4")
+	answer := l.bisect(0, "app", "--", "cargo", "check", "--locked")
+	l.want(answer, "proven kit "+l.commits[1]+"<"+l.commits[2])
+	contains(t, l.repair("app", answer, "cargo check --locked"), "?rev="+l.commits[1])
+}

@@ -126,7 +126,7 @@ func TestARepairHoldsWithoutAnIgnoredLockfile(t *testing.T) {
 	l.sh("app", "cargo generate-lockfile; cargo update bystander --precise 1.2.0")
 	answer := l.bisect(0, "app", "--good", "2025-03-01", "--", "cargo", "check", "--tests")
 	l.want(answer, provenCulprit)
-	contains(t, answer.Trials[len(answer.Trials)-1].Tried, "as a fresh clone resolves it, with bystander 1.3.0")
+	contains(t, answer.Trials[len(answer.Trials)-1].Tried, "as a fresh clone resolves it, with bystander 1.3.0 and culprit 1.1.0")
 
 	script := `cargo check --tests && ! grep -A1 'name = "bystander"' Cargo.lock | grep -q 1.3.0`
 	failing := l.bisect(0, "app", "--good", "2025-03-01", "--", "sh", "-c", script)
@@ -160,7 +160,19 @@ func TestReleasesThatNeedANewerRustCostNoSearch(t *testing.T) {
 	l.Use(other)
 	answer := l.publish().bisect(0, "app", "--", "cargo", "check")
 	l.want(answer, provenCulprit+" other 1.4.0<1.5.0")
-	if answer.Builds != 2 {
-		t.Errorf("%d builds", answer.Builds)
+	if second := answer.Culprits[1]; answer.Builds != 2 || second.Failure != "requires rustc 1.300" || len(second.Named) > 0 {
+		t.Errorf("%d builds, and %+v", answer.Builds, second)
+	}
+}
+
+// The log shows the bystander at its earlier version, which fails too. It says nothing certain of the culprit.
+func TestALogThatHidesAVersionDoesNotClearIt(t *testing.T) {
+	l := newLab(t, madeup.Drifted)
+	l.Use(l.AddLine("bystander", "0.1.%d", 2, 0, 1))
+	l.publish()
+	const rest = "   Compiling bystander v0.1.0\n   Compiling app v0.1.0 (/app)\n    Finished `dev` profile target(s) in 0.3s\n"
+	for _, start := range []string{"", "   Compiling culprit v1.0.0\n   Compiling culprit v1.3.0\n"} {
+		l.write("green.log", start+rest)
+		l.want(l.bisect(0, "app", "--good", "green.log", "--", "sh", "-c", readsLockfile+byLockfile), provenCulprit)
 	}
 }

@@ -1,6 +1,10 @@
 package crate
 
-import "strings"
+import (
+	"cmp"
+	"net/url"
+	"strings"
+)
 
 // Source is where a package comes from, as a lockfile writes it. It is empty for a path.
 type Source string
@@ -25,3 +29,23 @@ func (s Source) Location() Source {
 	location, _, _ := strings.Cut(string(s), "#")
 	return Source(location)
 }
+
+// Repository returns the address of a git source, without its branch, tag or commit.
+func (s Source) Repository() string {
+	address, _, _ := strings.Cut(strings.TrimPrefix(string(s.Location()), "git+"), "?")
+	return address
+}
+
+// Branch returns the branch that a git source follows, which is HEAD for the default one.
+// It is "" for a source that is held at a tag or a commit.
+func (s Source) Branch() string {
+	_, query, _ := strings.Cut(string(s.Location()), "?")
+	values, _ := url.ParseQuery(query) // Cargo wrote it
+	if !s.IsGit() || values.Has("tag") || values.Has("rev") {
+		return ""
+	}
+	return cmp.Or(values.Get("branch"), "HEAD")
+}
+
+// IsHeld reports whether a manifest holds a git source at a tag or a commit.
+func (s Source) IsHeld() bool { return s.IsGit() && s.Branch() == "" }

@@ -58,10 +58,11 @@ func (r rewinder) earlier(parent, id lockfile.ID) (then lockfile.ID, certain boo
 	if r.lockfile != nil {
 		return r.inLockfile(parent, id), true
 	}
-	if then, found := r.inLogs(id); found {
-		return then, true
+	if shown := r.inLogs(id); len(shown) > 0 {
+		// Logs of several jobs, or of a tool that was installed too, may disagree.
+		return shown[len(shown)-1], len(shown) == 1
 	}
-	if r.date.IsZero() {
+	if r.date.IsZero() || id.Source.IsHeld() { // a manifest chose that commit, whatever the date
 		return id, false
 	}
 	return r.atDate(parent, id)
@@ -82,18 +83,26 @@ func (r rewinder) inLockfile(parent, id lockfile.ID) lockfile.ID {
 	return then
 }
 
-// inLogs prefers the version on a package's own release line, and of several there the last that was printed.
-func (r rewinder) inLogs(id lockfile.ID) (then lockfile.ID, found bool) {
+// inLogs returns the versions of a package that the logs show: on its own release line, or else on any.
+func (r rewinder) inLogs(id lockfile.ID) []lockfile.ID {
+	var onItsLine, all []lockfile.ID
 	for _, p := range r.versions {
 		if p.Name != id.Name {
 			continue
 		}
 		other, listed := r.release(id, p)
-		if listed && (other.Slot() == id.Slot() || then.Slot() != id.Slot()) {
-			then = other
+		if !listed || slices.Contains(all, other) {
+			continue
+		}
+		all = append(all, other)
+		if other.Slot() == id.Slot() {
+			onItsLine = append(onItsLine, other)
 		}
 	}
-	return then, !then.IsZero()
+	if len(onItsLine) > 0 {
+		return onItsLine
+	}
+	return all
 }
 
 // release finds a package from a log in the catalog. A log has only the first digits of a commit.

@@ -42,16 +42,15 @@ func (j *job) readGood(ctx context.Context) (*baseline, error) {
 	case looksLikeDate.MatchString(j.Good):
 		return fromDate(j.Good)
 	}
-	causes := err.Error()
 	if j.FindRun != nil {
-		r, err := j.FindRun(ctx, j.Good)
-		if err == nil {
+		r, notFound := j.FindRun(ctx, j.Good)
+		if notFound == nil {
 			return j.fromRuns([]*run.Run{r})
 		}
-		causes += "; " + err.Error()
+		err = fmt.Errorf("%w; %w", err, notFound)
 	}
-	return nil, fmt.Errorf("--good %s is neither a file nor a revision, a run or a date such as 2026-03-01; "+
-		"see `git log -- Cargo.lock`, and in a shallow clone run `git fetch --unshallow` (%s)", j.Good, causes)
+	return nil, fmt.Errorf("--good %s is neither a file nor a revision, a run or a date such as 2026-03-01: %w",
+		j.Good, err)
 }
 
 func isFolder(path string) bool {
@@ -126,7 +125,15 @@ func (j *job) addGood(ctx context.Context, bench *workbench.Bench, question *sea
 		if err := j.checkBaseline(bench); err != nil {
 			return err
 		}
-		return j.rewindTo(ctx, j.good, bench, question)
+		if err := j.rewindTo(ctx, j.good, bench, question); err != nil {
+			return err
+		}
+		// The trials start from it, and it may never be built itself, so its packages are named here.
+		good := search.Trial{Lockfile: question.Good, From: question.Bad}.Answer()
+		if len(good.Moved) > 0 {
+			j.Progress.Say(answer.Remark{Kind: answer.GoodDiffers, Packages: good.Moved})
+		}
+		return nil
 	}
 	guess, revision := j.guessGood(ctx, bench)
 	if guess == nil {
@@ -148,8 +155,8 @@ func (j *job) rewindTo(ctx context.Context, b *baseline, bench *workbench.Bench,
 		bench.Loosen(d, b.workspace)
 	}
 	if b.lockfile != nil {
-		question.Good = b.lockfile
-		bench.SetGood(b.lockfile, true)
+		question.Good = bench.InOwnSources(b.lockfile)
+		bench.SetGood(question.Good, true)
 		return nil
 	}
 	good, err := r.rewind(ctx)
@@ -173,7 +180,7 @@ func (j *job) checkBaseline(bench *workbench.Bench) error {
 	}
 	var first time.Time
 	for _, p := range bench.Bad.Packages {
-		if _, shown := r.inLogs(p.ID); shown && !p.Source.IsPath() {
+		if !p.Source.IsPath() && len(r.inLogs(p.ID)) > 0 {
 			return nil
 		}
 		for _, release := range bench.Releases(p.Name, p.Source) {
@@ -201,7 +208,10 @@ func (j *job) guessGood(ctx context.Context, bench *workbench.Bench) (*baseline,
 	candidates := j.project.RevisionsBeforeChanges(ctx)
 	for _, name := range candidates {
 		revision, err := j.project.ReadRevision(ctx, name)
-		if err != nil || revision.Lockfile != nil && len(lockfile.Changes(bench.Bad, revision.Lockfile)) == 0 {
+		if err != nil {
+			continue
+		}
+		if revision.Lockfile != nil && len(lockfile.Changes(bench.Bad, bench.InOwnSources(revision.Lockfile))) == 0 {
 			continue
 		}
 		b := j.fromRevision(ctx, revision)

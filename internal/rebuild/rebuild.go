@@ -264,7 +264,7 @@ func (j *job) addRepair(ctx context.Context, p *journalled, from *lockfile.File,
 	if err != nil || repair.Clone == nil {
 		return err
 	}
-	trial := search.Trial{Lockfile: repair.Clone.Lockfile, Purpose: answer.TryFreshClone, From: found.Repaired}
+	trial := search.Trial{Lockfile: repair.Clone.Lockfile, Purpose: answer.TryFreshClone, From: p.Bad}
 	result, err := p.run(ctx, experiment{
 		trial: trial.Answer(),
 		build: func(ctx context.Context) (workbench.Result, error) { return p.BuildClone(ctx, repair.Clone) },

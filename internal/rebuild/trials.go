@@ -84,6 +84,7 @@ func (p *journalled) run(ctx context.Context, e experiment) (workbench.Result, e
 
 func (p *journalled) addTrial(e experiment, result workbench.Result, replayed bool) {
 	e.trial.Moved = answer.List(e.trial.Moved)
+	e.trial.Base = cmp.Or(e.trial.Base, answer.OnProject)
 	e.trial.Outcome = result.Status
 	e.trial.Message = answer.Nullable(cmp.Or(result.Failure.Message, result.Reason))
 	p.trials = append(p.trials, finishedTrial{BisectTrial: e.trial, result: result, lockfile: e.key, replayed: replayed})

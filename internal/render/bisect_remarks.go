@@ -113,8 +113,8 @@ var remarkWords = map[answer.RemarkKind]string{
 	answer.VendoredRepair: "`cargo update` cannot choose among vendored packages. Put the lockfile " +
 		"from --write in the place of Cargo.lock, and run `cargo vendor`.",
 	answer.EditsManifest: "The repair changes Cargo.toml to require {packages}, so commit that too.",
-	answer.PinsInManifest: "Cargo.lock is not committed, so a pin in Cargo.toml is what holds in a " +
-		"fresh clone. It binds those who depend on this crate too, so take it out once a mended release is there.",
+	answer.PinsInManifest: "Cargo.lock is not committed, so the repair changes Cargo.toml to require " +
+		"{packages}. A pin binds those who depend on this crate too, so take it out once a mended release is there.",
 	answer.LeavesWorkspace: "`cargo add` gives each package its own entry for {packages}. Changing the " +
 		"one in [workspace.dependencies] does the same.",
 	answer.CannotPin: "Cargo.lock is not committed, and no cargo command pins {packages} in " +
@@ -136,6 +136,7 @@ var remarkWords = map[answer.RemarkKind]string{
 	answer.Copying:         "Copying the project, and fetching its packages.",
 	answer.GuessedGood:     "Taking the dependencies of {detail} as the good ones. --good names others.",
 	answer.GoodRunFailed:   "The log or run that --good names failed too: {detail}",
+	answer.GoodDiffers:     "The good lockfile has {all packages}.",
 	answer.Resuming:        "Going on after build {count} of an earlier search.",
 	answer.StartingAfresh: "The project no longer fails as it did in the earlier search, so this one " +
 		"begins afresh.",

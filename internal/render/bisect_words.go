@@ -24,6 +24,7 @@ func Remark(r answer.Remark) string {
 	const mostNamed = 4
 	return strings.NewReplacer(
 		"{packages}", plural.Series(mapped(r.Packages, lockedPackage), mostNamed),
+		"{all packages}", plural.Series(mapped(r.Packages, lockedPackage), len(r.Packages)),
 		"{moved}", plural.Series(mapped(r.Moved, lockedPackage), mostNamed),
 		"{count}", strconv.Itoa(r.Count),
 		"{builds}", plural.Count(r.Count, "build"),
@@ -47,6 +48,11 @@ var purposeWords = map[answer.Purpose]string{
 	answer.TryWidened:       "the project as it is, with your files and environment in sight",
 }
 
+var baseWords = map[answer.Base]string{
+	answer.OnGood:  " in the good lockfile",
+	answer.OnTrial: " in an earlier trial's lockfile",
+}
+
 // Trial says what a trial tries. The first run of a lockfile names every package that it moved.
 func Trial(t answer.BisectTrial) string {
 	purpose := purposeWords[t.Purpose]
@@ -54,6 +60,9 @@ func Trial(t answer.BisectTrial) string {
 		purpose = fmt.Sprintf("%d of %d changes", len(t.Moved), t.Among)
 	}
 	moved := plural.Series(mapped(t.Moved, lockedPackage), len(t.Moved))
+	if moved != "" {
+		moved += baseWords[t.Base]
+	}
 	switch {
 	case purpose == "" && t.Again:
 		return moved + ", again"

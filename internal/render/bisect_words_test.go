@@ -28,8 +28,8 @@ func TestEveryRemarkHasASentence(t *testing.T) {
 
 func TestATrialNamesEveryPackageThatMoved(t *testing.T) {
 	moved := []string{"a@1.0.0", "b@1.0.0", "c@1.0.0", "d@1.0.0", "e@" + strings.Repeat("8092f84a", 5)}
-	got := Trial(answer.BisectTrial{Purpose: answer.TryMixture, Moved: moved, Among: 9})
-	if want := "5 of 9 changes, with a 1.0.0, b 1.0.0, c 1.0.0, d 1.0.0 and e 8092f84"; got != want {
+	got := Trial(answer.BisectTrial{Purpose: answer.TryMixture, Moved: moved, Among: 9, Base: answer.OnGood})
+	if want := "5 of 9 changes, with a 1.0.0, b 1.0.0, c 1.0.0, d 1.0.0 and e 8092f84 in the good lockfile"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -60,9 +60,10 @@ type BisectCulprit struct {
 type BisectTrial struct {
 	Purpose Purpose      `json:"purpose"`         // why it was made
 	Moved   []string     `json:"moved"`           // every package that it moved, as name@version
+	Base    Base         `json:"base"`            // the lockfile in which they moved
 	Among   int          `json:"among,omitempty"` // for a mixture, how many changes were still in question
 	Again   bool         `json:"again"`           // its lockfile had been built before
-	Tried   string       `json:"tried"`           // those four in words
+	Tried   string       `json:"tried"`           // those in words
 	Outcome TrialOutcome `json:"outcome"`         // pass, fail or untestable
 	Message *string      `json:"message"`         // the first error, or why it was untestable
 }
@@ -83,6 +84,16 @@ const (
 	TryFreshClone    Purpose = "fresh-clone"    // the repaired manifests, resolved afresh
 	TryBrokenLock    Purpose = "broken-lock"    // a lockfile that cargo refuses, to see that the command reads it
 	TryWidened       Purpose = "widened"        // the project as it is, with the user's files and environment
+)
+
+// Base is the lockfile that a trial's was made from.
+type Base string
+
+// The bases.
+const (
+	OnProject Base = "project"
+	OnGood    Base = "good"
+	OnTrial   Base = "trial" // that of an earlier trial
 )
 
 // TrialOutcome is how a run of the command ended.

@@ -86,7 +86,7 @@ const (
 	StaleIndex          RemarkKind = "stale-index"            // it could not be updated
 	VendoredRepair      RemarkKind = "vendored-repair"        // no command moves a vendored package
 	EditsManifest       RemarkKind = "edits-manifest"         // to require Packages
-	PinsInManifest      RemarkKind = "pins-in-manifest"       // a fresh clone has no lockfile
+	PinsInManifest      RemarkKind = "pins-in-manifest"       // Packages, since a fresh clone has no lockfile
 	LeavesWorkspace     RemarkKind = "leaves-workspace"       // the entry of Packages is inherited
 	CannotPin           RemarkKind = "cannot-pin"             // Packages come from git through another crate
 	FreshCloneUntested  RemarkKind = "fresh-clone-untested"   // it resolves to other versions
@@ -105,6 +105,7 @@ const (
 	Copying          RemarkKind = "copying"           // and fetching
 	GuessedGood      RemarkKind = "guessed-good"      // the revision in Detail
 	GoodRunFailed    RemarkKind = "good-run-failed"   // with the error in Detail
+	GoodDiffers      RemarkKind = "good-differs"      // by having Packages
 	Resuming         RemarkKind = "resuming"          // after Count builds
 	StartingAfresh   RemarkKind = "starting-afresh"   // the earlier builds no longer hold
 	SomethingMissing RemarkKind = "something-missing" // in the sandbox

@@ -158,6 +158,25 @@ func FromResolution(resolution *crate.Resolution) *File {
 	return New(resolution.Format, packages)
 }
 
+// WithSources returns the lockfile with some sources in the place of others.
+func (f *File) WithSources(replaced map[crate.Source]crate.Source) *File {
+	moved := func(id ID) ID {
+		id.Source = cmp.Or(replaced[id.Source], id.Source)
+		return id
+	}
+	packages := make([]*Package, len(f.Packages))
+	for i, p := range f.Packages {
+		packages[i] = &Package{ID: moved(p.ID), Checksum: p.Checksum}
+		for _, child := range p.Dependencies {
+			packages[i].Dependencies = append(packages[i].Dependencies, moved(child))
+		}
+		if p.Replacement != nil {
+			packages[i].Replacement = new(moved(*p.Replacement))
+		}
+	}
+	return New(f.Format, packages)
+}
+
 // In returns the package in a slot, or nil.
 func (f *File) In(slot Slot) *Package { return f.bySlot[slot] }
 

@@ -171,8 +171,7 @@ func narrowness(d catalog.Declaration) int {
 
 func pin(d catalog.Declaration, id lockfile.ID) Edit {
 	if id.Source.IsGit() {
-		address, _, _ := strings.Cut(strings.TrimPrefix(string(id.Source.Location()), "git+"), "?")
-		return Edit{Declaration: d, Git: address, Rev: id.Precise(), IsPin: true}
+		return Edit{Declaration: d, Git: id.Source.Repository(), Rev: id.Precise(), IsPin: true}
 	}
 	d.Requirement = "=" + withoutBuild(id.Version)
 	return Edit{Declaration: d, IsPin: true}

@@ -27,17 +27,18 @@ const (
 
 // Failure describes a failure well enough to know it again, and to guess at its cause.
 type Failure struct {
-	Stage     Stage           `json:"stage"`               // at which it failed
-	Signature string          `json:"signature"`           // the first error, without what varies between runs
-	Others    []string        `json:"others,omitempty"`    // the signatures of packages that failed beside it
-	Tests     []string        `json:"tests,omitempty"`     // that failed
-	Message   string          `json:"message"`             // the first error as printed
-	Steady    bool            `json:"steady,omitempty"`    // of a kind that always repeats, as a compile error does
-	Named     []crate.Package `json:"named,omitempty"`     // dependencies that the log points at, versions if known
-	Leads     []crate.Package `json:"leads,omitempty"`     // those that it only touches, which are worth trying first
-	Built     []string        `json:"built,omitempty"`     // the crates that this run compiled
-	TimedOut  bool            `json:"timed_out,omitempty"` // it was ended, and may only have been slow
-	TooNew    bool            `json:"too_new,omitempty"`   // cargo refused a package that needs a newer Rust
+	Stage     Stage             `json:"stage"`               // at which it failed
+	Signature string            `json:"signature"`           // the first error, without what varies between runs
+	Others    []string          `json:"others,omitempty"`    // the signatures of packages that failed beside it
+	Tests     []string          `json:"tests,omitempty"`     // that failed
+	Message   string            `json:"message"`             // the first error as printed
+	Steady    bool              `json:"steady,omitempty"`    // of a kind that always repeats, as a compile error does
+	Named     []crate.Package   `json:"named,omitempty"`     // dependencies that the log points at, versions if known
+	Leads     []crate.Package   `json:"leads,omitempty"`     // those that it only touches, which are worth trying first
+	Built     []string          `json:"built,omitempty"`     // the crates that this run compiled
+	TimedOut  bool              `json:"timed_out,omitempty"` // it was ended, and may only have been slow
+	TooNew    bool              `json:"too_new,omitempty"`   // cargo refused a package that needs a newer Rust
+	Messages  map[string]string `json:"messages,omitempty"`  // the error of each of those packages, by its name
 
 	anyMessage bool // its tests' messages have been seen to vary from run to run
 }

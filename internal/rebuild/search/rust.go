@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 
 	"depgraph/internal/crate"
@@ -28,7 +29,10 @@ func (s *search) findInIndex(failing *lockfile.File) (cause, bool) {
 		}
 		now := draft.In(id.Slot()) // a parent's move may have taken it along, or away
 		if now.IsZero() || s.supports(now, s.Rust) || s.moveToSupported(draft, failing, id) {
-			found.culprits = append(found.culprits, newCulprit(id, s.target))
+			c := newCulprit(id, s.target)
+			c.Failure = cmp.Or(s.target.Messages[id.Name], c.Failure)
+			c.Named = []string{} // the others are no victims of it
+			found.culprits = append(found.culprits, c)
 		}
 	}
 	found.group = gap{free: draft.File(), failing: failing}

@@ -19,7 +19,8 @@ type Trial struct {
 	Again    bool           // the lockfile has been built before
 	Left     int            // about how many more trials there will be
 
-	predicted bool // the search expects it to pass, and has not chosen it for having passed
+	base      answer.Base // which lockfile From is
+	predicted bool        // the search expects it to pass, and has not chosen it for having passed
 }
 
 // Answer describes the trial, for a person who is watching.
@@ -28,7 +29,7 @@ func (t Trial) Answer() answer.BisectTrial {
 	if t.From != nil {
 		moved = destinations(lockfile.Changes(t.From, t.Lockfile))
 	}
-	return answer.BisectTrial{Purpose: t.Purpose, Moved: lockfile.Spell(moved), Among: t.Among, Again: t.Again}
+	return answer.BisectTrial{Purpose: t.Purpose, Moved: lockfile.Spell(moved), Base: t.base, Among: t.Among, Again: t.Again}
 }
 
 // pastTrial is a lockfile that has been built.
@@ -130,6 +131,7 @@ func (s *search) build(ctx context.Context, trial Trial) (Outcome, error) {
 		return s.outcomeOf(trial.Lockfile), nil
 	}
 	trial.Left += s.runsToConfirm()
+	trial.base = s.baseOf(trial.From)
 	outcome, err := s.project.Build(ctx, trial)
 	if err != nil {
 		return outcome, err
@@ -141,6 +143,16 @@ func (s *search) build(ctx context.Context, trial Trial) (Outcome, error) {
 		return outcome, nil
 	}
 	return outcome, s.repeatUntil(ctx, trial, s.Repeat)
+}
+
+func (s *search) baseOf(from *lockfile.File) answer.Base {
+	switch {
+	case from == nil || from.Fingerprint() == s.Bad.Fingerprint():
+		return answer.OnProject
+	case s.good != nil && from.Fingerprint() == s.good.Fingerprint():
+		return answer.OnGood
+	}
+	return answer.OnTrial
 }
 
 func destinations(changes []lockfile.Change) []lockfile.ID {

@@ -1,10 +1,8 @@
 package workbench
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +21,7 @@ func (b *Bench) Releases(name string, source crate.Source) []catalog.Release {
 	return b.Disk.Releases(name, source)
 }
 
-// readCommits lists the branch that each git dependency follows, from Cargo's own clone of its repository.
+// readCommits lists the history of each git dependency, from Cargo's own clone of its repository.
 // One that it cannot list is tried only at the lockfiles' commits.
 func (b *Bench) readCommits(ctx context.Context) {
 	b.commits = map[crate.Source][]catalog.Release{}
@@ -31,8 +29,8 @@ func (b *Bench) readCommits(ctx context.Context) {
 		return
 	}
 	for source, clone := range b.clones(ctx) {
-		if ref := followedRef(source); ref != "" {
-			b.commits[source.Location()] = mainLine(ctx, clone, source.Commit(), ref)
+		if !source.IsHeld() || b.isDeclared(source) {
+			b.commits[source.Location()] = mainLine(ctx, clone, source)
 		}
 	}
 }
@@ -60,25 +58,57 @@ func (b *Bench) clones(ctx context.Context) map[crate.Source]string {
 	return clones
 }
 
-// followedRef returns the ref in Cargo's clone that a source follows. It is "" where a manifest names a tag or a commit.
-func followedRef(source crate.Source) string {
-	_, query, _ := strings.Cut(string(source.Location()), "?")
-	values, _ := url.ParseQuery(query) // Cargo wrote it
-	if values.Has("tag") || values.Has("rev") {
-		return ""
-	}
-	return "refs/remotes/origin/" + cmp.Or(values.Get("branch"), "HEAD")
+// isDeclared reports whether a member itself asks for a git source, so that it can ask for another commit.
+func (b *Bench) isDeclared(source crate.Source) bool {
+	return slices.ContainsFunc(b.project.workspace.Declarations, func(d catalog.Declaration) bool {
+		return slices.ContainsFunc(move.Locked(b.Bad, d), func(id lockfile.ID) bool { return id.Source == source })
+	})
 }
 
-// mainLine returns the first parents of a commit, itself, and the commits after it on a ref, oldest first.
+// mainLine returns a source's commit with its first parents, and the later commits of its branch, oldest first.
 // The commits within a merged branch are left out, since they often do not build.
-func mainLine(ctx context.Context, clone, commit, ref string) []catalog.Release {
+func mainLine(ctx context.Context, clone string, source crate.Source) []catalog.Release {
 	list := func(args ...string) []catalog.Release {
 		args = append([]string{"--git-dir", clone, "rev-list", "--first-parent", "--reverse", "--timestamp"}, args...)
-		printed, _ := output(ctx, clone, nil, "git", args...) // without git, or the ref, there are none
+		printed, _ := output(ctx, clone, nil, "git", args...) // without git, or the branch, there are none
 		return parseCommits(printed)
 	}
-	return append(list("--end-of-options", commit), list("--ancestry-path", "--end-of-options", commit+".."+ref)...)
+	commits := list("--end-of-options", source.Commit())
+	if source.IsHeld() {
+		return commits
+	}
+	later := source.Commit() + "..refs/remotes/origin/" + source.Branch()
+	return append(commits, list("--ancestry-path", "--end-of-options", later)...)
+}
+
+// InOwnSources returns an earlier lockfile as if it had asked for the same branches, tags and revisions as the project
+// does now. Cargo builds the commit that a lockfile has, so a change of tag is then a change of commit like any other.
+func (b *Bench) InOwnSources(earlier *lockfile.File) *lockfile.File {
+	replaced := map[crate.Source]crate.Source{}
+	for _, then := range earlier.Packages {
+		for _, now := range b.Bad.Named(then.Name) {
+			isSameRepository := now.Source.IsGit() && now.Source.Repository() == then.Source.Repository()
+			if isSameRepository && b.Bad.In(then.Slot()) == nil && earlier.In(now.Slot()) == nil && b.isDeclared(now.Source) {
+				replaced[then.Source] = now.At(then.Precise()).Source
+			}
+		}
+	}
+	return earlier.WithSources(replaced)
+}
+
+// revisionEdits returns the edits that ask for a lockfile's commits, where a manifest names another by `rev` or `tag`.
+func (b *Bench) revisionEdits(f *lockfile.File) []move.Edit {
+	var edits []move.Edit
+	for _, p := range f.Packages {
+		if !p.Source.IsHeld() || b.Bad.In(p.Slot()) == nil || b.Bad.Has(p.ID) {
+			continue
+		}
+		for _, edit := range move.Pins(f, b.project.workspace, b.Config, p.ID) {
+			edit.IsPin = false
+			edits = append(edits, edit)
+		}
+	}
+	return edits
 }
 
 // checkOutCommits has cargo rewrite the entries of a draft's git dependencies that are at a commit of no known

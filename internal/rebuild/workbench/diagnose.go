@@ -66,6 +66,7 @@ func failureOf(parsed *run.Run, status string) search.Failure {
 		Signature: cmp.Or(parsed.Failure.Signature, status),
 		Message:   cmp.Or(parsed.Failure.Message, status),
 		Tests:     parsed.FailedTests,
+		Messages:  map[string]string{},
 	}
 	switch {
 	case parsed.Outcome == run.TestFail || parsed.Outcome == run.Pass: // after a pass, a script's own check has failed
@@ -81,6 +82,9 @@ func failureOf(parsed *run.Run, status string) search.Failure {
 	f.Leads = parsed.Failure.Leads
 	for _, implicated := range parsed.Failure.Implicated {
 		f.Named = append(f.Named, implicated.Package)
+		if f.TooNew {
+			f.Messages[implicated.Package.Name] = implicated.Message
+		}
 		if implicated.Signature != "" && implicated.Signature != f.Signature {
 			f.Others = append(f.Others, implicated.Signature)
 		}

@@ -38,17 +38,18 @@ func (b *Bench) Loosen(d catalog.Declaration, earlier *catalog.Workspace) {
 
 // editsFor returns the edits that a lockfile needs. So a lockfile alone says what a trial is.
 func (b *Bench) editsFor(f *lockfile.File) []move.Edit {
-	if !b.loosened {
-		return nil
+	edits := b.revisionEdits(f)
+	if b.loosened {
+		edits = append(edits, move.EditsToAllow(f, b.project.workspace, b.earlier)...)
 	}
-	return move.EditsToAllow(f, b.project.workspace, b.earlier)
+	return edits
 }
 
 // manifestsFor returns the manifests that go with a lockfile.
 func (b *Bench) manifestsFor(f *lockfile.File) (manifests, error) {
 	texts := maps.Clone(b.manifests)
 	for _, edit := range b.editsFor(f) {
-		text, _, err := editText(texts[edit.Folder], func(all settings) { setRequirement(all, edit.Declaration) })
+		text, _, err := editText(texts[edit.Folder], func(all settings) { setRequirement(all, edit) })
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +58,8 @@ func (b *Bench) manifestsFor(f *lockfile.File) (manifests, error) {
 	return texts, nil
 }
 
-func setRequirement(all settings, d catalog.Declaration) {
+// setRequirement makes an edit for a trial. A commit is chosen by the lockfile, and may have any version.
+func setRequirement(all settings, d move.Edit) {
 	path := []string{string(d.Table)}
 	if d.Inherited {
 		path = []string{"workspace", string(catalog.NormalTable)}
@@ -68,9 +70,12 @@ func setRequirement(all settings, d catalog.Declaration) {
 	for _, key := range path {
 		table, _ = table[key].(settings) // the declaration was read from there
 	}
-	if entry, isTable := table[d.Key].(settings); isTable {
+	switch entry, isTable := table[d.Key].(settings); {
+	case d.Git != "":
+		delete(entry, "version")
+	case isTable:
 		entry["version"] = d.Requirement
-	} else if table != nil {
+	case table != nil:
 		table[d.Key] = d.Requirement
 	}
 }

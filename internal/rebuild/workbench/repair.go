@@ -61,10 +61,11 @@ func (b *Bench) noteEdits(edits []move.Edit) {
 	if len(required) == 0 {
 		return
 	}
-	b.Remarks = append(b.Remarks, answer.Remark{Kind: answer.EditsManifest, Packages: slices.Compact(required)})
+	edited := answer.Remark{Kind: answer.EditsManifest, Packages: slices.Compact(required)}
 	if slices.ContainsFunc(edits, func(e move.Edit) bool { return e.IsPin }) {
-		b.note(answer.PinsInManifest)
+		edited.Kind = answer.PinsInManifest
 	}
+	b.Remarks = append(b.Remarks, edited)
 	if len(inherited) > 0 {
 		b.Remarks = append(b.Remarks, answer.Remark{Kind: answer.LeavesWorkspace, Packages: slices.Compact(inherited)})
 	}
@@ -160,14 +161,15 @@ func (b *Bench) commands(ctx context.Context, from *lockfile.File, edits []move.
 		return commands, err
 	}
 	planner := move.NewPlanner(b, to, from)
+	// A pin adds an edge, or changes a git dependency's source, so after one only the versions can agree.
+	pinned := slices.ContainsFunc(edits, func(e move.Edit) bool { return e.IsPin || e.Git != "" })
 	seen := map[lockfile.Fingerprint]bool{}
 	for {
 		f, err := b.readLockfileBack()
 		if err != nil {
 			return nil, err
 		}
-		// A pin adds an edge, or changes a git dependency's source, so after one only the versions can agree.
-		if f.Fingerprint() == to.Fingerprint() || b.project.ResolvesAfresh && len(lockfile.Changes(f, to)) == 0 {
+		if f.Fingerprint() == to.Fingerprint() || pinned && len(lockfile.Changes(f, to)) == 0 {
 			return commands, nil
 		}
 		step, ok := planner.NextStep(f, to)

@@ -24,7 +24,7 @@ type Revision struct {
 }
 
 // ErrNoRevision is the error for a name that git does not know.
-var ErrNoRevision = errors.New("no such revision")
+var ErrNoRevision = errors.New("git does not know it")
 
 func (p *Project) git(ctx context.Context, args ...string) (string, error) {
 	return output(ctx, p.Root, nil, "git", args...)
@@ -39,12 +39,13 @@ func (p *Project) tracks(ctx context.Context, name string) bool {
 // ReadRevision finds a revision by any name that git takes.
 func (p *Project) ReadRevision(ctx context.Context, name string) (*Revision, error) {
 	if _, err := p.git(ctx, "rev-parse", "--git-dir"); err != nil {
-		return nil, fmt.Errorf("%w, since git cannot read a repository at %s (%w)", ErrNoRevision, p.Root, err)
+		return nil, fmt.Errorf("%w, since it cannot read a repository at %s (%w)", ErrNoRevision, p.Root, err)
 	}
 	printed, err := p.git(ctx, "rev-list", "--max-count=1", "--timestamp", "--end-of-options", name+"^{commit}", "--")
 	commits := parseCommits(printed)
 	if err != nil || len(commits) == 0 {
-		return nil, ErrNoRevision
+		return nil, fmt.Errorf("%w, so see `git log -- Cargo.lock`, and in a shallow clone run `git fetch --unshallow`",
+			ErrNoRevision)
 	}
 	r := &Revision{Commit: commits[0].Commit, Date: commits[0].Published}
 	data, err := p.fileAt(ctx, r, p.LockfilePath())
