@@ -198,6 +198,7 @@ linters:
           files: ["**/internal/report/**", "!$test"]
           list-mode: lax
           allow:
+            - depgraph/graph$
             - depgraph/query$
             - depgraph/query/answer$
             - depgraph/internal/crate$

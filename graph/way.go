@@ -107,3 +107,26 @@ func (a ancestors) dominators(families Families) []crate.Package {
 	}
 	return holders
 }
+
+// ShortestTree returns each package's parent on a shortest path from the project. The project itself is the zero
+// Package. A package that no known edge leads to has no entry.
+func (c *Closure) ShortestTree() map[crate.Package]crate.Package {
+	own := append([]int32{SubjectNode}, c.members...)
+	steps := make([]int, len(c.Packages))
+	tree := make(map[crate.Package]crate.Package, len(c.Packages))
+	for node, distance := range breadthFirst(len(c.Packages), own, c.Needs) {
+		steps[node] = distance + 1 // so that 0 is for those not yet reached
+		if distance == 0 {
+			continue
+		}
+		nearer := slices.DeleteFunc(slices.Clone(c.parents[node]), func(parent int32) bool { return steps[parent] != distance })
+		parent := slices.MinFunc(nearer, c.compare)
+		switch {
+		case distance > 1:
+			tree[c.Packages[node]] = c.Packages[parent]
+		case c.Sources[[2]int32{parent, node}] != "":
+			tree[c.Packages[node]] = crate.Package{}
+		}
+	}
+	return tree
+}

@@ -17,6 +17,8 @@ type BlameOptions struct {
 	Crates   []string // each NAME, NAME@REQUIREMENT or a pattern; none for every finding
 	Trino    string   // a DSN: count on that cluster, which gives the versions' runs and no findings
 	Subjects bool     // also list the subjects that have the crates
+	// EveryCrate gives the table of every crate when none is named, and not only those of the findings' crates.
+	EveryCrate bool
 }
 
 // BlameResult is how versions go with failures, and which cause them.
@@ -74,6 +76,9 @@ func Blame(ctx context.Context, options BlameOptions) (*BlameResult, error) {
 		asked, err := a.ask(options.Crates)
 		if err != nil {
 			return nil, err
+		}
+		if options.EveryCrate && asked.isOpen {
+			asked.addAll(a.Packages)
 		}
 		result := a.answer(asked)
 		if err := result.addTable(a, asked); err != nil {

@@ -81,6 +81,16 @@ func (a *analysis) ask(texts []string) (question, error) {
 	return q, nil
 }
 
+func (q *question) addAll(packages []crate.Package) {
+	for id, p := range packages {
+		if p.Name != "" {
+			q.addCrate(p.Name, true)
+			q.addPackage(int32(id), p)
+		}
+	}
+	slices.SortFunc(q.ids, func(x, y int32) int { return crate.Compare(packages[x], packages[y]) })
+}
+
 func (q *question) addCrate(name string, whole bool) {
 	if !q.names(name) {
 		q.crates = append(q.crates, name)

@@ -30,6 +30,13 @@ type IssueResult struct {
 	Notes      []string        `json:"notes"`      // the caveats in words
 }
 
+// Issue returns one of an experiment's issues as [TriageIssue] does.
+func (r *TriageResult) Issue(issue answer.Issue) *IssueResult {
+	return &IssueResult{
+		Issue: issue, Experiment: r.Experiment, Start: r.Start, End: r.End, Paired: r.Paired, Report: r.Report, Caveats: r.Caveats,
+	}
+}
+
 // TriageIssue returns one issue.
 func TriageIssue(ctx context.Context, options IssueOptions) (*IssueResult, error) {
 	scope := store.Scope(options.Scope)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"depgraph/graph"
+	"depgraph/internal/store"
 	"depgraph/query/answer"
 )
 
@@ -17,21 +18,43 @@ const (
 	rowsPerCrate = 2
 )
 
+// FindingGraphs returns a picture of each of some findings, by its id, as [Graph] draws them all.
+func FindingGraphs(ctx context.Context, scope Scope, ids []int64, maxNodes int) (map[int64]*graph.Excerpt, error) {
+	return store.Reading(ctx, store.Scope(scope), func(db *store.DB, filter store.Filter) (map[int64]*graph.Excerpt, error) {
+		a, err := analyse(ctx, db, filter)
+		if err != nil {
+			return nil, err
+		}
+		t := newTracer(db, filter, a)
+		pictures := map[int64]*graph.Excerpt{}
+		for _, id := range ids {
+			f := a.finding(id)
+			if f == nil {
+				continue
+			}
+			if pictures[id], err = t.draw(ctx, maxNodes, func(c *focusChoice) error { return c.addFinding(f) }); err != nil {
+				return nil, err
+			}
+		}
+		return pictures, nil
+	})
+}
+
 // overview draws some crates' rows of the version table, or with none the findings.
 func (t *tracer) overview(ctx context.Context, crates []string, most int) (*graph.Excerpt, error) {
+	if len(crates) == 0 {
+		return t.draw(ctx, most, (*focusChoice).addFindings)
+	}
+	return t.draw(ctx, most, func(c *focusChoice) error { return c.addCrates(crates) })
+}
+
+func (t *tracer) draw(ctx context.Context, most int, choose func(*focusChoice) error) (*graph.Excerpt, error) {
 	a := t.analysis
 	options := graph.OverviewOptions{Families: a.Families, MaxNodes: most, NameRuns: a.Totals.Compiled <= mostNamedRuns}
 	choice := &focusChoice{analysis: a, namesRuns: options.NameRuns, room: max(most/nodesPerFocus, 1), leftOut: map[string]bool{}}
-	var err error
-	if len(crates) == 0 {
-		err = choice.addFindings()
-	} else {
-		err = choice.addCrates(crates)
-	}
-	if err != nil {
+	if err := choose(choice); err != nil {
 		return nil, err
 	}
-
 	if options.NameRuns {
 		if err := t.takeEveryRun(ctx); err != nil {
 			return nil, err
@@ -81,25 +104,25 @@ func (c *focusChoice) add(withUsers bool, rows ...graph.Focus) {
 	}
 }
 
-// addFindings takes the findings in order. A trigger hurts projects through its victims, so their users are drawn.
 func (c *focusChoice) addFindings() error {
 	for i := range c.Findings {
-		f := &c.Findings[i]
-		accused, err := c.accusedBy(f)
-		if err != nil {
+		if err := c.addFinding(&c.Findings[i]); err != nil {
 			return err
 		}
-		if len(accused) == 0 {
-			continue
-		}
-		victims, err := c.victimsOf(f)
-		if err != nil {
-			return err
-		}
-		c.add(len(victims) == 0 || c.namesRuns, accused...)
-		c.add(true, victims...)
 	}
 	return nil
+}
+
+// addFinding adds what a finding accuses. A trigger hurts projects through its victims, so their users are drawn.
+func (c *focusChoice) addFinding(f *answer.Finding) error {
+	accused, err := c.accusedBy(f)
+	if err != nil || len(accused) == 0 {
+		return err
+	}
+	victims, err := c.victimsOf(f)
+	c.add(len(victims) == 0 || c.namesRuns, accused...)
+	c.add(true, victims...)
+	return err
 }
 
 // addCrates lets the crates take turns, so that each has its most telling rows.

@@ -24,6 +24,34 @@ type ListedRun struct {
 	Unbuilt []int32 `json:"unbuilt"`
 
 	stored *run.Run
+	lister *lister
+}
+
+// TheProject is the parent of the packages that a project asks for itself.
+const TheProject int32 = -1
+
+// Parents returns each package's parent on a shortest path from the run's project, both as in Built.
+// A package that no known edge leads to has no entry.
+func (r *ListedRun) Parents(ctx context.Context) (map[int32]int32, error) {
+	closure, err := r.lister.closures.Of(ctx, r.stored)
+	if err != nil {
+		return nil, err
+	}
+	numberOf := func(p crate.Package) (int32, bool) {
+		number, known := r.lister.byPackage[p]
+		if p == (crate.Package{}) {
+			return TheProject, true
+		}
+		return number, known && r.lister.lastSeenIn[number] == r.stored.ID
+	}
+	parents := map[int32]int32{}
+	for p, parent := range closure.ShortestTree() {
+		child, hasChild := numberOf(p)
+		if above, hasParent := numberOf(parent); hasChild && hasParent {
+			parents[child] = above
+		}
+	}
+	return parents, nil
 }
 
 // Around returns some lines of a failed run's log after one, and half as many before it.
@@ -49,7 +77,8 @@ func ListRuns(ctx context.Context, options TriageOptions, visit func(*ListedRun)
 		if err != nil {
 			return nil, err
 		}
-		l := lister{
+		l := &lister{
+			closures:     db.Closures(),
 			links:        map[string]*linker{"": newLinker("", store.Experiment{}, options.ReportURL)},
 			byDependency: map[*run.Dependency]int32{},
 			byPackage:    map[crate.Package]int32{},
@@ -68,6 +97,7 @@ func ListRuns(ctx context.Context, options TriageOptions, visit func(*ListedRun)
 
 // lister numbers packages in the order in which runs show them.
 type lister struct {
+	closures     store.Closures
 	links        map[string]*linker // by experiment
 	names        []string
 	lastSeenIn   []run.ID // for each package, so that a run lists it once
@@ -87,6 +117,7 @@ func (l *lister) list(r *run.Run) *ListedRun {
 		Built:   l.current.Built[:0],
 		Unbuilt: l.current.Unbuilt[:0],
 		stored:  r,
+		lister:  l,
 	}
 	listed := &l.current
 	if r.URL != "" {

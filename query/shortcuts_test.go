@@ -58,7 +58,7 @@ func TestShortcutsGiveTheRowsOfTheirSQL(t *testing.T) {
 	}
 	var lockfile strings.Builder
 	const registry = "registry+https://github.com/rust-lang/crates.io-index"
-	for _, p := range strings.Fields("app@0.1.0 fern@0.9.0 fern@1.0.0 fern-sys@0.10.0 reed@2.0.1 sedge@0.4.1 Fern@1.0.0 moss@0.9.0 moss@1.0.0") {
+	for p := range strings.FieldsSeq("app@0.1.0 fern@0.9.0 fern@1.0.0 fern-sys@0.10.0 reed@2.0.1 sedge@0.4.1 Fern@1.0.0 moss@0.9.0 moss@1.0.0") {
 		name, version, _ := strings.Cut(p, "@")
 		fmt.Fprintf(&lockfile, "[[package]]\nname = %q\nversion = %q\n", name, version)
 		if name != "app" {

@@ -243,7 +243,10 @@ func TestGraphsStayGraphs(t *testing.T) {
 	database := hostileDatabase(t)
 	for _, args := range [][]string{{"--each-run"}, {"leaf"}} {
 		draw := func(format string) string {
-			return depgraph(t, 0, slices.Concat([]string{"graph", "--db", database, "--format", format}, args)...)
+			args := slices.Concat([]string{"graph", "--db", database, "--format", format}, args)
+			picture, err := exec.CommandContext(t.Context(), "depgraph", args...).Output() // without its notes
+			testkit.Must(t, err)
+			return string(picture)
 		}
 		var excerpt struct{ Nodes []struct{} }
 		testkit.Must(t, json.Unmarshal([]byte(draw("json")), &excerpt))

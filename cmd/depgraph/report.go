@@ -41,14 +41,13 @@ of every crate and every run.`,
 		if err != nil {
 			return err
 		}
-		page.Complete(a.complete)
 		if path == standardStream {
 			return page.Write(a.stdout)
 		}
 		if err := writeOutput(c, path, page.Write); err != nil {
 			return err
 		}
-		q.out.Lines([]string{path + ": " + a.complete.InProse(page.Summary())})
+		q.out.Lines([]string{path + ": " + page.Summary()})
 		return nil
 	})
 }

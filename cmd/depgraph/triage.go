@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,6 +23,7 @@ type triageFlags struct {
 	issue     string
 	reportURL string
 	retryList string
+	folder    string
 }
 
 func (a *app) triageCommand() *cobra.Command {
@@ -33,12 +37,15 @@ may be left out when the database has only one.`,
 		Example: `  depgraph triage beta-1.95-1
   depgraph triage --logs all.tar.zst --format markdown
   depgraph triage --issue 3f9c1e7a --format markdown
+  depgraph triage --out issues
   depgraph triage --retry-list > retry.txt`,
 		Args:              arguments(0, 2),
 		ValidArgsFunction: a.completing(experimentNames),
 	}
 	addAmount(c, &flags.limit, "limit", 15, "show so many issues in the table format; 0 for all")
 	c.Flags().StringVar(&flags.issue, "issue", "", "write only the issue with this `ID`, in full")
+	c.Flags().StringVar(&flags.folder, "out", "", "also write each issue to `DIR`, as ID.md, ready to file")
+	c.MarkFlagsMutuallyExclusive("issue", "out")
 	addReportURL(c, &flags.reportURL)
 	c.Flags().StringVar(&flags.retryList, "retry-list", "",
 		"write Crater's list of subjects to retry, to standard output, or with = to `FILE`")
@@ -99,6 +106,12 @@ func (a *app) writeTriage(c *cobra.Command, q question, options query.TriageOpti
 	if err != nil {
 		return err
 	}
+	if flags.folder != "" {
+		if err := writeIssues(c, flags.folder, result); err != nil {
+			return err
+		}
+		defer a.warnAfter(q, "wrote "+render.Count(len(result.Issues), "issue")+" to "+flags.folder)
+	}
 	if flags.retryList == standardStream {
 		q.out.Lines(result.Retry)
 		return nil
@@ -113,4 +126,21 @@ func (a *app) writeTriage(c *cobra.Command, q question, options query.TriageOpti
 		out.Lines(result.Retry)
 		return out.Flush()
 	})
+}
+
+// writeIssues writes each issue's Markdown to a file of its own. It leaves the folder's other files as they are.
+func writeIssues(c *cobra.Command, folder string, result *query.TriageResult) error {
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return fmt.Errorf("%w; --out takes a folder that may be written", err)
+	}
+	for _, issue := range result.Issues {
+		err := writeOutput(c, filepath.Join(folder, string(issue.ID)+".md"), func(w io.Writer) error {
+			_, err := io.WriteString(w, render.IssueMarkdown(result.Issue(issue)))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

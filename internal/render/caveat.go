@@ -18,24 +18,34 @@ func Notes(caveats []answer.Caveat) []string {
 	})
 }
 
-func caveatWords(c answer.Caveat) string {
+// remedies are what the owner of the database can do about the caveats that a report has too.
+var remedies = map[answer.CaveatKind]string{
+	answer.SelectedLogs: " Ingest all.tar.zst for true rates.",
+	answer.OneSideOnly:  " Ingest the other side too (for plain logs, with --side start or --side end).",
+	answer.UnpairedRuns: " To pair them, ingest them with --label.",
+}
+
+// PageNotes is Notes for a reader who lacks the database.
+func PageNotes(caveats []answer.Caveat) []string { return mapped(caveats, caveatFacts) }
+
+func caveatWords(c answer.Caveat) string { return caveatFacts(c) + remedies[c.Kind] }
+
+func caveatFacts(c answer.Caveat) string {
 	notFlagged := c.About + " " + c.Version + " is not flagged: "
 	switch c.Kind {
 	case answer.SelectedLogs:
 		return "The logs of " + strings.Join(c.Others, ", ") + " were selected by their outcome, so failure rates from " +
-			"them are inflated and mean nothing, and statistics have no fair controls. What the logs name still holds. " +
-			"Ingest all.tar.zst for true rates."
+			"them are inflated and mean nothing, and statistics have no fair controls. What the logs name still holds."
 	case answer.CountsOnly:
 		return "These counts come from Trino. Findings, projects and their peers need the runs in a database, so none were sought."
 	case answer.UndatedRuns:
 		return "Left out for lack of a time: " + Count(c.Count, "run") + ". " +
 			"`depgraph ingest LOG --started-at TIME` gives a plain log one."
 	case answer.OneSideOnly:
-		return "There is only one side here, so regressions cannot be told from old failures; these are all of its " +
-			"failures. Ingest the other side too (for plain logs, with --side start or --side end)."
+		return "There is only one side here, so regressions cannot be told from old failures; these are all of its failures."
 	case answer.UnpairedRuns:
 		return fmt.Sprintf("%s of %s were left unpaired, since a side has several and no job or label says which go "+
-			"together. None of them counts as a regression. To pair them, ingest them with --label.",
+			"together. None of them counts as a regression.",
 			Count(c.Count, "run"), Count(c.Subjects, "subject"))
 	case answer.NotCompared:
 		return fmt.Sprintf("Not compared: %s of %s. %s did not run them, or with no result that tells: "+

@@ -2,7 +2,6 @@ package render
 
 import (
 	"encoding/json"
-	"html"
 	"regexp"
 )
 
@@ -14,7 +13,6 @@ type Completer func(command string) string
 var (
 	commandInProse = regexp.MustCompile("(`)(depgraph [^`]+)(`)")
 	commandInJSON  = regexp.MustCompile(`(?m)^( *"bisect": )("depgraph .+")(,?)$`)
-	commandInHTML  = regexp.MustCompile(`(<code>|<pre>)(depgraph [^<]+)(</)`)
 )
 
 // Command completes a command that stands alone.
@@ -27,13 +25,6 @@ func (c Completer) Command(command string) string {
 
 // InProse completes the commands that a text has in backticks.
 func (c Completer) InProse(text string) string { return c.replace(commandInProse, text, c) }
-
-// InHTML completes the commands that a page has as code.
-func (c Completer) InHTML(page string) string {
-	return c.replace(commandInHTML, page, func(escaped string) string {
-		return html.EscapeString(Printable(c(html.UnescapeString(escaped))))
-	})
-}
 
 // inJSON completes the fields that hold a command, in indented JSON.
 func (c Completer) inJSON(text string) string {

@@ -74,12 +74,13 @@ func Describe(f query.Finding) []string {
 	return sentences
 }
 
+// mostBreakSentences is how many of a crate's breaks a finding tells of.
+const mostBreakSentences = 2
+
 // mostRecent joins the first few sentences on a crate's breaks.
 func mostRecent(sentences []string) string {
-	const most = 2
-	if len(sentences) > most {
-		rest := Count(len(sentences)-most, "more break")
-		return strings.Join(sentences[:most], " ") + " `depgraph history` has " + rest + " with it."
+	if first, rest := upTo(sentences, mostBreakSentences); len(rest) > 0 {
+		return strings.Join(first, " ") + " `depgraph history` has " + Count(len(rest), "more break") + " with it."
 	}
 	return strings.Join(sentences, " ")
 }

@@ -64,7 +64,7 @@ func RedFirst(r *query.HistoryResult) []answer.Project {
 func projectPage(p Page, r *query.HistoryResult, project answer.Project, limit, width int) {
 	p.Title("", Literal(cmp.Or(project.Subject, "unnamed project")), Words(describeProject(project)))
 	if len(project.Jobs) == 0 {
-		p.Paragraph(runsLeftOut(project))
+		p.Paragraph(runsLeftOut(project, howToSeeBranches))
 		return
 	}
 	p.CodeLines(strip(project, width)...)
@@ -97,13 +97,13 @@ func projectPage(p Page, r *query.HistoryResult, project answer.Project, limit, 
 		return f.Subject != project.Subject
 	}))
 	p.Gap()
-	p.Paragraph(runsLeftOut(project))
+	p.Paragraph(runsLeftOut(project, howToSeeBranches))
 }
 
 // ProjectSummary says how many runs of which jobs a project's timeline has, and what it leaves out.
 func ProjectSummary(project answer.Project) string {
 	summary := strings.TrimSpace(strings.TrimPrefix(describeProject(project), ":"))
-	return strings.TrimSpace(summary + ". " + runsLeftOut(project))
+	return strings.TrimSpace(summary + ". " + runsLeftOut(project, ""))
 }
 
 func describeProject(project answer.Project) string {
@@ -125,13 +125,15 @@ func describeProject(project answer.Project) string {
 	return fmt.Sprintf("%s: %s of %s, %s to %s", text, Count(runs, "run"), Count(len(project.Jobs), "job"), first, last)
 }
 
-func runsLeftOut(project answer.Project) string {
+const howToSeeBranches = ", which --branch follows"
+
+func runsLeftOut(project answer.Project, remedy string) string {
 	var parts []string
 	if project.PullRequests > 0 {
 		parts = append(parts, Count(project.PullRequests, "run")+" of pull requests")
 	}
 	if project.OtherBranches > 0 {
-		parts = append(parts, Count(project.OtherBranches, "run")+" of other branches, which --branch follows")
+		parts = append(parts, Count(project.OtherBranches, "run")+" of other branches"+remedy)
 	}
 	if len(parts) == 0 {
 		return ""

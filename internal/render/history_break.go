@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -83,7 +84,9 @@ func whenItFailed(b answer.Break) []Span {
 	return append(spans, Words("."))
 }
 
-func runLink(text string, r *answer.DatedRun) Span { return Literal(text).LinkTo(deref(r.URL)) }
+func runLink(text string, r *answer.DatedRun) Span {
+	return Literal(text).LinkTo(deref(r.URL)).inReport("run", url.Values{"id": {fmt.Sprint(r.ID)}})
+}
 
 func whatChanged(b answer.Break) []Span {
 	if b.Changed == answer.UnknownChange {
@@ -150,16 +153,31 @@ func suspectList(p Page, b answer.Break) {
 		if s.Rank > 1 && listed == len(leading) {
 			p.Paragraph("Less likely:")
 		}
-		p.Item("", Literal(s.Bump()).In(toneOfRank(s.Rank)), Words(": "+s.Reason))
+		suspectItem(p, s)
 		listed++
 	}
-	if listed < len(b.Suspects) {
-		p.Paragraph("Also arrived: " + Count(len(b.Suspects)-listed, "other bump") + ", which --format json lists.")
+	others := b.Suspects[listed:]
+	summary := "Also arrived: " + Count(len(others), "other bump")
+	switch {
+	case len(others) == 0:
+	case p.standsAlone:
+		p.Details(summary, func(p Page) {
+			for _, s := range others {
+				suspectItem(p, s)
+			}
+		})
+	default:
+		p.Paragraph(summary + ", which --format json lists.")
 	}
 	if b.Unseen > 0 && b.Ended == nil {
 		p.Paragraph(fmt.Sprintf("A warm cache hid the earlier versions of %s, which may have moved too.",
 			Count(b.Unseen, "package")))
 	}
+}
+
+func suspectItem(p Page, s answer.Suspect) {
+	bump := Literal(s.Bump()).In(toneOfRank(s.Rank)).inReport("crate", url.Values{"name": {s.Crate}, "version": {s.To}})
+	p.Item("", bump, Words(": "+s.Reason))
 }
 
 func toneOfRank(rank int) Tone {

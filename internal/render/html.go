@@ -10,7 +10,7 @@ import (
 // BreakHTML returns what `history` says of a break, as a fragment for the report.
 func BreakHTML(b answer.Break) string {
 	var writer htmlPage
-	breakPage(Page{writer: &writer}, b)
+	breakPage(Page{writer: &writer, standsAlone: true}, b)
 	return writer.out.String()
 }
 
@@ -26,8 +26,12 @@ func (h *htmlPage) block(opening, closing string, spans []Span) {
 		} else if span.tone == Strong {
 			text = "<b>" + text + "</b>"
 		}
-		if IsWebAddress(span.url) {
-			text = `<a href="` + html.EscapeString(span.url) + `">` + text + "</a>"
+		address := span.view
+		if address == "" && IsWebAddress(span.url) {
+			address = span.url
+		}
+		if address != "" {
+			text = `<a href="` + html.EscapeString(address) + `">` + text + "</a>"
 		}
 		h.out.WriteString(text)
 	}

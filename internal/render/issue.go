@@ -22,6 +22,15 @@ func (o *Output) Issue(r *query.IssueResult) {
 	o.Answer(Answer{Data: r, Sheet: func() *Sheet { return issueSheet(r) }, Page: page})
 }
 
+// IssueMarkdown returns the text that [Output.Issue] writes as Markdown.
+func IssueMarkdown(r *query.IssueResult) string {
+	var text strings.Builder
+	out := New(&text, Markdown)
+	out.Issue(r)
+	_ = out.Flush() // a strings.Builder takes every write
+	return text.String()
+}
+
 func issuePage(p Page, r *query.IssueResult, most room, withLinks bool) {
 	if r.Paired {
 		p.Title("regression: ", Literal(r.Title))

@@ -12,6 +12,8 @@ type Page struct {
 	writer   pageWriter
 	depth    int
 	complete Completer
+	// standsAlone is set where the reader has no database, so that what is left out cannot be had by a command.
+	standsAlone bool
 }
 
 // pageWriter is a format that can show a page. Depth is how far a block is indented.

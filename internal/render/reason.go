@@ -25,6 +25,19 @@ func AddWords(r *query.BlameResult) {
 	}
 }
 
+// AddPageWords is AddWords for a reader who lacks the database, and so can follow no pointer to `depgraph history`.
+func AddPageWords(r *query.BlameResult) {
+	r.Notes = PageNotes(r.Caveats)
+	for name, sentences := range HistoryByCrate(r.Breaks) {
+		r.History[name] = sentences[:min(len(sentences), mostBreakSentences)]
+	}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		addFindingWords(f, nil)
+		f.History = append(f.History, r.History[f.Crate]...)
+	}
+}
+
 func addFindingWords(f *query.Finding, breaks []answer.Break) {
 	f.Missing = whatIsMissing(*f)
 	f.History = append([]string{}, sentencesOn(f.Crate, breaks)...)
@@ -38,7 +51,7 @@ var missingWords = map[answer.Reason]string{
 	answer.RefutedByRebuild:   "rebuilding traced this failure to something else",
 	answer.HistoryDisagrees:   "the projects' histories put most of these failures down to something else",
 	answer.NoVersionFits:      "the requirements conflict or match no release, which no one version is to blame for",
-	answer.MixesVersions:      "the error mixes two of its versions, and either may be innocent; `depgraph why` shows who needs each",
+	answer.MixesVersions:      "the error mixes two of its versions, and either may be innocent",
 	answer.ErrorInSubject:     "the error is in the subject's own code, which may be using it wrongly",
 	answer.MachineLacks:       "the tests ask for something that the machine lacks, and it may only mark the projects that do",
 	answer.MayBeMisused:       "too few of its users fail to rule out that those misuse it",

@@ -24,6 +24,7 @@ type Span struct {
 	literal bool
 	tone    Tone
 	url     string
+	view    string // the address of what it names in the HTML report
 }
 
 // Words is prose. In Markdown, `a command in backticks` and any word that could be taken for markup become code.
@@ -45,6 +46,12 @@ func (s Span) In(tone Tone) Span {
 // LinkTo makes the span a link in Markdown, if the address is http(s). A terminal shows only the span's text.
 func (s Span) LinkTo(address string) Span {
 	s.url = address
+	return s
+}
+
+// inReport makes the span a link in the HTML report, to the view of a name that has some parameters.
+func (s Span) inReport(view string, parameters url.Values) Span {
+	s.view = "#" + view + "?" + parameters.Encode()
 	return s
 }
 

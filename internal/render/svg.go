@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -83,11 +84,8 @@ func captionLines(excerpt *graph.Excerpt) []string {
 	if len(excerpt.Nodes) == 0 {
 		lines = append(lines, "There is nothing to draw.")
 	}
-	for _, node := range excerpt.Nodes {
-		if hasBar(node) {
-			lines = append(lines, "A bar is the share of projects that fail. Its tick is what their peers lead one to expect.")
-			break
-		}
+	if slices.ContainsFunc(excerpt.Nodes, hasBar) {
+		lines = append(lines, "A bar is the share of projects that fail. Its tick is what their peers lead one to expect.")
 	}
 	if excerpt.Untraced {
 		lines = append(lines, "No known edge leads to these versions, so what brings them in is not drawn.")
@@ -140,7 +138,9 @@ func (l textLine) width() float64 { return float64(ansi.StringWidth(l.text)) * l
 // canvas gathers SVG elements. Only text escapes, so nothing else may be given words.
 type canvas struct{ strings.Builder }
 
-func (c *canvas) element(format string, values ...any) { fmt.Fprintf(c, format+"\n", values...) }
+func (c *canvas) element(format string, values ...any) {
+	fmt.Fprintf(&c.Builder, format+"\n", values...)
+}
 
 func (c *canvas) rect(box layout.Box, radius float64, style string) {
 	c.element(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" rx="%g" %s/>`, box.X, box.Y, box.W, box.H, radius, style)

@@ -2,89 +2,128 @@ package report_test
 
 import (
 	"bytes"
-	"context"
+	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
-
 	"depgraph/internal/report"
 	"depgraph/internal/testkit"
 	"depgraph/query"
 )
 
-// reader is someone with a report open in Chromium.
+// browser is what the tests need of Chromium and of Firefox.
+type browser interface {
+	navigate(address string) error
+	reload() error
+	resize(width, height int) error
+	click(x, y float64) error
+	press(keys ...key) error
+	evaluate(expression string, into any) error // it waits for a promise
+	close()
+}
+
+// key is a character, or one of WebDriver's codes for the other keys.
+type key rune
+
+const (
+	tab        key = '\ue004'
+	enter      key = '\ue007'
+	end        key = '\ue010'
+	home       key = '\ue011'
+	arrowLeft  key = '\ue012'
+	arrowUp    key = '\ue013'
+	arrowRight key = '\ue014'
+	arrowDown  key = '\ue015'
+)
+
+// patience is how long a browser may take over one step.
+const patience = time.Minute
+
+// screen is a browser's program at a size.
+type screen struct {
+	program       string
+	width, height int
+}
+
+var (
+	desktop = screen{program: "chromium", width: 1200, height: 700}
+	phone   = screen{program: "chromium", width: 360, height: 740}
+	screens = map[string]screen{"desktop": desktop, "phone": phone, "firefox": {program: "firefox-esr", width: 1200, height: 700}}
+)
+
+// browsers are those that have been started, by program. Starting takes longer than a test, so the tests take turns.
+var browsers = map[string]browser{}
+
+func (s screen) browser(t testing.TB) browser {
+	t.Helper()
+	if browsers[s.program] == nil {
+		start := map[string]func(string) (browser, error){"chromium": startChromium, "firefox-esr": startFirefox}[s.program]
+		started, err := start(testkit.Tool(t, s.program))
+		if err != nil && started != nil {
+			started.close()
+		}
+		testkit.Must(t, err)
+		browsers[s.program] = started
+	}
+	testkit.Must(t, browsers[s.program].resize(s.width, s.height))
+	return browsers[s.program]
+}
+
+// reader is someone with a report open.
 type reader struct {
-	t       *testing.T
-	browser context.Context
+	t       testing.TB
+	browser browser
 	file    string // the report's address
 }
 
-func html(t *testing.T, page *report.Page) []byte {
+func html(t testing.TB, page *report.Page) []byte {
 	t.Helper()
 	var out bytes.Buffer
 	testkit.Must(t, page.Write(&out))
 	return out.Bytes()
 }
 
-// read opens the report on a scope.
-func read(t *testing.T, scope query.Scope) *reader {
+func build(t testing.TB, scope query.Scope) *report.Page {
 	t.Helper()
 	page, err := report.Build(t.Context(), query.TriageOptions{Scope: scope})
 	testkit.Must(t, err)
-	return readPage(t, page)
+	return page
 }
 
-func readPage(t *testing.T, page *report.Page) *reader {
+// read opens the report on a scope.
+func read(t testing.TB, scope query.Scope) *reader {
 	t.Helper()
-	r := &reader{t: t, browser: startBrowser(t)}
-	r.file = "file://" + testkit.Write(t, t.TempDir(), "report.html", html(t, page))
-	r.do(chromedp.EmulateViewport(1200, 700))
+	return desktop.read(t, build(t, scope))
+}
+
+func (s screen) read(t testing.TB, page *report.Page) *reader {
+	t.Helper()
+	r := &reader{t: t, browser: s.browser(t), file: "file://" + testkit.Write(t, t.TempDir(), "report.html", html(t, page))}
 	r.open("")
 	return r
 }
 
-// startBrowser leaves it to chromedp to make an empty profile, and to remove it.
-func startBrowser(t *testing.T) context.Context {
-	t.Helper()
-	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(testkit.Tool(t, "chromium")),
-		chromedp.WSURLReadTimeout(time.Minute),
-		chromedp.StartTimeout(time.Minute),
+// onEveryScreen runs a test on a desktop, on a phone and in Firefox.
+func onEveryScreen(t *testing.T, page *report.Page, test func(*reader)) {
+	for name, s := range screens {
+		t.Run(name, func(t *testing.T) { test(s.read(t, page)) })
 	}
-	for _, flag := range []string{
-		"headless", "disable-gpu", "disable-quic", "no-first-run",
-		"disable-background-networking", "disable-component-update", "disable-sync",
-	} {
-		options = append(options, chromedp.Flag(flag, true))
-	}
-	if os.Geteuid() == 0 { // Chromium will not start as root otherwise
-		options = append(options, chromedp.NoSandbox)
-	}
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(closeTab)
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
-	t.Cleanup(cancel)
-	return ctx
 }
 
-func (r *reader) do(actions ...chromedp.Action[chromedp.Void]) {
+func (r *reader) must(err error) {
 	r.t.Helper()
-	testkit.Must(r.t, chromedp.Do(r.browser, actions...))
+	testkit.Must(r.t, err)
 }
 
 // value returns a JavaScript expression as a string.
 func (r *reader) value(expression string) string {
 	r.t.Helper()
-	got, err := chromedp.Run(r.browser, chromedp.Evaluate[string]("String("+expression+")"))
-	if err != nil {
+	var got string
+	if err := r.browser.evaluate("Promise.resolve("+expression+").then(String)", &got); err != nil {
 		r.t.Fatalf("%s: %v", expression, err)
 	}
 	return got
@@ -94,8 +133,8 @@ func (r *reader) value(expression string) string {
 func (r *reader) waitFor(condition string) {
 	r.t.Helper()
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		holds, err := chromedp.Run(r.browser, chromedp.Evaluate[bool]("Boolean("+condition+")"))
-		if err == nil && holds {
+		var holds bool
+		if err := r.browser.evaluate("Boolean("+condition+")", &holds); err == nil && holds {
 			return
 		}
 	}
@@ -111,7 +150,7 @@ func (r *reader) settle() {
 // open loads the report afresh, as when someone is sent its address.
 func (r *reader) open(hash string) {
 	r.t.Helper()
-	r.do(chromedp.Navigate("about:blank"), chromedp.Navigate(r.file+hash))
+	r.must(errors.Join(r.browser.navigate("about:blank"), r.browser.navigate(r.file+hash)))
 	r.settle()
 }
 
@@ -123,15 +162,16 @@ func visible(selector string) string {
 // press scrolls to the first visible element that a selector finds, and clicks it with the mouse.
 func (r *reader) press(selector string) {
 	r.t.Helper()
-	point, err := chromedp.Run(r.browser, chromedp.Evaluate[[]float64](`(e => {
+	var point []float64
+	err := r.browser.evaluate(`(e => {
 		e.scrollIntoView({block: "nearest"});
 		const box = e.getClientRects()[0];
 		return [box.x + box.width / 2, box.y + box.height / 2];
-	})(`+visible(selector)+"[0])"))
+	})(`+visible(selector)+"[0])", &point)
 	if err != nil {
 		r.t.Fatalf("at %s there is no %s: %v", r.value("location.hash"), selector, err)
 	}
-	r.do(chromedp.MouseClickXY(point[0], point[1]))
+	r.must(r.browser.click(point[0], point[1]))
 }
 
 // click presses something that leads to another place in the report.
@@ -156,7 +196,7 @@ func (r *reader) leave(action func()) {
 // search types in the search box, by the keyboard alone.
 func (r *reader) search(text string) {
 	r.t.Helper()
-	r.do(chromedp.KeyEvent("/"), chromedp.KeyEvent(text))
+	r.must(r.browser.press([]key("/" + text)...))
 	r.waitFor(fmt.Sprintf(`new URLSearchParams(location.hash.split("?")[1]).get("q") === %q`, text))
 	r.settle()
 }
@@ -165,8 +205,8 @@ func (r *reader) search(text string) {
 func (r *reader) texts(selector string) []string {
 	r.t.Helper()
 	expression := visible(selector) + `.map(e => e.innerText.replace(/\s+/g, " ").trim())`
-	texts, err := chromedp.Run(r.browser, chromedp.Evaluate[[]string](expression))
-	testkit.Must(r.t, err)
+	var texts []string
+	r.must(r.browser.evaluate(expression, &texts))
 	return texts
 }
 
@@ -207,4 +247,25 @@ func (r *reader) expectRuns(scope query.Scope, statement string) {
 	if len(want) == 0 || !slices.Equal(got, want) {
 		r.t.Errorf("%s lists %d runs, which are not the %d of %s", at, len(got), len(want), statement)
 	}
+}
+
+// focused returns the text of what has the focus, or its title.
+func (r *reader) focused() string {
+	r.t.Helper()
+	return r.value(`document.activeElement.innerText.replace(/\s+/g, " ").trim() || document.activeElement.title`)
+}
+
+// clickText clicks the first visible link in an element whose text has a part.
+func (r *reader) clickText(within, part string) {
+	r.t.Helper()
+	r.value(fmt.Sprintf(`%s.find(a => a.innerText.includes(%q)).toggleAttribute("data-chosen", true)`, visible(within+" a"), part))
+	r.click("[data-chosen]")
+	r.value(`document.querySelector("[data-chosen]")?.removeAttribute("data-chosen")`)
+}
+
+// visit goes to an address without loading the page again, as when it is typed in.
+func (r *reader) visit(hash string) {
+	r.t.Helper()
+	r.value("location.hash = " + strconv.Quote(hash))
+	r.settle()
 }

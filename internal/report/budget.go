@@ -13,11 +13,17 @@ type budget struct {
 	prose    int
 	table    int // compressed
 	excerpts int // compressed
+	paths    int // compressed
+	crates   int // compressed
+	issues   int // compressed
 	rows     int // of the table: a browser holds them all at once
 }
 
 // pageBudget keeps a page under 20 MB, with room for its script and style.
-var pageBudget = budget{page: 19_500_000, prose: 4_000_000, table: 6_000_000, excerpts: 2_500_000, rows: 300_000}
+var pageBudget = budget{
+	page: 19_500_000, prose: 4_000_000, table: 5_000_000, excerpts: 2_000_000, paths: 1_000_000, crates: 1_200_000,
+	issues: 500_000, rows: 300_000,
+}
 
 // fit returns the encoding of as many of some items as fit in a size, and their number.
 // Size grows about in step with that number, so the second or third try most often fits.
@@ -35,7 +41,7 @@ func fit(size, items int, encode func(items int) ([]byte, error)) ([]byte, int, 
 // compress uses gzip, which every browser unpacks by itself.
 func compress(data []byte) ([]byte, error) {
 	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
+	writer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // it refuses only an unknown level
 	if _, err := writer.Write(data); err != nil {
 		return nil, err
 	}

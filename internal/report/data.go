@@ -11,9 +11,7 @@ import (
 )
 
 // blocks are the compressed parts of a page, which assets/data.js reads.
-type blocks struct {
-	Table, Excerpts, Lists []byte
-}
+type blocks map[string][]byte
 
 // table is the runs, and all else that the script needs at once.
 type table struct {
@@ -32,6 +30,10 @@ type table struct {
 type columns struct {
 	ID         []int64  `json:"id"`         // as `depgraph show` takes it
 	Subject    []int    `json:"subject"`    // in Subjects
+	Project    []int    `json:"project"`    // in Words: the name that its timeline has, if that is not its subject's
+	Started    []string `json:"started"`    // the day and the minute, in UTC; or empty
+	Commit     []int    `json:"commit"`     // in Words
+	Change     []int    `json:"change"`     // in Words: regressed, fixed or nothing
 	Setting    []int    `json:"setting"`    // in Settings
 	Outcome    []int    `json:"outcome"`    // in Words
 	Counted    []bool   `json:"counted"`    // as in query.ListedRun
@@ -78,36 +80,51 @@ type verdict struct {
 	Summary  string   `json:"summary"`  // its first sentence
 }
 
-// pack compresses the inventory into what a page has left beside its prose.
-func (in *inventory) pack(
-	sets map[string]runSet, blamed *query.BlameResult, limits budget, proseSize int, left *leftOut,
-) (blocks, error) {
+// pack compresses the data into what a page has left beside its prose.
+func (a *answers) pack(shown *prose, limits budget, proseSize int, left *leftOut) (blocks, error) {
+	in := a.runs
 	slices.SortFunc(in.packages, func(a, b packageRuns) int { return crate.Compare(a.name, b.name) })
-	var data blocks
-	var rows, excerpts int
+	data := blocks{}
 	var err error
-
-	data.Table, rows, err = fit(limits.table, len(in.rows), func(rows int) ([]byte, error) {
-		return compressJSON(in.table(rows, sets, blamed))
-	})
-	if err != nil {
-		return data, err
+	// add packs as many of some items as fit in a size, and returns their number. After an error it does nothing.
+	add := func(name string, size, items int, encode func(items int) ([]byte, error)) int {
+		if err == nil {
+			data[name], items, err = fit(size, items, encode)
+		}
+		return items
 	}
-	failedRows := min(rows, in.notPassed)
-	left.add(in.notPassed-failedRows, "failed run", " of the table, which `depgraph query runs` lists.")
-	left.add(in.passed-(rows-failedRows), "passing run", " of the table, which `depgraph query runs` lists.")
 
-	data.Excerpts, excerpts, err = fit(limits.excerpts, min(len(in.excerpts), rows), func(n int) ([]byte, error) {
+	rows := add("table", limits.table, len(in.rows), func(rows int) ([]byte, error) { return compressJSON(a.table(rows, shown.sets)) })
+	failedRows := min(rows, in.notPassed)
+	left.add(in.notPassed-failedRows, "failed run", " of the table.")
+	left.add(in.passed-(rows-failedRows), "passing run", " of the table.")
+
+	excerpts := add("excerpts", limits.excerpts, min(len(in.excerpts), rows), func(n int) ([]byte, error) {
 		return compressJSON(append([]excerpt{}, in.excerpts[:n]...))
 	})
-	if err != nil {
-		return data, err
+	left.add(failedRows-excerpts, "excerpt", " of failed runs.")
+
+	trees := add("paths", limits.paths, min(len(in.trees), rows), func(n int) ([]byte, error) { return compress(in.encodeTrees(n)) })
+	if a.blamed.HasEdges {
+		left.add(rows-trees, "set", " of a run's paths to its packages.")
 	}
-	left.add(failedRows-excerpts, "excerpt", " of failed runs, which `depgraph show` prints.")
+
+	tables := byImportance(a.blamed.Crates)
+	crates := add("crates", limits.crates, len(tables), func(n int) ([]byte, error) { return compressJSON(tabulate(a.blamed, tables[:n])) })
+	left.add(len(tables)-crates, "version table", " of little-used crates that no finding is about.")
+
+	issues := add("issues", limits.issues, len(shown.toFile), func(n int) ([]byte, error) { return compressJSON(markdownOf(shown.toFile[:n])) })
+	left.add(len(shown.toFile)-issues, "text", " to file, of smaller issues.")
+	if err != nil {
+		return nil, err
+	}
 
 	const base64Bytes, base64Letters = 3, 4
-	room := (limits.page-proseSize)*base64Bytes/base64Letters - len(data.Table) - len(data.Excerpts)
-	data.Lists, err = in.packLists(room, rows, failedRows, left)
+	room := (limits.page - proseSize) * base64Bytes / base64Letters
+	for _, block := range data {
+		room -= len(block)
+	}
+	data["lists"], err = in.packLists(room, rows, failedRows, left)
 	return data, err
 }
 
@@ -129,8 +146,10 @@ func (p *places[T]) of(value T) int {
 	return place
 }
 
-func (in *inventory) table(count int, sets map[string]runSet, blamed *query.BlameResult) table {
+func (a *answers) table(count int, sets map[string]runSet) table {
+	in, blamed := a.runs, a.blamed
 	rows := in.rows[:count]
+	projectOf, changes := projectNames(a.history), changesIn(a.triages)
 	t := table{Subjects: []string{}, Packages: []packageEntry{}, Verdicts: verdicts(blamed.Findings)}
 	t.History = historyByCrate(blamed.Breaks)
 
@@ -150,6 +169,10 @@ func (in *inventory) table(count int, sets map[string]runSet, blamed *query.Blam
 	for _, r := range rows {
 		c.ID = append(c.ID, r.id)
 		c.Subject = append(c.Subject, ranks[r.subject])
+		c.Project = append(c.Project, words.of(render.Printable(projectOf(r))))
+		c.Started = append(c.Started, r.started)
+		c.Commit = append(c.Commit, words.of(render.Printable(r.commit)))
+		c.Change = append(c.Change, words.of(changes[r.id]))
 		c.Setting = append(c.Setting, settings.of(r.setting))
 		c.Outcome = append(c.Outcome, words.of(string(r.outcome)))
 		c.Counted = append(c.Counted, r.counted)

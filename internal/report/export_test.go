@@ -14,6 +14,9 @@ func BuildWithin(ctx context.Context, options query.TriageOptions, size, excerpt
 		prose:    share(pageBudget.prose),
 		table:    share(pageBudget.table),
 		excerpts: excerpts,
+		paths:    share(pageBudget.paths),
+		crates:   share(pageBudget.crates),
+		issues:   share(pageBudget.issues),
 		rows:     pageBudget.rows,
 	})
 }

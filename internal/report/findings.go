@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"html/template"
 	"slices"
 	"strings"
 
@@ -23,7 +24,10 @@ type finding struct {
 type card struct {
 	Paragraphs []string
 	Plot       plot
-	Drawing    drawing
+	Picture    template.HTML // how its users get it; empty where no edge is known
+	Issues     []overlap
+	Elsewhere  int    // its subjects that are in none of those
+	Rebuild    string // the command that would settle it
 	Excerpts   []example
 }
 
@@ -70,12 +74,13 @@ func verdictWord(f query.Finding) string {
 	return string(f.Verdict)
 }
 
-func (p *prose) addFindings(blamed *query.BlameResult, examples map[int64]*quotedRun) {
+func (p *prose) addFindings(a *answers) {
 	const leading = 5
+	blamed := a.blamed
 	indexed, unlisted := first(p, blamed.Findings, mostIndexed)
 	withCards, _ := first(p, indexed, mostFindings)
-	p.leftOut.add(len(indexed)-len(withCards), "card", " of weaker findings, which `depgraph blame CRATE` explains.")
-	p.leftOut.add(unlisted, "weaker finding", " of the index, which `depgraph blame --limit 0` lists.")
+	p.leftOut.add(len(indexed)-len(withCards), "card", " of weaker findings.")
+	p.leftOut.add(unlisted, "weaker finding", " of the index.")
 
 	for i, id := range findingIDs(blamed.Findings) {
 		f := blamed.Findings[i]
@@ -86,25 +91,31 @@ func (p *prose) addFindings(blamed *query.BlameResult, examples map[int64]*quote
 			p.Culprits++
 		}
 		if i < len(withCards) {
-			added.Card = newCard(f, examples)
+			added.Card = a.newCard(f)
 		}
 		if i < len(indexed) {
 			p.Index = append(p.Index, added)
 		}
 	}
+	// Issues are in order of subjects too, so the page has one answer to what is largest.
+	slices.SortStableFunc(p.Index, func(a, b finding) int { return b.Subjects - a.Subjects })
 	p.Leading = p.Index[:min(len(p.Index), leading)]
 }
 
-func newCard(f query.Finding, examples map[int64]*quotedRun) *card {
+func (a *answers) newCard(f query.Finding) *card {
 	const mostExcerpts = 2
-	c := &card{Plot: newPlot(f), Drawing: draw(f)}
+	c := &card{Plot: newPlot(f, a.blamed), Picture: a.pictures.byFinding[f.ID]}
+	// To rebuild a stored run takes the database. To search a project takes only its checkout.
+	if command := valueOf(f.Bisect); !slices.Contains(strings.Fields(command), "--run") {
+		c.Rebuild = command
+	}
 	for _, sentences := range [][]string{render.Describe(f), render.DescribeReach(f)} {
 		if len(sentences) > 0 {
 			c.Paragraphs = append(c.Paragraphs, strings.Join(sentences, " "))
 		}
 	}
 	for _, e := range f.Examples[:min(len(f.Examples), mostExcerpts)] {
-		quoted := examples[e.RunID]
+		quoted := a.runs.examples[e.RunID]
 		e.URL = quoted.url
 		c.Excerpts = append(c.Excerpts, example{Evidence: e, Lines: quotation(quoted.around[e.Line], e)})
 	}

@@ -1,9 +1,14 @@
 package report_test
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"depgraph/ingest"
 	"depgraph/internal/synth"
@@ -21,7 +26,7 @@ var planted = synth.Experiment{Seed: 1, Subjects: 400, Crates: 60, Packages: 20}
 
 // experiment writes the logs of a Crater experiment, laid out as in its report.
 type experiment struct {
-	t      *testing.T
+	t      testing.TB
 	folder string
 }
 
@@ -42,15 +47,21 @@ func failsItself(message string) string { return message + "\n --> src/lib.rs:1:
 func (e experiment) add(name, version, start, end string) {
 	for side, printed := range []string{start, end} {
 		toolchain := []string{"1.90.0", "1.91.0"}[side]
-		var log strings.Builder
-		fmt.Fprintf(&log, "[INFO] checking %s-%s against %s for trial\n", name, version, toolchain)
-		fmt.Fprintf(&log, "[INFO] running `Command { std: \"docker\" \"create\" \"worker-0-tc%d/\" "+
-			"\"/bin/cargo\" \"check\" }`\n", side+1)
-		for line := range strings.Lines(printed) {
-			log.WriteString("[INFO] [stderr] " + line)
-		}
-		testkit.Write(e.t, e.folder, fmt.Sprintf("%s/reg/%s-%s/log.txt", toolchain, name, version), log.String())
+		log := craterLog(name+"-"+version, toolchain, side, printed)
+		testkit.Write(e.t, e.folder, fmt.Sprintf("%s/reg/%s-%s/log.txt", toolchain, name, version), log)
 	}
+}
+
+// craterLog takes 0 for the start side, and 1 for the end.
+func craterLog(subject, toolchain string, side int, printed string) string {
+	var log strings.Builder
+	fmt.Fprintf(&log, "[INFO] checking %s against %s for trial\n", subject, toolchain)
+	fmt.Fprintf(&log, "[INFO] running `Command { std: \"docker\" \"create\" \"worker-0-tc%d/\" "+
+		"\"/bin/cargo\" \"check\" }`\n", side+1)
+	for line := range strings.Lines(printed) {
+		log.WriteString("[INFO] [stderr] " + line)
+	}
+	return log.String()
 }
 
 func (e experiment) ingest() query.Scope { return testkit.Ingest(e.t, ingest.Options{}, e.folder) }
@@ -90,4 +101,54 @@ func manyVersions(t *testing.T) experiment {
 		}
 	}
 	return e
+}
+
+// nights writes a project's CI, with a job for each name. It takes each night's version of cogwheel, of which only
+// 1.0.1 fails. The crate that it builds has another name than its repository.
+func nights(t *testing.T, jobs []string, versions ...string) query.Scope {
+	folder := t.TempDir()
+	for night, version := range versions {
+		ending := passes
+		if version == "1.0.1" {
+			ending = failsItself("error[E0425]: cannot find function `turn` in crate `cogwheel`")
+		}
+		var bystanders strings.Builder // which move whenever cogwheel does
+		for i := range 12 {
+			bystanders.WriteString(compiling(ownName(i), version))
+		}
+		for _, job := range jobs {
+			text := "Complete job name: " + job + "\nSyncing repository: example/millworks\n" +
+				"[command]/usr/bin/git log -1 --format=%H\n" + strings.Repeat("ab", 20) + "\n" +
+				bystanders.String() + compiling("cogwheel", version) + "   Compiling quern v0.1.0 (/w)\n" + ending
+			var log strings.Builder
+			for line := range strings.Lines(text) {
+				log.WriteString(firstNight.AddDate(0, 0, night).Format("2006-01-02T15:04:05.0000000Z ") + line)
+			}
+			testkit.Write(t, folder, fmt.Sprint(night, job, ".log"), log.String())
+		}
+	}
+	return testkit.Ingest(t, ingest.Options{}, folder)
+}
+
+var firstNight = time.Date(2026, time.March, 1, 3, 0, 0, 0, time.UTC)
+
+// lockfile returns a Cargo.lock with edges such as "app>a a>b@2.0.0". A version is 1.0.0 unless it is given.
+func lockfile(member, edges string) string {
+	needs := map[string][]string{}
+	for edge := range strings.FieldsSeq(edges) {
+		from, to, _ := strings.Cut(edge, ">")
+		name, _, _ := strings.Cut(to, "@")
+		needs[from] = append(needs[from], strconv.Quote(name))
+		needs[to] = append([]string{}, needs[to]...)
+	}
+	var text strings.Builder
+	for _, p := range slices.Sorted(maps.Keys(needs)) {
+		name, version, _ := strings.Cut(p, "@")
+		origin := fmt.Sprintf("version = %q\nsource = \"registry+made\"", cmp.Or(version, "1.0.0"))
+		if name == member {
+			origin = `version = "0.1.0"`
+		}
+		fmt.Fprintf(&text, "[[package]]\nname = %q\n%s\ndependencies = [%s]\n", name, origin, strings.Join(needs[p], ", "))
+	}
+	return text.String()
 }

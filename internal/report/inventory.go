@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/render"
@@ -21,16 +22,21 @@ type inventory struct {
 
 	packages []packageRuns
 	excerpts []excerpt            // for the first rows
+	trees    [][]branch           // likewise
 	examples map[int64]*quotedRun // by id
 
 	limits      budget
 	excerptSize int
+	branches    int // in all the trees
+	hasEdges    bool
 }
 
 // row is a run in the table.
 type row struct {
 	id         int64
 	subject    crate.Package
+	started    string
+	commit     string
 	setting    setting
 	outcome    run.Outcome
 	counted    bool
@@ -53,6 +59,7 @@ type setting struct {
 // packageRuns is the runs that had one package. Its counts are of all runs, and its lists of those with a row.
 type packageRuns struct {
 	name           crate.Package
+	number         int32   // as query.ListRuns gave it
 	built, unbuilt []int32 // rows, ascending
 	counts         versionCounts
 }
@@ -66,14 +73,15 @@ type versionCounts struct {
 }
 
 func takeInventory(
-	ctx context.Context, options query.TriageOptions, findings []query.Finding, limits budget,
+	ctx context.Context, options query.TriageOptions, blamed *query.BlameResult, limits budget,
 ) (*inventory, error) {
 	in := &inventory{
 		outcomes: map[setting]map[run.Outcome]int{},
 		examples: map[int64]*quotedRun{},
 		limits:   limits,
+		hasEdges: blamed.HasEdges,
 	}
-	for _, finding := range findings[:min(len(findings), mostFindings)] {
+	for _, finding := range blamed.Findings[:min(len(blamed.Findings), mostFindings)] {
 		for _, example := range finding.Examples {
 			if in.examples[example.RunID] == nil {
 				in.examples[example.RunID] = &quotedRun{around: map[int][]query.Line{}}
@@ -81,7 +89,7 @@ func takeInventory(
 			in.examples[example.RunID].around[example.Line] = nil
 		}
 	}
-	names, err := query.ListRuns(ctx, options, in.add)
+	names, err := query.ListRuns(ctx, options, func(r *query.ListedRun) error { return in.add(ctx, r) })
 	for number, name := range names {
 		in.packageAt(int32(number)).name = crate.ParsePackage(name)
 	}
@@ -90,12 +98,12 @@ func takeInventory(
 
 func (in *inventory) packageAt(number int32) *packageRuns {
 	for int(number) >= len(in.packages) {
-		in.packages = append(in.packages, packageRuns{})
+		in.packages = append(in.packages, packageRuns{number: int32(len(in.packages))})
 	}
 	return &in.packages[number]
 }
 
-func (in *inventory) add(r *query.ListedRun) error {
+func (in *inventory) add(ctx context.Context, r *query.ListedRun) error {
 	added := newRow(r)
 	in.count(added)
 	hasRow := len(in.rows) < in.limits.rows
@@ -109,6 +117,9 @@ func (in *inventory) add(r *query.ListedRun) error {
 		return nil
 	}
 	in.rows = append(in.rows, added)
+	if err := in.addTree(ctx, r); err != nil {
+		return err
+	}
 	if added.outcome == run.Pass || in.excerptSize > in.limits.excerpts*bestCompression {
 		return nil
 	}
@@ -137,6 +148,11 @@ func newRow(r *query.ListedRun) row {
 		line:       valueOf(r.EvidenceLine),
 		source:     r.Source,
 	}
+	if started, err := time.Parse(time.RFC3339, valueOf(r.StartedAt)); err == nil {
+		added.started = started.Format(minuteLayout)
+	}
+	const shortHash = 8
+	added.commit = valueOf(r.CommitID)[:min(len(valueOf(r.CommitID)), shortHash)]
 	if render.IsWebAddress(r.URL) {
 		added.url = r.URL
 	}

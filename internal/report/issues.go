@@ -42,6 +42,7 @@ type issue struct {
 	Proven     bool // a rebuild has proven one of its roots
 	Text       string
 	Diagnostic []string
+	Findings   []overlap
 	Roots      []rootCrate
 	// MoreRoots counts the crates beyond those, and MoreRootsSet is the set of their runs.
 	MoreRoots    int
@@ -72,15 +73,22 @@ func (p *prose) addExperiments(triages []*query.TriageResult, findings []query.F
 	slices.Reverse(latestFirst)
 	issues := map[string]bool{}
 	for _, result := range triages {
-		p.Regressed += result.Comparisons[string(run.Regressed)]
+		p.Paired = p.Paired || result.Paired
 		for _, one := range result.Issues {
 			issues[string(one.ID)] = true
 		}
 	}
 	p.Issues = len(issues)
+	for _, change := range changesIn(triages) {
+		if change == string(run.Regressed) {
+			p.Regressed++
+		} else {
+			p.Fixed++
+		}
+	}
 
 	shown, left := first(p, latestFirst, mostExperiments)
-	p.leftOut.add(left, "earlier experiment", " in the list of issues, which `depgraph triage NAME` gives.")
+	p.leftOut.add(left, "earlier experiment", " in the list of issues.")
 	onPackage := findingsByPackage(findings)
 	leading := slices.IndexFunc(shown, func(result *query.TriageResult) bool { return len(result.Issues) > 0 })
 	for i, result := range shown {
@@ -98,6 +106,38 @@ func (p *prose) addExperiments(triages []*query.TriageResult, findings []query.F
 	}
 }
 
+// changesIn says which runs regressed, and which show a failure that is gone, as their pairs' failed sides.
+func changesIn(triages []*query.TriageResult) map[int64]string {
+	changes := map[int64]string{}
+	for _, result := range triages {
+		if !result.Paired {
+			continue
+		}
+		for change, groups := range map[run.Comparison][]answer.Group{run.Regressed: result.Groups, run.Fixed: result.Fixed} {
+			for _, g := range groups {
+				for _, id := range runIDs(g.Runs) {
+					changes[id] = string(change)
+				}
+			}
+		}
+	}
+	return changes
+}
+
+// fileable is an issue that has a button to copy it.
+type fileable struct {
+	id    string // of its element
+	issue *query.IssueResult
+}
+
+func markdownOf(issues []fileable) map[string]string {
+	texts := map[string]string{}
+	for _, one := range issues {
+		texts[one.id] = render.IssueMarkdown(one.issue)
+	}
+	return texts
+}
+
 func (p *prose) newExperiment(
 	result *query.TriageResult, suffix string, onPackage map[crate.Package]string, hasEarlier bool,
 ) experiment {
@@ -108,12 +148,14 @@ func (p *prose) newExperiment(
 		Summary: render.TriageSummary(result),
 		Pairs:   render.ComparisonSummary(result),
 	}
-	// The notes advise how to make pairs, which a project's history does not need.
+	// The notes tell of missing pairs, which a project's history does not need.
 	if result.Paired || len(p.Projects) == 0 {
 		saidAbove := func(note string) bool { return slices.Contains(p.Notes, note) }
-		e.Notes = slices.DeleteFunc(render.Notes(result.Caveats), saidAbove)
+		e.Notes = slices.DeleteFunc(render.PageNotes(result.Caveats), saidAbove)
 	}
-	e.Notes = append(e.Notes, render.LinkNotes(result.Report)...)
+	if result.Report != nil && result.Report.Assumed {
+		e.Notes = append(e.Notes, "The links to logs assume Crater's usual address.")
+	}
 
 	largest := 1
 	for _, one := range result.Issues {
@@ -121,10 +163,12 @@ func (p *prose) newExperiment(
 	}
 	convert := func(issues []answer.Issue) (converted []issue) {
 		shown, left := first(p, issues, mostIssues)
-		p.leftOut.add(left, "smaller issue", " of "+name+", which `depgraph triage --limit 0` lists.")
+		p.leftOut.add(left, "smaller issue", " of "+name+".")
 		for _, one := range shown {
 			added := p.newIssue(one, "issue-"+string(one.ID)+suffix, largest, onPackage)
-			added.IsNew = hasEarlier && len(one.KnownIn) == 0
+			// Without a start side to compare with, a failure may be as old as its subject.
+			added.IsNew = hasEarlier && result.Paired && len(one.KnownIn) == 0
+			p.toFile = append(p.toFile, fileable{id: added.ID, issue: result.Issue(one)})
 			converted = append(converted, added)
 		}
 		return converted
@@ -227,8 +271,7 @@ func (p *prose) newAside(from render.Aside, id string, largest int, experiment s
 	p.sets[id] = runSet{title: named("list", from.Title), anchor: id, runs: all}
 
 	shown, left := first(p, from.Groups, mostIssues)
-	p.leftOut.add(left, "smaller group", fmt.Sprintf(" of %s pairs in %s, which `depgraph triage --limit 0` lists.",
-		from.Kind, experiment))
+	p.leftOut.add(left, "smaller group", fmt.Sprintf(" of %s pairs in %s.", from.Kind, experiment))
 	for i, g := range shown {
 		line := p.newEntry(fmt.Sprintf("%s-group-%d", id, i+1), "group", render.GroupTitle(g), g.Runs, largest)
 		added.Groups = append(added.Groups, group{entry: line, Message: g.Runs[0].Message})

@@ -51,7 +51,7 @@ func (in *inventory) packLists(room, rows, failedRows int, left *leftOut) ([]byt
 		some = "runs"
 	}
 	if cut > 0 {
-		*left = append(*left, fmt.Sprintf("Some %s of %s, which the view `run_packages` has. The counts are whole.",
+		*left = append(*left, fmt.Sprintf("Some %s of %s. The counts are whole.",
 			some, render.Count(cut, "much-used package")))
 	}
 	return packed, err

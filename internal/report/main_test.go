@@ -9,4 +9,7 @@ import (
 func TestMain(m *testing.M) {
 	defer testkit.UseOwnCache()()
 	m.Run()
+	for _, started := range browsers {
+		started.close()
+	}
 }

@@ -26,7 +26,7 @@ func (p *prose) addOutcomes(tallies map[setting]map[run.Outcome]int) {
 		return cmp.Or(cmp.Compare(a.Experiment, b.Experiment), startFirst, cmp.Compare(a.Toolchain, b.Toolchain))
 	})
 	shown := settings[:min(len(settings), mostBars)]
-	p.leftOut.add(len(settings)-len(shown), "bar", " of outcomes, which `depgraph query outcomes` lists.")
+	p.leftOut.add(len(settings)-len(shown), "bar", " of outcomes.")
 	unnamed := "Toolchain unknown"
 	if len(settings) == 1 {
 		unnamed = "All runs"

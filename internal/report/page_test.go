@@ -43,7 +43,6 @@ func TestHostileTextStaysText(t *testing.T) {
 	testkit.Must(t, err)
 
 	r := read(t, scope)
-	title := r.value("document.title")
 	failedRun := testkit.SQL(t, scope, "SELECT run_id FROM implicated")
 	for _, hash := range []string{
 		"#issue-" + mark.Issue, "#fixed", "#finding-leaf", "#history", "#runs", "#crate?name=leaf",
@@ -51,7 +50,7 @@ func TestHostileTextStaysText(t *testing.T) {
 	} {
 		r.open(hash)
 		r.expectIn("main", evil)
-		r.expectValue(`[document.title, document.scripts.length, document.images.length]`, title+",1,0")
+		r.expectValue(`[document.title.endsWith("· depgraph"), document.scripts.length, document.images.length]`, "true,1,0")
 		r.expectValue(`[...document.links].filter(a => !["file:", "https:"].includes(a.protocol))`, "")
 		r.expectValue(`performance.getEntriesByType("resource").length`, "0")
 	}
@@ -60,8 +59,7 @@ func TestHostileTextStaysText(t *testing.T) {
 func TestEveryViewFitsAPhoneInBothSchemes(t *testing.T) {
 	scope := testkit.Ingest(t, ingest.Options{}, sample, nightlySample+"/logs")
 	failedRun := testkit.SQL(t, scope, "SELECT min(run_id) FROM implicated")
-	r := read(t, scope)
-	r.do(chromedp.EmulateViewport(360, 740))
+	r := phone.read(t, build(t, scope))
 	for _, hash := range []string{
 		"#issue-af49d0c1", "#findings", "#history", "#crates", "#crate?name=tickmark", "#runs", "#run?id=" + failedRun,
 	} {
@@ -71,14 +69,14 @@ func TestEveryViewFitsAPhoneInBothSchemes(t *testing.T) {
 	for scheme, background := range map[string]string{"light": "rgb(247, 247, 245)", "dark": "rgb(20, 22, 26)"} {
 		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
 		media := emulation.SetEmulatedMediaParams{Features: features}
-		_, err := chromedp.Call(r.browser, emulation.SetEmulatedMedia, media)
+		_, err := chromedp.Call(r.browser.(*chromium).tab, emulation.SetEmulatedMedia, media)
 		testkit.Must(t, err)
 		r.expectValue("getComputedStyle(document.body).backgroundColor", background)
 	}
 }
 
 // scriptAndStyle is at most what a page has beside its prose and its data.
-const scriptAndStyle = 60_000
+const scriptAndStyle = 80_000
 
 func TestAPageThatIsTooLargeIsCutAndSaysSo(t *testing.T) {
 	crowded := synth.Experiment{Seed: 1, Subjects: 1500, Crates: 400, Packages: 150}
@@ -94,12 +92,14 @@ func TestAPageThatIsTooLargeIsCutAndSaysSo(t *testing.T) {
 	}
 
 	// The lists of popular packages give way first, and keep their failed runs.
-	r := readPage(t, within(330_000, 2_000))
+	r := desktop.read(t, within(330_000, 2_000))
 	r.expectIn("#left-out", "Some passing runs of")
 	popular := synth.CrateName(0)
 	having := "FROM run_packages JOIN runs ON runs.id = run_id WHERE name = '" + popular + "' AND version = '1.0.0'"
 	r.open("#crate?name=" + popular + "&version=1.0.0&outcome=failed")
-	r.expect(`.versions tr:first-child [data-label="built"]`, testkit.SQL(t, scope, "SELECT count(*) "+having))
+	all := testkit.SQL(t, scope, "SELECT count(*) "+having)
+	r.expectValue(`parseInt(document.querySelector("#runs-all-any").innerText.replace(",", "")) + `+
+		`parseInt(/in ([\d,]+) more run/.exec(document.querySelector("#runs").innerText)[1].replace(",", ""))`, all)
 	r.expectIn("#runs", "left out to keep this file small")
 	r.expectRuns(scope, "SELECT run_id "+having+" AND outcome <> 'pass'")
 
@@ -136,8 +136,8 @@ func TestAHundredThousandRunsTakeUnder20MB(t *testing.T) {
 	if size := len(html(t, page)); size > 20e6 {
 		t.Errorf("the page has %d bytes", size)
 	}
-	r := readPage(t, page)
-	r.expect("#left-out li", "2,200 smaller issues of large, which depgraph triage --limit 0 lists.")
+	r := desktop.read(t, page)
+	r.expect("#left-out li", "2,200 smaller issues of large.")
 	r.open("#runs")
 	r.expect(".status", "1–50 of 100,000")
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"depgraph/internal/crate"
 	"depgraph/internal/render"
 	"depgraph/query"
 )
@@ -18,6 +19,7 @@ type plot struct {
 type rate struct {
 	Name            string
 	Failed, Exposed int
+	Runs            int // that had the version, whether or not they can be compared
 	Accused         bool
 	WayOut          bool
 	Folded          bool
@@ -42,7 +44,7 @@ func (r rate) sameAs(other rate) bool {
 // foldFrom is the number of versions from which a plot folds away those that tell least.
 const foldFrom = 15
 
-func newPlot(f query.Finding) plot {
+func newPlot(f query.Finding, blamed *query.BlameResult) plot {
 	var p plot
 	counts := f.Comparison
 	if counts.Exposed > 0 {
@@ -57,11 +59,15 @@ func newPlot(f query.Finding) plot {
 	}
 
 	ways := render.WaysOut(f)
+	runs := runsByVersion(blamed, f.Crate)
 	for _, count := range f.ByVersion {
 		r := newRate(count.Version, count.Failed, count.Exposed)
 		r.Accused = slices.Contains(f.Versions, count.Version)
 		r.WayOut = slices.Contains(ways, count.Version)
-		p.Versions = append(p.Versions, r)
+		r.Runs = runs[count.Version]
+		if r.Runs+r.Exposed > 0 { // else only an edge names it
+			p.Versions = append(p.Versions, r)
+		}
 	}
 	if len(p.Claim) == 1 && slices.ContainsFunc(p.Versions, p.Claim[0].sameAs) {
 		p.Claim = nil // that version's row says it all
@@ -70,6 +76,21 @@ func newPlot(f query.Finding) plot {
 		p.fold()
 	}
 	return p
+}
+
+func runsByVersion(blamed *query.BlameResult, name string) map[string]int {
+	runs := map[string]int{}
+	if at := slices.IndexFunc(blamed.Crates, func(c query.BlameCrate) bool { return crate.SameName(c.Name, name) }); at >= 0 {
+		for _, row := range blamed.Crates[at].Each {
+			runs[row.Versions[0]] = row.Runs
+		}
+	}
+	return runs
+}
+
+// HasIncomparable reports whether some version has runs, and no project that bears on the finding.
+func (p plot) HasIncomparable() bool {
+	return slices.ContainsFunc(p.Versions, func(r rate) bool { return r.Exposed == 0 })
 }
 
 // fold keeps the versions that are accused, fail or are a way out, with their neighbours.

@@ -1,6 +1,9 @@
 package report
 
-import "regexp"
+import (
+	"html/template"
+	"regexp"
+)
 
 // The most that the prose shows at full detail.
 const (
@@ -25,17 +28,22 @@ type prose struct {
 	Title string
 	Notes []string
 
-	Runs, Failed, Uncounted, Regressed, Issues, Culprits int
+	Runs, Failed, Uncounted, Regressed, Fixed, Issues, Culprits int
+
+	Paired  bool // some experiment has two sides, so that regressions are known
+	Grid    *grid
+	Picture template.HTML // of all the findings
 
 	Outcomes    []outcomeBar
 	Experiments []experiment // the latest first
-	Index       []finding    // ranked; the first have cards
+	Index       []finding    // those with the most subjects first; the strongest have cards
 	Leading     []finding    // those for the overview
 	Projects    []project
 	OpenBreaks  []openBreak
 
 	detail  int
 	sets    map[string]runSet
+	toFile  []fileable
 	leftOut leftOut
 }
 
@@ -46,6 +54,8 @@ func (a *answers) prose(detail int) *prose {
 		Runs:      a.blamed.Runs,
 		Failed:    a.blamed.Failed,
 		Uncounted: a.runs.uncounted,
+		Grid:      a.grid,
+		Picture:   a.pictures.ofAll,
 		detail:    detail,
 		sets:      map[string]runSet{},
 	}
@@ -56,11 +66,12 @@ func (a *answers) prose(detail int) *prose {
 		p.Title = a.history.Projects[0].Subject
 	}
 	p.addOutcomes(a.runs.outcomes)
-	p.addFindings(a.blamed, a.runs.examples)
+	p.addFindings(a)
 	if a.history != nil {
 		p.addProjects(a.history)
 	}
 	p.addExperiments(a.triages, a.blamed.Findings)
+	p.relateIssuesToFindings()
 	return p
 }
 

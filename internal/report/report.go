@@ -1,8 +1,11 @@
 // Package report builds one HTML page that needs nothing beside it, from the results of package query.
 //
 // What a reader comes for is written as HTML: outcomes, issues, findings and timelines. What they look up
-// (any run, any crate) is too much for that, and travels as three compressed blocks which the page's script
-// unpacks: the table of runs, the excerpts of failures, and for each package the runs that had it.
+// (any run, any crate) is too much for that, and travels as compressed blocks which the page's script
+// unpacks: the table of runs, the excerpts of failures, each package's runs, each run's paths, each crate's
+// version table, and each issue's Markdown.
+//
+// Its reader has no database, so the page suggests no command that needs one.
 //
 // The page has a size limit. Each part gets a share of it and is cut down until it fits, the least useful
 // first, and the page says what it left out.
@@ -28,10 +31,12 @@ type Page struct {
 
 // answers are the results of query that a page shows.
 type answers struct {
-	blamed  *query.BlameResult
-	triages []*query.TriageResult // oldest first
-	history *query.HistoryResult  // nil where no run has a time
-	runs    *inventory
+	blamed   *query.BlameResult
+	triages  []*query.TriageResult // oldest first
+	history  *query.HistoryResult  // nil where no run has a time
+	runs     *inventory
+	pictures pictures
+	grid     *grid // nil unless the runs are few
 }
 
 // Build gathers the report on the runs in a scope.
@@ -42,10 +47,10 @@ func Build(ctx context.Context, options query.TriageOptions) (*Page, error) {
 func build(ctx context.Context, options query.TriageOptions, limits budget) (*Page, error) {
 	var a answers
 	var err error
-	if a.blamed, err = query.Blame(ctx, query.BlameOptions{Scope: options.Scope}); err != nil {
+	if a.blamed, err = query.Blame(ctx, query.BlameOptions{Scope: options.Scope, EveryCrate: true}); err != nil {
 		return nil, err
 	}
-	render.AddWords(a.blamed)
+	render.AddPageWords(a.blamed)
 	if a.triages, err = query.TriageAll(ctx, options); err != nil {
 		return nil, err
 	}
@@ -56,7 +61,13 @@ func build(ctx context.Context, options query.TriageOptions, limits budget) (*Pa
 	if a.history != nil {
 		render.AddHistoryWords(a.history)
 	}
-	if a.runs, err = takeInventory(ctx, options, a.blamed.Findings, limits); err != nil {
+	if a.runs, err = takeInventory(ctx, options, a.blamed, limits); err != nil {
+		return nil, err
+	}
+	if a.pictures, err = drawPictures(ctx, options.Scope, a.blamed); err != nil {
+		return nil, err
+	}
+	if a.grid, err = a.readGrid(ctx, options.Scope); err != nil {
 		return nil, err
 	}
 	return a.layOut(limits)
@@ -73,16 +84,13 @@ func (a *answers) layOut(limits budget) (*Page, error) {
 		return nil, err
 	}
 	page := &Page{runs: a.blamed.Runs, findings: len(a.blamed.Findings), leftOut: shown.leftOut}
-	data, err := a.runs.pack(shown.sets, a.blamed, limits, len(sections), &page.leftOut)
+	data, err := a.pack(shown, limits, len(sections), &page.leftOut)
 	if err != nil {
 		return nil, err
 	}
 	page.html, err = writePage(shown, sections, data, page.leftOut)
 	return page, err
 }
-
-// Complete gives the commands that the page suggests the flags that name its runs.
-func (p *Page) Complete(complete render.Completer) { p.html = []byte(complete.InHTML(string(p.html))) }
 
 // Summary says in a line what the page holds.
 func (p *Page) Summary() string {

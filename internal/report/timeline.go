@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"html/template"
 	"slices"
@@ -12,10 +13,14 @@ import (
 	"depgraph/query/answer"
 )
 
+// minuteLayout writes a time so that it sorts as text.
+const minuteLayout = "2006-01-02 15:04"
+
 // project is one project's history: a row for each job, and a column for each round of runs.
 type project struct {
 	ID, Name, Summary string
 	Rounds            int
+	OpensOn           cell // the first bad run of the leading break, or else the last run
 	Dates             []stretch
 	Jobs              []job
 	Breaks            []fault
@@ -44,6 +49,7 @@ type stretch struct {
 type fault struct {
 	stretch // no columns, where it is older than those shown
 	ID      string
+	Title   string // its label, with its dates
 	Open    bool
 	Runs    int
 	Text    template.HTML
@@ -69,13 +75,14 @@ func (p *prose) addProjects(history *query.HistoryResult) {
 		flaky[test.Subject] = append(flaky[test.Subject], test)
 	}
 	shown, left := first(p, render.RedFirst(history), mostProjects)
-	p.leftOut.add(left, "timeline", ", which `depgraph history SUBJECT` draws.")
+	p.leftOut.add(left, "timeline", " of projects.")
 	for i, from := range shown {
 		added := project{ID: fmt.Sprintf("project-%d", i+1), Name: from.Subject, Summary: render.ProjectSummary(from)}
 		columnOf := p.addJobs(&added, from)
 		p.addBreaks(&added, breaks[from.Subject], columnOf)
+		added.OpensOn = added.openingCell(breaks[from.Subject])
 		tests, left := first(p, flaky[from.Subject], mostBreaks)
-		p.leftOut.add(left, "flaky test", " of "+from.Subject+", which `depgraph history` lists.")
+		p.leftOut.add(left, "flaky test", " of "+from.Subject+".")
 		for n, test := range tests {
 			set := fmt.Sprintf("%s-flaky-%d", added.ID, n+1)
 			p.sets[set] = runSet{title: "the flaky test " + test.Test, anchor: added.ID, runs: test.Runs}
@@ -122,23 +129,74 @@ func newCell(jobName string, r answer.TimelineRun, column int) cell {
 	case run.Outcome(r.Outcome).Failed():
 		c.Class = "failed"
 	}
-	c.Title = fmt.Sprintf("%s UTC: %s %s", r.StartedAt.Format("2006-01-02 15:04"), jobName, outcome)
+	c.Title = fmt.Sprintf("%s UTC: %s %s", r.StartedAt.Format(minuteLayout), jobName, outcome)
 	return c
 }
 
-// dateLabels spaces dates so far apart that each has room.
+// openingCell takes the breaks in their order: the open ones first, and then the latest.
+func (t project) openingCell(breaks []answer.Break) cell {
+	var cells []cell
+	for _, j := range t.Jobs {
+		cells = append(cells, j.Cells...)
+	}
+	for _, b := range breaks {
+		for _, id := range append([]int64{b.Bad.ID}, b.Runs...) { // its first may be older than the timeline
+			if at := slices.IndexFunc(cells, func(c cell) bool { return c.Run == id }); at >= 0 {
+				return cells[at]
+			}
+		}
+	}
+	if len(cells) == 0 {
+		return cell{}
+	}
+	return slices.MaxFunc(cells, func(a, b cell) int { return a.Column - b.Column })
+}
+
+// dateLabels puts a date wherever the day has changed and there is room, so that one is in view even on a phone.
 func dateLabels(began []time.Time) (labels []stretch) {
-	const narrowest, mostLabels = 3, 10
-	step := max(narrowest, len(began)/mostLabels+1)
-	for i := 0; i < len(began); i += step {
-		labels = append(labels, stretch{Column: i + 1, Span: min(step, len(began)-i), Label: began[i].Format("Jan 2")})
+	const narrowest = 3
+	for i, moment := range began {
+		label := stretch{Column: i + 1, Span: min(narrowest, len(began)), Label: moment.Format("Jan 2")}
+		if i == 0 {
+			labels = append(labels, label)
+			continue
+		}
+		last := labels[len(labels)-1]
+		hasRoom := label.Column >= last.Column+narrowest && i+narrowest <= len(began)
+		if hasRoom && label.Label != last.Label {
+			labels = append(labels, label)
+		}
 	}
 	return labels
 }
 
+// projectNames returns what gives a run the name that its project's timeline has, where its subject has another.
+func projectNames(history *query.HistoryResult) func(row) string {
+	byRun, byCrate := map[int64]string{}, map[string]string{}
+	if history != nil {
+		for _, p := range history.Projects {
+			for _, name := range p.Crates {
+				byCrate[name] = p.Subject // for the runs of other branches, which are on no timeline
+			}
+			for _, j := range p.Jobs {
+				for _, r := range j.Runs {
+					byRun[r.ID] = p.Subject
+				}
+			}
+		}
+	}
+	return func(r row) string {
+		name := cmp.Or(byRun[r.id], byCrate[r.subject.Name])
+		if r.started == "" || name == r.subject.Name {
+			return ""
+		}
+		return name
+	}
+}
+
 func (p *prose) addBreaks(to *project, breaks []answer.Break, columnOf map[int64]int) {
 	shown, left := first(p, breaks, mostBreaks)
-	p.leftOut.add(left, "older break", " of "+to.Name+", which `depgraph history --limit 0` lists.")
+	p.leftOut.add(left, "older break", " of "+to.Name+".")
 	for i, b := range shown {
 		added := fault{
 			ID:   fmt.Sprintf("%s-break-%d", to.ID, i+1),
@@ -146,8 +204,12 @@ func (p *prose) addBreaks(to *project, breaks []answer.Break, columnOf map[int64
 			Runs: len(b.Runs),
 			Text: template.HTML(render.BreakHTML(b)), //nolint:gosec // render escapes all of its text
 		}
-		added.stretch = stretchOf(b, columnOf)
+		added.stretch = stretchOf(b, columnOf, to.Rounds)
 		since := b.FirstBad.Format(time.DateOnly)
+		added.Title = added.Label + ": red since " + since
+		if b.Ended != nil {
+			added.Title = added.Label + ": red from " + since + " to " + b.Ended.Format(time.DateOnly)
+		}
 		p.sets[added.ID] = runSet{title: "the break of " + to.Name + " on " + since, anchor: added.ID, runs: b.Runs}
 		to.Breaks = append(to.Breaks, added)
 		if added.Open {
@@ -157,7 +219,9 @@ func (p *prose) addBreaks(to *project, breaks []answer.Break, columnOf map[int64
 	}
 }
 
-func stretchOf(b answer.Break, columnOf map[int64]int) stretch {
+// stretchOf ends where the break's text does: at the run that ended it, at today while it is open, or at its last
+// run if its jobs have stopped.
+func stretchOf(b answer.Break, columnOf map[int64]int, rounds int) stretch {
 	s := stretch{Label: whatChanged(b)}
 	var columns []int
 	for _, id := range b.Runs {
@@ -165,10 +229,17 @@ func stretchOf(b answer.Break, columnOf map[int64]int) stretch {
 			columns = append(columns, column)
 		}
 	}
-	if len(columns) > 0 {
-		s.Column = slices.Min(columns)
-		s.Span = slices.Max(columns) - s.Column + 1
+	if len(columns) == 0 {
+		return s
 	}
+	last := slices.Max(columns)
+	if b.End != nil {
+		last = max(last, columnOf[b.End.ID])
+	} else if !b.Dormant {
+		last = rounds
+	}
+	s.Column = slices.Min(columns)
+	s.Span = last - s.Column + 1
 	return s
 }
 

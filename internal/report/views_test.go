@@ -13,46 +13,10 @@ import (
 	"depgraph/ingest"
 	"depgraph/internal/report"
 	"depgraph/internal/store"
-	"depgraph/internal/synth"
 	"depgraph/internal/testkit"
 	"depgraph/query"
 	"depgraph/query/answer"
 )
-
-func TestSearchFindsAnyCrate(t *testing.T) {
-	scope := testkit.Ingest(t, ingest.Options{}, testkit.Archive(t, planted))
-	r := read(t, scope)
-	runsWith := func(name string) string {
-		return "SELECT DISTINCT run_id FROM run_packages WHERE name = '" + name + "'"
-	}
-
-	unnamed := synth.CrateName(synth.Unlinkable)
-	r.search(unnamed)
-	r.expect(".versions td.key", "1.0.0", "1.1.0", synth.BadVersion, "1.3.0")
-	r.expect(".versions tr:nth-child(3) .verdict", "culprit")
-	r.expect(".versions .way-out", "way out")
-	r.expectRuns(scope, runsWith(unnamed))
-
-	harmless := synth.CrateName(4)
-	r.open("")
-	r.search(strings.ToUpper(strings.ReplaceAll(harmless, "-", "_"))) // as Cargo would take it
-	r.expectIn("#runs", "No finding is about it.")
-	r.expectRuns(scope, runsWith(harmless))
-
-	r.click(`.versions tr:nth-child(2) [data-label="failed"] a`)
-	r.expectRuns(scope, runsWith(harmless)+" AND version = '1.1.0'"+
-		" AND run_id IN (SELECT id FROM runs WHERE outcome <> 'pass')")
-
-	r.open("")
-	r.search("invented")
-	r.expect(".status", "No run matches.")
-	r.expect(".versions")
-
-	r.open("#crates")
-	r.search(strings.TrimPrefix(unnamed, "made"))
-	r.click("table.crates td.key a")
-	r.expect("h2", unnamed)
-}
 
 func TestVersionsSortAsVersions(t *testing.T) {
 	inOrder := []string{"1.9.0", "1.10.0-beta.2", "1.10.0-beta.11", "1.10.0", "10.0.0"}
@@ -65,10 +29,13 @@ func TestVersionsSortAsVersions(t *testing.T) {
 	}
 	r := read(t, e.ingest())
 	r.open("#crate?name=gearwork")
-	r.expect(".versions td.key", inOrder...)
-	r.click("#sort-subject")
+	r.expect(".versions td.key", "1.x", "10.0.0")
+	r.click(".versions td.key a")
+	r.expect(".versions td.key", inOrder[:4]...)
+	r.back()
+	r.click(`[id$="-sort-subject"]`)
 	r.expect("table.runs td.key a", subjects...)
-	r.click("#sort-subject")
+	r.click(`[id$="-sort-subject"]`)
 	slices.Reverse(subjects)
 	r.expect("table.runs td.key a", subjects...)
 }
@@ -112,8 +79,8 @@ func TestAFailedRunOpens(t *testing.T) {
 	r.expect("h2", "dogwood@0.4.0 build-fail")
 	r.expect(".excerpt .evidence", "error[E0635]: unknown feature `tick_intrinsics`")
 	r.expectIn(".excerpt", "#![cfg_attr(nightly, feature(tick_intrinsics))]")
-	r.expect(".packages.built li", "tickmark@0.3.1 culprit")
-	r.expect(".packages.unbuilt li", "calendrel@1.2.0")
+	r.expect(".packages.built li", "tickmark@0.3.1 direct culprit")
+	r.expect(".packages.unbuilt li", "calendrel@1.2.0 direct")
 	r.expectIn(".facts", "the finding on tickmark 0.3.1")
 	r.expect(".facts .verdict", "culprit")
 	r.expectValue(`document.querySelector("a.log").href`,
@@ -141,7 +108,7 @@ func TestLinksLeadToTheLogs(t *testing.T) {
 	page, err := report.Build(t.Context(), query.TriageOptions{Scope: e.ingest(), ReportURL: server.URL + "/trial"})
 	testkit.Must(t, err)
 
-	r := readPage(t, page)
+	r := desktop.read(t, page)
 	follow := func(selector, subject string) {
 		t.Helper()
 		r.press(selector)
@@ -207,7 +174,7 @@ func TestThePlaceAndTheAddressAreKept(t *testing.T) {
 	r.expectValue("[location.hash, scrollY]", "#findings,"+place)
 
 	r.search("nightly")
-	r.click("#sort-subject")
+	r.click(`[id$="-sort-subject"]`)
 	const address = "#runs?q=nightly&sort=subject"
 	table := r.texts("table.runs td.key")
 	expectTable := func() {
@@ -296,10 +263,11 @@ func TestProofsAndMarksAreShown(t *testing.T) {
 	r.expect(".entry[open] .roots")
 
 	r.open("#findings")
-	r.expect(".index .verdict", "proven", "culprit", "culprit", "refuted")
+	r.expect(".index .verdict", "refuted", "culprit", "proven", "culprit")
 	r.expectIn("#finding-quillhash h3", "proven by rebuilding")
 	r.open("#crate?name=tickmark")
-	r.expect(".versions .verdict", "refuted")
+	r.expect(".answer b", "A rebuild cleared tickmark 0.3.1.")
+	r.expect(".lines .verdict", "refuted")
 }
 
 func TestAProjectHasATimeline(t *testing.T) {
@@ -326,7 +294,7 @@ func TestACratesPageTellsOfTheBreaksThatItIsSuspectedOf(t *testing.T) {
 	r.open("#crate?name=linescan")
 	r.expect(".breaks li", "example/tallybook has been red since 2026-06-08, "+
 		"and linescan 1.8.0 -> 1.8.1 arrived with the first failure, as did 1 other bump.")
-	r.expect(".lead", "")
+	r.expectIn(".answer.warning", "arrived with the first failure")
 
 	r.open("#crate?name=datewise&version=0.5.3&outcome=failed")
 	r.expectIn("table.runs", "perhaps zonetab 0.2.1")

@@ -83,7 +83,9 @@ func writePage(p *prose, sections []byte, data blocks, left leftOut) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	script, err := joined("dom.js", "data.js", "runs.js", "crates.js", "run.js", "router.js")
+	script, err := joined(
+		"dom.js", "data.js", "sort.js", "search.js", "runs.js", "crates.js", "crate.js", "run.js",
+		"issues.js", "timeline.js", "place.js", "router.js")
 	if err != nil {
 		return nil, err
 	}
@@ -91,19 +93,19 @@ func writePage(p *prose, sections []byte, data blocks, left leftOut) ([]byte, er
 	digest := sha256.Sum256([]byte(script))
 	policy := "default-src 'none'; style-src 'unsafe-inline'; img-src data:; " +
 		"script-src 'sha256-" + encode(digest[:]) + "'"
+	encoded := map[string]template.HTML{}
+	for name, block := range data {
+		encoded[name] = template.HTML(encode(block))
+	}
 	var html bytes.Buffer
 	err = templates.ExecuteTemplate(&html, "page.html", frame{
 		prose:    p,
 		Sections: template.HTML(sections),
-		Blocks: map[string]template.HTML{
-			"table":    template.HTML(encode(data.Table)),
-			"excerpts": template.HTML(encode(data.Excerpts)),
-			"lists":    template.HTML(encode(data.Lists)),
-		},
-		LeftOut: left,
-		Style:   template.CSS(style),
-		Script:  template.JS(script),
-		Policy:  policy,
+		Blocks:   encoded,
+		LeftOut:  left,
+		Style:    template.CSS(style),
+		Script:   template.JS(script),
+		Policy:   policy,
 	})
 	return html.Bytes(), err
 }

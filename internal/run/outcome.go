@@ -62,6 +62,7 @@ type Comparison string
 // The comparisons that depgraph acts on. The view `pairs` defines them all, and store/pairs.go repeats it in Go.
 const (
 	Regressed         Comparison = "regressed"
+	Fixed             Comparison = "fixed"
 	SpuriousRegressed Comparison = "spurious-regressed"
 	SpuriousFixed     Comparison = "spurious-fixed"
 	PrepareFailed     Comparison = "prepare-fail"

@@ -1,8 +1,9 @@
-// Unpacks the blocks that data.go and lists.go wrote. Each is read when a view first needs it.
+// Unpacks the blocks that data.go packed. Each is read when a view first needs it.
 
 /**
  * @typedef {{experiment: string, toolchain: string, side: string, job: string}} Setting
- * @typedef {{row: number, id: string, subject: string, rank: number, setting: Setting, outcome: string,
+ * @typedef {{row: number, id: string, subject: string, project: string, rank: number, setting: Setting,
+ *   started: string, commit: string, outcome: string, change: string,
  *   counted: boolean, cause: string, putDownTo: string, verdict?: Verdict, signature: string, implicated: string,
  *   line: number, source: string, url: string, text?: string}} Run
  * @typedef {{place: number, name: string, version: string, built: number, failed: number, passed: number,
@@ -12,7 +13,12 @@
  * @typedef {{name: string, versions: Package[], verdicts: Verdict[], partyTo: Verdict[], history: string[],
  *   asSubject: Run[], built: number, failed: number}} Crate
  * @typedef {{title: string, anchor: string, rows: number[], total: number}} RowSet
- * @typedef {{runs: Run[], packages: Package[], crates: Map<string, Crate>, sets: Map<string, RowSet>}} Data
+ * @typedef {{runs: Run[], packages: Package[], crates: Map<string, Crate>, sets: Map<string, RowSet>,
+ *   changes: Set<string>}} Data
+ * @typedef {{tone: string, headline: string, detail: string}} Conclusion
+ * @typedef {Conclusion & {name: string, projects: number, failed: number, expected: number, ratio?: number[],
+ *   span?: number[]}} TableRow
+ * @typedef {Conclusion & {name: string, family?: string[], each: TableRow[], ranges?: TableRow[]}} CrateTable
  */
 
 /**
@@ -53,6 +59,10 @@ const loadData = once(async () => {
     id: String(id),
     subject: subjects[columns.subject[row]],
     rank: columns.subject[row],
+    project: words[columns.project[row]],
+    started: columns.started[row],
+    commit: words[columns.commit[row]],
+    change: words[columns.change[row]],
     setting: settings[columns.setting[row]],
     outcome: words[columns.outcome[row]],
     counted: columns.counted[row],
@@ -68,7 +78,7 @@ const loadData = once(async () => {
   packages.forEach((one, place) => (one.place = place));
   verdicts.forEach((one, rank) => (one.rank = rank));
   const crates = gatherCrates(runs, packages, verdicts, history);
-  return { runs, packages, crates, sets: new Map(Object.entries(sets)) };
+  return { runs, packages, crates, sets: new Map(Object.entries(sets)), changes: new Set(runs.map((run) => run.change)) };
 });
 
 /** @type {(runs: Run[], packages: Package[], verdicts: Verdict[], history: Object<string, string[]>) => Map<string, Crate>} */
@@ -102,14 +112,30 @@ function gatherCrates(runs, packages, verdicts, history) {
 /** @type {() => Promise<{n: number[], t: string}[]>} */
 const loadExcerpts = once(() => unpack("excerpts").json());
 
-/** @typedef {{wholeRows: number, built: Uint32Array[], unbuilt: Uint32Array[]}} Lists rows, by a package's place */
+/** @type {() => Promise<(name: string) => CrateTable|undefined>} */
+const loadCrateTables = once(async () => {
+  const { crates, rows, details } = await unpack("crates").json();
+  const byName = new Map(crates.map((one) => [fold(one.name), one]));
+  const worded = (one) => ({ ...one, detail: details[one.detail] });
+  return (name) => {
+    const packed = byName.get(fold(name));
+    return packed && {
+      ...worded(packed),
+      each: packed.each.map((row, at) => ({ ...worded(rows[row]), name: packed.versions[at] })),
+      ranges: packed.ranges?.map(({ name, row, span }) => ({ ...worded(rows[row]), name, span })),
+    };
+  };
+});
 
-/** @type {() => Promise<Lists>} */
-const loadLists = once(async () => {
-  const bytes = new Uint8Array(await unpack("lists").arrayBuffer());
+/** @type {() => Promise<Record<string, string>>} Markdown, by the id of an issue's element */
+const loadIssues = once(() => unpack("issues").json());
+
+/** @type {(name: string) => Promise<{next: () => number, isDone: () => boolean}>} */
+async function readVarints(name) {
+  const bytes = new Uint8Array(await unpack(name).arrayBuffer());
   let at = 0;
   /** @returns {number} */
-  const varint = () => {
+  const next = () => {
     let value = 0;
     for (let shift = 0; ; shift += 7) {
       const byte = bytes[at++];
@@ -117,18 +143,39 @@ const loadLists = once(async () => {
       if (byte < 0x80) return value;
     }
   };
+  return { next, isDone: () => at >= bytes.length };
+}
+
+/** @type {() => Promise<Uint32Array[]>} by row: the parent of each of its packages, as paths.go has them */
+const loadTrees = once(async () => {
+  const { next, isDone } = await readVarints("paths");
+  const trees = [];
+  const byRow = [];
+  while (!isDone()) {
+    const number = next();
+    trees[number] ??= new Uint32Array(next()).map(next);
+    byRow.push(trees[number]);
+  }
+  return byRow;
+});
+
+/** @typedef {{wholeRows: number, built: Uint32Array[], unbuilt: Uint32Array[]}} Lists rows, by a package's place */
+
+/** @type {() => Promise<Lists>} */
+const loadLists = once(async () => {
+  const { next, isDone } = await readVarints("lists");
   /** @returns {Uint32Array} */
   const list = () => {
-    const rows = new Uint32Array(varint());
+    const rows = new Uint32Array(next());
     let row = 0;
     for (let i = 0; i < rows.length; i++) {
-      row += varint();
+      row += next();
       rows[i] = row;
     }
     return rows;
   };
-  const lists = { wholeRows: varint(), built: [], unbuilt: [] };
-  while (at < bytes.length) {
+  const lists = { wholeRows: next(), built: [], unbuilt: [] };
+  while (!isDone()) {
     lists.built.push(list());
     lists.unbuilt.push(list());
   }

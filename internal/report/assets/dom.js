@@ -59,14 +59,8 @@ function table(className, headings, rows) {
 /** @type {(text: Child, className?: string) => HTMLElement} */
 const heading = (text, className = "") => element("th", { scope: "col", class: className }, text);
 
-/**
- * A number in a table. On a phone, where the headings are gone, its label stands beside it.
- * @type {(n: number, label: string, href?: string) => HTMLElement}
- */
-function figure(n, label, href) {
-  const content = href && n > 0 ? link(href, number(n)) : number(n);
-  return element("td", { class: n > 0 ? "figure" : "figure zero", "data-label": label }, content);
-}
+/** @type {(items: Child[], separator: string) => Child[]} */
+const joined = (items, separator) => items.flatMap((item, i) => (i ? [separator, item] : [item]));
 
 const pageSize = 50;
 

@@ -1,7 +1,8 @@
 // Shows the view that the address names. All that a view shows is in its address, so any can be shared.
-// How far it was scrolled is in its entry of the browser's history, so Back returns to the very place.
 
-/** @type {Map<string, {section: string, tab: string, draw: (params: Params) => Promise<Child[]>}>} */
+/** @typedef {{title: string, parts: Child[]}} View */
+
+/** @type {Map<string, {section: string, tab: string, draw: (params: Params) => Promise<View>}>} */
 const drawnViews = new Map([
   ["runs", { section: "runs", tab: "runs", draw: runsView }],
   ["run", { section: "run", tab: "runs", draw: runView }],
@@ -10,8 +11,8 @@ const drawnViews = new Map([
 ]);
 
 const search = /** @type {HTMLInputElement} */ (byId("search"));
+const reportTitle = document.title;
 let latestRoute = 0;
-let savingPlace = 0;
 
 /** @returns {{name: string, params: Params}} */
 function readAddress() {
@@ -27,28 +28,49 @@ function readAddress() {
 async function route(inPlace) {
   const turn = ++latestRoute;
   const { name, params } = readAddress();
-  const drawn = drawnViews.get(name);
   const focused = document.activeElement.id;
-  const anchor = drawn ? null : byId(name);
-  const section = drawn ? byId(drawn.section) : (anchor?.closest(".view") ?? byId("overview"));
+  const written = name ? byId(name) : byId("overview");
+  const drawn = drawnViews.get(name) ?? (written?.closest(".view:not(.drawn)") ? null : unknownView);
+  const section = drawn ? byId(drawn.section) : written.closest(".view");
   document.body.setAttribute("aria-busy", "true");
+  let title = written?.closest("[data-title]")?.dataset.title;
   if (drawn) {
-    const parts = await drawn.draw(params).catch((error) => [caveat(`This view could not be drawn: ${error}`)]);
+    const view = await drawn.draw(params).catch((error) => ({ title: "Error", parts: [caveat(`This view could not be drawn: ${error}`)] }));
     if (turn !== latestRoute) return;
-    section.replaceChildren(...parts.filter(Boolean));
+    section.replaceChildren(...view.parts.filter(Boolean));
+    title = view.title;
   }
+  if (section.id === "findings") sortIndex(params);
   for (const view of document.querySelectorAll(".view")) view.hidden = view !== section;
+  setTitle(title);
   markTab(drawn ? drawn.tab : section.id, drawn?.tab === name);
   if (!inPlace || focused !== search.id) search.value = params.q ?? "";
 
   if (inPlace) {
     byId(focused)?.focus({ preventScroll: true }); // it may have been drawn anew
+  } else if (history.state) {
+    restorePlace(history.state);
   } else {
-    const narrowedCrate = name === "crate" && params.how ? byId("crate-runs") : null;
-    arrive(section, narrowedCrate ?? anchor);
+    arriveAt(drawn ? null : written);
   }
+  openTimelines(section);
   document.body.setAttribute("aria-busy", "false");
   document.body.dataset.shows = location.hash;
+}
+
+const unknownView = {
+  section: "run",
+  tab: "",
+  draw: async () => {
+    const text = element("p", {}, "This report has nothing at ", element("code", {}, location.hash),
+      ". The address may be of another report, or of a part that was left out. ", link("#overview", "Go to the overview"));
+    return { title: "No such page", parts: [element("h2", {}, "No such page"), text] };
+  },
+};
+
+/** @type {(title: string) => void} */
+function setTitle(title) {
+  document.title = `${title} · ${reportTitle}`;
 }
 
 /**
@@ -63,32 +85,9 @@ function markTab(name, remember) {
   }
 }
 
-/** @type {(section: HTMLElement, anchor: HTMLElement|null) => void} */
-function arrive(section, anchor) {
-  for (let around = anchor?.closest("details"); around; around = around.parentElement.closest("details")) {
-    around.open = true;
-  }
-  const target = anchor ?? section;
-  if (history.state?.top !== undefined) {
-    scrollTo(0, history.state.top);
-  } else if (target === section) {
-    scrollTo(0, 0);
-  } else {
-    target.scrollIntoView();
-  }
-  (target.matches("details") ? target.querySelector("summary") : target).focus({ preventScroll: true });
-}
-
-/** @returns {void} */
-function savePlace() {
-  clearTimeout(savingPlace);
-  const settled = document.body.dataset.shows === location.hash;
-  if (settled) history.replaceState({ top: scrollY }, "");
-}
-
 /** @type {(hash: string) => void} */
 function changeInPlace(hash) {
-  history.replaceState({ top: scrollY }, "", hash);
+  history.replaceState(placeNow(), "", hash);
   route(true);
 }
 
@@ -107,40 +106,39 @@ function followSearch() {
 /** @type {(event: MouseEvent) => void} */
 function followClick(event) {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-  savePlace();
   const followed = event.target.closest("a");
+  const row = event.target.closest("[data-opens]");
+  savePlace(followed ?? row?.querySelector("a") ?? undefined);
   if (followed?.hasAttribute("data-in-place")) {
     event.preventDefault();
     changeInPlace(followed.getAttribute("href"));
   }
   if (followed) return;
 
-  const row = event.target.closest("[data-opens]");
   if (row && getSelection().isCollapsed) location.hash = row.dataset.opens;
 
   // The address names the entry that is open, so that it can be shared.
   const entry = event.target.closest(".entry > summary")?.parentElement;
   if (entry) {
-    history.replaceState(history.state, "", entry.open ? "#overview" : `#${entry.id}`);
+    const named = entry.open ? byId("overview") : entry; // the click has yet to fold or unfold it
+    history.replaceState(null, "", `#${named.id}`);
+    setTitle(named.dataset.title);
     document.body.dataset.shows = location.hash;
   }
 }
 
 /** @type {(event: KeyboardEvent) => void} */
 function focusSearchOnSlash(event) {
-  if (event.key !== "/" || event.target === search) return;
+  if (event.key !== "/" || event.target.matches("input, textarea")) return;
   event.preventDefault();
   if (event.type === "keyup") search.focus(); // any sooner, and the slash may be typed there
 }
 
-history.scrollRestoration = "manual";
 search.addEventListener("input", followSearch);
+search.addEventListener("focus", prepareSearch);
 addEventListener("click", followClick);
 addEventListener("keydown", focusSearchOnSlash);
 addEventListener("keyup", focusSearchOnSlash);
 addEventListener("hashchange", () => route(false));
-addEventListener("scroll", () => {
-  clearTimeout(savingPlace);
-  savingPlace = setTimeout(savePlace, 150); // browsers limit how often a page may write its history
-});
-route(false);
+// Until the page has loaded, a browser may still go to the element that the address names, and take the focus there.
+addEventListener("load", () => route(false));

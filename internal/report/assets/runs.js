@@ -1,8 +1,5 @@
 // The table of runs: all of them, those of a search, of a crate, or of a set such as a finding's.
 
-/** Orders 1.9.0 before 1.10.0. */
-const naturally = new Intl.Collator("en", { numeric: true }).compare;
-
 /**
  * A pre-release comes before its release, which a collator does not know.
  * @type {(a: string, b: string) => number}
@@ -13,74 +10,93 @@ function compareToolchains(a, b) {
   return naturally(a, b);
 }
 
-/** @type {Map<string, {title: string, value: (run: Run) => string, compare: (a: string, b: string) => number}>} */
-const textColumns = new Map([
-  ["toolchain", { title: "Toolchain", value: (run) => run.setting.toolchain, compare: compareToolchains }],
-  ["outcome", { title: "Outcome", value: (run) => run.outcome, compare: naturally }],
-  ["cause", { title: "Put down to", value: (run) => run.putDownTo, compare: naturally }],
-  ["signature", { title: "Error", value: (run) => run.signature, compare: naturally }],
-]);
+/** @type {(a: string, b: string) => number} */
+const compareText = (a, b) => Number(a > b) - Number(a < b);
 
 /**
- * Sorts by a column, and else puts failures first. Subjects come ranked by name and version.
+ * A column that is optional is shown only where some run has a value in it.
+ * @type {(Column<Run> & {cell: (run: Run) => HTMLElement, optional?: boolean})[]}
+ */
+const runColumns = [
+  {
+    name: "subject", title: "Subject", value: (run) => run.rank, compare: (a, b) => a - b,
+    cell: (run) => element("td", { class: "key" }, link(runAddress(run), nameOf(run)), detail(run.id)),
+  },
+  {
+    name: "date", title: "Date (UTC)", value: (run) => run.started, compare: compareText, optional: true,
+    cell: (run) => element("td", { class: "word date" }, run.started),
+  },
+  {
+    name: "commit", title: "Commit", value: (run) => run.commit, compare: compareText, optional: true,
+    cell: (run) => element("td", { class: "word commit" }, run.commit),
+  },
+  {
+    name: "toolchain", title: "Toolchain", value: (run) => run.setting.toolchain, compare: compareToolchains,
+    cell: ({ setting }) =>
+      element("td", { class: "setting" }, setting.toolchain, detail(`${setting.experiment} ${setting.side} ${setting.job}`)),
+  },
+  {
+    name: "outcome", title: "Outcome", value: (run) => run.outcome, compare: naturally,
+    cell: (run) => element("td", { class: "word" }, outcomeLabel(run.outcome), detail(run.change)),
+  },
+  {
+    name: "cause", title: "Put down to", value: (run) => run.putDownTo, compare: naturally,
+    cell: (run) => element("td", { class: "cause" }, run.putDownTo),
+  },
+  {
+    name: "signature", title: "Error", value: (run) => run.signature, compare: naturally,
+    cell: (run) => element("td", { class: "error" }, run.signature, detail(run.implicated)),
+  },
+];
+
+/** @type {(text: string) => Child} */
+const detail = (text) => text.trim() && element("small", {}, text);
+
+/** @type {(outcome: string) => Child[]} */
+const outcomeLabel = (outcome) => [element("i", { class: `dot ${outcome}` }), outcome];
+
+/** @type {(run: Run) => string} */
+const runAddress = (run) => address("run", { id: run.id });
+
+/** @type {(run: Run) => string} */
+const nameOf = (run) => run.project || run.subject || run.source;
+
+/**
+ * Unless a column is chosen, failures come first. Then come the subjects in order, and of each the latest run.
  * @type {(runs: Run[], sort?: string) => Run[]}
  */
-function sortRuns(runs, sort = "") {
-  const direction = sort.startsWith("-") ? -1 : 1;
-  const name = sort.replace(/^-/, "");
-  const column = textColumns.get(name);
+function sortRuns(runs, sort) {
   /** @type {(run: Run) => number} */
-  let rankOf = name === "subject" ? (run) => run.rank : (run) => Number(run.outcome === "pass");
-  if (column) {
-    // A column has few values and a collator is slow, so only those are compared.
-    const values = [...new Set(runs.map(column.value))].sort(column.compare);
-    const ranks = new Map(values.map((value, rank) => [value, rank]));
-    rankOf = (run) => ranks.get(column.value(run));
-  }
-  return runs.sort((a, b) => direction * (rankOf(a) - rankOf(b)) || a.rank - b.rank || Number(a.id) - Number(b.id));
-}
-
-/** @type {(run: Run, terms: string[]) => boolean} */
-function mentions(run, terms) {
-  const { experiment, toolchain, job } = run.setting;
-  run.text ??= [run.id, nameOf(run), experiment, toolchain, job, run.outcome, run.cause, run.putDownTo, run.signature,
-    run.implicated].join(" ").toLowerCase();
-  return terms.every((term) => run.text.includes(term));
+  const passed = (run) => Number(!sort && run.outcome === "pass");
+  const inOrder = runs.toSorted((a, b) =>
+    passed(a) - passed(b) || a.rank - b.rank || compareText(b.started, a.started) || Number(a.id) - Number(b.id));
+  return sortedBy(inOrder, runColumns, sort);
 }
 
 /** @type {(run: Run, outcome?: string) => boolean} */
 function hasOutcome(run, outcome) {
   if (outcome === "failed") return run.counted && run.outcome !== "pass";
-  return !outcome || run.outcome === outcome;
+  return !outcome || run.outcome === outcome || run.change === outcome;
 }
 
-/** @type {(run: Run) => string} */
-const nameOf = (run) => run.subject || run.source;
-
-/** @type {(params: Params) => Promise<Child[]>} */
+/** @type {(params: Params) => Promise<View>} */
 async function runsView(params) {
   const data = await loadData();
-  const parts = [element("h2", {}, "Runs")];
-  let runs = data.runs;
-
-  if (params.set) {
-    const set = data.sets.get(params.set);
-    runs = (set?.rows ?? []).map((row) => data.runs[row]);
-    parts.push(setChip(set, params));
-  }
-
-  const query = (params.q ?? "").trim();
-  if (query) {
-    // A log need not name a crate that the run had, so a crate's name finds its runs too.
-    const { name, version } = splitPackage(query);
-    const crate = data.crates.get(fold(name));
-    const having = crate ? await rowsOfCrate(crate, { version }) : { rows: new Set(), missing: 0 };
-    const terms = query.toLowerCase().split(/\s+/);
-    runs = runs.filter((run) => having.rows.has(run.row) || mentions(run, terms));
-    parts.unshift(...crateMatches(data, crate, query));
-    parts.push(missingRuns(having.missing));
-  }
-  return [...parts, ...runTable(runs, "runs", params)];
+  const set = data.sets.get(params.set);
+  const within = params.set ? (set?.rows ?? []).map((row) => data.runs[row]) : data.runs;
+  const terms = readQuery(data, params.q ?? "");
+  const { found, missing } = await searchRuns(within, terms);
+  const narrowing = [set && `of ${set.title}`, params.outcome && `(${params.outcome})`, params.q && `with “${params.q}”`];
+  return {
+    title: ["Runs", ...narrowing].filter(Boolean).join(" "),
+    parts: [
+      ...(await searchAnswers(data, terms)),
+      element("h2", {}, "Runs"),
+      params.set && setChip(set, params),
+      missingRuns(missing),
+      ...runTable(data, found, "runs", params),
+    ],
+  };
 }
 
 /** @type {(set: RowSet|undefined, params: Params) => HTMLElement} */
@@ -98,49 +114,23 @@ function missingRuns(missing) {
   return missing > 0 && caveat(`This crate is in ${count(missing, "more run")}, left out to keep this file small.`);
 }
 
-/** @type {(runs: Run[], view: string, params: Params) => Child[]} */
-function runTable(runs, view, params) {
+/** @type {(data: Data, runs: Run[], view: string, params: Params) => Child[]} */
+function runTable(data, runs, view, params) {
   const matching = sortRuns(runs.filter((run) => hasOutcome(run, params.outcome)), params.sort);
   const { shown, pager, onward } = paged(matching, view, params, "No run matches.");
-  pager.prepend(outcomeChoice(view, params));
-  const headings = [["subject", "Subject"], ...[...textColumns].map(([name, column]) => [name, column.title])];
-  const sortable = headings.map(([name, title]) => sortHeading(name, title, view, params));
-  return [pager, shown.length > 0 && table("runs", sortable, shown.map(runRow)), onward];
+  pager.prepend(outcomeChoice(data, view, params));
+  const columns = runColumns.filter((column) => !column.optional || matching.some(column.value));
+  const rows = shown.map((run) => element("tr", { "data-opens": runAddress(run) }, columns.map(({ cell }) => cell(run))));
+  return [pager, rows.length > 0 && table("runs", sortHeadings(columns, view, params), rows), onward];
 }
 
-/** @type {(view: string, params: Params) => HTMLElement} */
-function outcomeChoice(view, params) {
-  const outcomes = ["", "failed", "pass", "test-fail", "build-fail", "prepare-fail", "unknown"];
+/** @type {(data: Data, view: string, params: Params) => HTMLElement} */
+function outcomeChoice(data, view, params) {
+  const changes = ["regressed", "fixed"].filter((change) => data.changes.has(change) || change === params.outcome);
+  const outcomes = ["", "failed", ...changes, "pass", "test-fail", "build-fail", "prepare-fail", "unknown"];
   const options = outcomes.map((value) => element("option", { value }, value || "any outcome"));
   const select = element("select", { id: "outcome", "aria-label": "Outcome" }, options);
   select.value = params.outcome ?? "";
   select.addEventListener("change", () => changeInPlace(address(view, { ...params, outcome: select.value, page: "" })));
   return select;
 }
-
-/** @type {(name: string, title: string, view: string, params: Params) => HTMLElement} */
-function sortHeading(name, title, view, params) {
-  const sort = params.sort === name ? `-${name}` : name;
-  const cell = heading(control(address(view, { ...params, sort, page: "" }), `sort-${name}`, title));
-  if (params.sort === name) cell.setAttribute("aria-sort", "ascending");
-  if (params.sort === `-${name}`) cell.setAttribute("aria-sort", "descending");
-  return cell;
-}
-
-/** @type {(outcome: string) => Child[]} */
-const outcomeLabel = (outcome) => [element("i", { class: `dot ${outcome}` }), outcome];
-
-/** @type {(run: Run) => HTMLElement} */
-function runRow(run) {
-  /** @type {(text: string) => Child} */
-  const detail = (text) => text.trim() && element("small", {}, text);
-  const { experiment, toolchain, side, job } = run.setting;
-  const href = address("run", { id: run.id });
-  return element("tr", { "data-opens": href },
-    element("td", { class: "key" }, link(href, nameOf(run)), detail(run.id)),
-    element("td", {}, toolchain, detail(`${experiment} ${side} ${job}`)),
-    element("td", { class: "word" }, outcomeLabel(run.outcome)),
-    element("td", { class: "word" }, run.putDownTo),
-    element("td", { class: "error" }, run.signature, detail(run.implicated)));
-}
-
