@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -73,6 +74,10 @@ func (a *app) reading(c *cobra.Command, formats []render.Format, answer answerFu
 
 // ask answers a question.
 func ask(ctx context.Context, q question, answer answerFunc) error {
+	if os.Getenv("GOGC") == "" { // the graph holds few pointers, so collecting more often costs little
+		const percent = 25
+		defer debug.SetGCPercent(debug.SetGCPercent(percent))
+	}
 	return errors.Join(answer(ctx, q), q.out.Flush())
 }
 

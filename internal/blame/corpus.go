@@ -28,6 +28,8 @@ type corpus struct {
 	// These are made when they are first needed.
 	exposures exposureCache
 	controls  map[controlKey]*controls
+
+	projectsSeen, incidentsSeen seenSet // scratch space
 }
 
 func newCorpus(g *graph.Graph, limits thresholds) *corpus {
@@ -42,6 +44,8 @@ func newCorpus(g *graph.Graph, limits thresholds) *corpus {
 	c.readResults()
 	c.makeUnits()
 	c.findProjects()
+	c.projectsSeen = newSeenSet(len(c.projects))
+	c.incidentsSeen = newSeenSet(len(c.units))
 	c.index()
 	c.stratify()
 	c.exposures = c.newExposureCache()
@@ -141,6 +145,23 @@ func (c *corpus) shownAmong(u unitID, packages []packageID) packageID {
 		}
 	}
 	return noPackage
+}
+
+// seenSet is a set of small numbers that takes no time to empty.
+type seenSet struct {
+	round  int32
+	seenIn []int32 // by number: the last round that had it
+}
+
+func newSeenSet(size int) seenSet { return seenSet{round: 1, seenIn: make([]int32, size)} }
+
+func (s *seenSet) forget() { s.round++ }
+
+// add reports whether the number is new.
+func (s *seenSet) add(n int32) bool {
+	isNew := s.seenIn[n] != s.round
+	s.seenIn[n] = s.round
+	return isNew
 }
 
 // sortedSet sorts values in place, and returns each once.

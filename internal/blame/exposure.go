@@ -3,6 +3,8 @@ package blame
 import (
 	"cmp"
 	"slices"
+
+	"depgraph/graph"
 )
 
 // lineExposure says who built one release line. A log prints only what was not cached,
@@ -74,7 +76,7 @@ func (c *corpus) exposureTo(line lineID) *lineExposure {
 		x.holders = append(x.holders, hidden...)
 		x.byAge = c.newVersionsByAge(line)
 	}
-	slices.SortFunc(x.holders, func(a, b holder) int { return cmp.Compare(a.unit, b.unit) })
+	x.holders = inOrderOfUnit(x.holders)
 	x.anyDistant = slices.ContainsFunc(x.holders, func(h holder) bool { return h.distant })
 
 	if cache.holders > mostHolders {
@@ -86,6 +88,36 @@ func (c *corpus) exposureTo(line lineID) *lineExposure {
 	return x
 }
 
+// inOrderOfUnit is a radix sort, which takes a tenth of the time of a general one on the holders of a popular line.
+func inOrderOfUnit(holders []holder) []holder {
+	const digitBits = 8
+	var last unitID
+	for _, h := range holders {
+		last = max(last, h.unit)
+	}
+	for shift := 0; last>>shift > 0; shift += digitBits {
+		holders = graph.Group(1<<digitBits, func(add func(unitID, holder)) {
+			for _, h := range holders {
+				add(h.unit>>shift%(1<<digitBits), h)
+			}
+		}).All()
+	}
+	return holders
+}
+
+// probabilityIn is the probability that a holder of a line built a version in a range.
+func (c *corpus) probabilityIn(r versionRange, a assumption, x *lineExposure, h *holder) float64 {
+	switch {
+	case h.distant && a.nearOnly:
+		return 0
+	case h.version == noPackage:
+		return h.builtIf(a.visibility) * x.byAge.probability(c.units[h.unit].age, r)
+	case c.contains(r, h.version):
+		return h.builtIf(a.visibility)
+	}
+	return 0
+}
+
 // exposedTo returns the units that may have built a version in a range, in order.
 func (c *corpus) exposedTo(r versionRange, a assumption) []exposed {
 	var units []exposed
@@ -93,17 +125,9 @@ func (c *corpus) exposedTo(r versionRange, a assumption) []exposed {
 	for _, line := range lines {
 		x := c.exposureTo(line)
 		units = slices.Grow(units, len(x.holders))
-		for _, h := range x.holders {
-			built := h.builtIf(a.visibility)
-			if built == 0 || h.distant && a.nearOnly {
-				continue
-			}
-			inRange := oneIf(c.contains(r, h.version))
-			if h.version == noPackage {
-				inRange = x.byAge.probability(c.units[h.unit].age, r)
-			}
-			if p := built * inRange; p > negligible {
-				units = append(units, exposed{unit: h.unit, probability: p})
+		for i := range x.holders {
+			if p := c.probabilityIn(r, a, x, &x.holders[i]); p > negligible {
+				units = append(units, exposed{unit: x.holders[i].unit, probability: p})
 			}
 		}
 	}
@@ -120,9 +144,20 @@ func (c *corpus) exposedTo(r versionRange, a assumption) []exposed {
 func (c *corpus) exposedToAll(ranges []versionRange, a assumption) []exposed {
 	units := c.exposedTo(ranges[0], a)
 	for _, r := range ranges[1:] {
-		others := c.exposedTo(r, a)
-		for i, e := range units {
-			units[i].probability *= probabilityOf(others, e.unit)
+		inRange := make([]float64, len(units))
+		for _, line := range c.linesIn(r) {
+			x := c.exposureTo(line)
+			holders := x.holders
+			for i, e := range units { // both lists are in order
+				for ; len(holders) > 0 && holders[0].unit <= e.unit; holders = holders[1:] {
+					if holders[0].unit == e.unit {
+						inRange[i] = max(inRange[i], c.probabilityIn(r, a, x, &holders[0]))
+					}
+				}
+			}
+		}
+		for i := range units {
+			units[i].probability *= inRange[i]
 		}
 		units = slices.DeleteFunc(units, func(e exposed) bool { return e.probability <= negligible })
 	}

@@ -18,6 +18,7 @@ type kinSearch struct {
 	versionSurprise []float32 // by package: the same for its version, given its line
 
 	recent  [][]unitID  // by package: the last units that had it among their rarest
+	met     seenSet     // the units that share a package with that one
 	current []packageID // by line: the version in the unit whose kin are sought
 }
 
@@ -49,6 +50,7 @@ func (c *corpus) newKinSearch() *kinSearch {
 		lineSurprise:    make([]float32, len(c.lines)),
 		versionSurprise: make([]float32, len(c.Packages)),
 		recent:          make([][]unitID, len(c.Packages)),
+		met:             newSeenSet(len(c.units)),
 		current:         make([]packageID, len(c.lines)),
 	}
 	for _, u := range c.units {
@@ -90,21 +92,22 @@ func (k *kinSearch) rarest(u unitID) []packageID {
 // closest returns the few earlier units that share most of a unit's rarest packages, and remembers the unit.
 func (k *kinSearch) closest(u unitID) []unitID {
 	const most = 3
-	var met []unitID
-	for _, id := range k.rarest(u) {
-		met = append(met, k.recent[id]...)
-		k.recent[id] = append(k.recent[id][max(len(k.recent[id])-neighbours+1, 0):], u)
-	}
-	slices.Sort(met)
 	shared := map[unitID]int{}
 	var closest []unitID
-	for i := 1; i < len(met); i++ {
-		if met[i] == met[i-1] {
-			shared[met[i]]++
-			closest = append(closest, met[i])
+	k.met.forget()
+	for _, id := range k.rarest(u) {
+		for _, other := range k.recent[id] {
+			if !k.met.add(int32(other)) {
+				shared[other]++
+				closest = append(closest, other)
+			}
 		}
+		if len(k.recent[id]) == neighbours {
+			k.recent[id] = slices.Delete(k.recent[id], 0, 1)
+		}
+		k.recent[id] = append(k.recent[id], u)
 	}
-	closest = slices.Compact(closest)
+	closest = sortedSet(closest)
 	slices.SortStableFunc(closest, func(a, b unitID) int { return shared[b] - shared[a] })
 	return closest[:min(len(closest), most)]
 }

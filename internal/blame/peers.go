@@ -19,27 +19,28 @@ type peers struct {
 	causeOf  []int32        // places in causes: of each failed run, unit by unit
 
 	// These are scratch space for one tally.
-	tallies   int32   // how many were made
-	lastTally []int32 // by unit: the last that counted it
+	tallies   int32 // how many were made
 	byProject []projectOutcome
 	byCause   []int
 }
 
-// outcome is how a unit's counted runs ended.
+// outcome is how a unit's counted runs ended. It has all that a tally needs of the unit, since a tally of a
+// million units waits mostly for memory.
 type outcome struct {
 	runs, failed int32
 	firstCause   int32 // its place in causeOf
+	lastTally    int32 // that counted it
 	stratum      uint8
+	isAlone      bool // in its project
 }
 
 // projectOutcome sums those of a project's units that have the versions.
-type projectOutcome struct{ units, failed, expected float32 }
+type projectOutcome struct{ units, failed, expected float64 }
 
 func (c *corpus) newPeers(findings []*finding, explanations []answer.Explanation) *peers {
 	p := &peers{
 		corpus:    c,
 		outcomes:  make([]outcome, len(c.units)),
-		lastTally: make([]int32, len(c.units)),
 		byProject: make([]projectOutcome, len(c.projects)),
 	}
 	p.readOutcomes(findings, explanations)
@@ -55,7 +56,8 @@ func (p *peers) readOutcomes(findings []*finding, explanations []answer.Explanat
 		crates[f.ID] = &f.Crate
 	}
 	for u, unit := range p.units {
-		o := outcome{firstCause: int32(len(p.causeOf)), stratum: p.peerStratum(unit.stratum)}
+		project := p.projects[p.projectOf[u]]
+		o := outcome{firstCause: int32(len(p.causeOf)), stratum: p.peerStratum(unit.stratum), isAlone: project.end-project.first == 1}
 		for _, r := range unit.runs {
 			if !p.Counts(r) {
 				continue
@@ -122,62 +124,73 @@ func (p *peers) estimateRates() {
 // FewProjects is the number below which projects have no peers to be compared with.
 const FewProjects = 10
 
-// tally counts the units that list or downloaded any of some packages. It leaves Q to the caller.
-func (p *peers) tally(packages []packageID) answer.Tally {
-	var t answer.Tally
-	var projects []projectID
-	var causes []int32
-	p.tallies++
-	add := func(u unitID) {
-		o := p.outcomes[u]
-		if o.runs == 0 || p.lastTally[u] == p.tallies {
-			return
-		}
-		p.lastTally[u] = p.tallies
-		t.Runs += int(o.runs)
-		t.FailedRuns += int(o.failed)
-		sum := &p.byProject[p.projectOf[u]]
-		if sum.units == 0 {
-			projects = append(projects, p.projectOf[u])
-		}
-		sum.units++
-		sum.failed += float32(oneIf(o.failed > 0))
-		sum.expected += float32(p.rates[o.stratum])
-		for _, cause := range p.causeOf[o.firstCause : o.firstCause+o.failed] {
-			if p.byCause[cause] == 0 {
-				causes = append(causes, cause)
-			}
-			p.byCause[cause]++
-		}
-	}
-	for _, id := range packages {
-		for _, user := range p.users.Row(id) {
-			add(user.unit())
-		}
-		for _, u := range p.downloads.Row(id) {
-			add(u)
-		}
-	}
-	p.sumProjects(&t, projects)
-	t.ExplainedBy = p.takeShares(causes)
-	if p.enough && t.Projects >= p.limits.minProjects {
-		compareWithPeers(&t)
-	}
-	return t
+// tallier sums the units that have some packages.
+type tallier struct {
+	*peers
+	answer.Tally
+	failed   float64     // projects, each by the share of its units
+	projects []projectID // of several units, whose sums are in byProject
+	causes   []int32     // whose counts are in byCause
 }
 
-// sumProjects gives each project one outcome and one expected rate, the means over its units, and clears their sums.
-func (p *peers) sumProjects(t *answer.Tally, projects []projectID) {
-	var failed float64
-	for _, project := range projects {
+// tally counts the units that list or downloaded any of some packages. It leaves Q to the caller.
+func (p *peers) tally(packages []packageID) answer.Tally {
+	p.tallies++
+	t := tallier{peers: p}
+	for _, id := range packages {
+		for _, user := range p.users.Row(id) {
+			t.add(user.unit())
+		}
+		for _, u := range p.downloads.Row(id) {
+			t.add(u)
+		}
+	}
+	// Each project gives one outcome and one expected rate: the means over its units.
+	for _, project := range t.projects {
 		sum := p.byProject[project]
-		failed += float64(sum.failed / sum.units)
-		t.Expected += float64(sum.expected / sum.units)
+		t.addProject(sum.failed/sum.units, sum.expected/sum.units)
 		p.byProject[project] = projectOutcome{}
 	}
-	t.Projects = len(projects)
-	t.FailedProjects = int(max(math.Round(failed), oneIf(failed > 0)))
+	t.FailedProjects = int(max(math.Round(t.failed), oneIf(t.failed > 0)))
 	t.Expected = math.Round(t.Expected*1e4) / 1e4 // the sums have no more digits that mean anything
+	t.ExplainedBy = p.takeShares(t.causes)
+	if p.enough && t.Projects >= p.limits.minProjects {
+		compareWithPeers(&t.Tally)
+	}
+	return t.Tally
+}
+
+func (t *tallier) add(u unitID) {
+	o := &t.outcomes[u]
+	if o.runs == 0 || o.lastTally == t.tallies {
+		return
+	}
+	o.lastTally = t.tallies
+	t.Tally.Runs += int(o.runs)
+	t.FailedRuns += int(o.failed)
+	for _, cause := range t.causeOf[o.firstCause : o.firstCause+o.failed] {
+		if t.byCause[cause] == 0 {
+			t.causes = append(t.causes, cause)
+		}
+		t.byCause[cause]++
+	}
+	if o.isAlone {
+		t.addProject(oneIf(o.failed > 0), t.rates[o.stratum])
+		return
+	}
+	sum := &t.byProject[t.projectOf[u]]
+	if sum.units == 0 {
+		t.projects = append(t.projects, t.projectOf[u])
+	}
+	sum.units++
+	sum.failed += oneIf(o.failed > 0)
+	sum.expected += t.rates[o.stratum]
+}
+
+func (t *tallier) addProject(failed, expected float64) {
+	t.Projects++
+	t.failed += failed
+	t.Expected += expected
 }
 
 // takeShares returns the counts of some causes, and clears them.

@@ -27,6 +27,7 @@ type screen struct {
 type screened struct {
 	versionRange
 	score float64
+	rate  float64 // of failure, among the projects that show it
 }
 
 // subgroup is the part of a study that is screened: all of it, or the users of something.
@@ -69,7 +70,7 @@ func (s *study) screens(group subgroup, leastCases int, wanted func(lineID) bool
 		for _, u := range s.incidents[i].units {
 			for _, use := range s.units[u].uses {
 				id, line := use.Package(), s.lineOf[use.Package()]
-				if line == noLine || !wanted(line) || !s.canBreak(newUser(u, use.Phases()), id) {
+				if line == noLine || !wanted(line) || s.isMacro(s.crateOf[id]) && !s.canCall(newUser(u, use.Phases()), id) {
 					continue
 				}
 				if sightings[line] == nil {
@@ -101,12 +102,11 @@ func (s *study) screens(group subgroup, leastCases int, wanted func(lineID) bool
 
 func anyLine(lineID) bool { return true }
 
-// canBreak is false for a macro that a unit cannot call. A popular macro is somewhere in most builds, and would
-// seem harmless if those counted.
-func (s *study) canBreak(u user, id packageID) bool {
-	isMacro := s.stage == compiling && s.crates[s.crateOf[id]].macro
-	return !isMacro || !s.exposures.locks.holder(u, id).distant
-}
+// isMacro holds for a crate that, at this stage, can break only the units that call it. A popular macro is somewhere
+// in most builds, and would seem harmless if those counted.
+func (s *study) isMacro(id crateID) bool { return s.stage == compiling && s.crates[id].macro }
+
+func (s *study) canCall(u user, id packageID) bool { return !s.exposures.locks.holder(u, id).distant }
 
 // passCounts is how many projects pass with each version of a line.
 type passCounts struct {
@@ -129,21 +129,24 @@ func (s *study) passCountsIn(group subgroup, line lineID) passCounts {
 }
 
 func (s *study) countPasses(line lineID, among *bitset.BitSet) passCounts {
-	counts := passCounts{cumulative: []int{0}}
-	var projects bitset.BitSet
+	counts := passCounts{cumulative: make([]int, 1, len(s.lines[line].versions)+1)}
+	s.projectsSeen.forget()
+	isMacro := s.isMacro(s.lines[line].crate)
 	sum := 0
 	for _, id := range s.lines[line].versions {
 		last := projectID(-1)
 		for _, user := range s.users.Row(id) {
-			if p := s.projectOf[user.unit()]; p != last && among.Test(uint(user.unit())) && s.canBreak(user, id) {
+			if !among.Test(uint(user.unit())) || isMacro && !s.canCall(user, id) {
+				continue
+			}
+			if p := s.projectOf[user.unit()]; p != last {
 				last = p
-				projects.Set(uint(p))
+				counts.projects += int(oneIf(s.projectsSeen.add(int32(p))))
 				sum++
 			}
 		}
 		counts.cumulative = append(counts.cumulative, sum)
 	}
-	counts.projects = int(projects.Count())
 	return counts
 }
 
@@ -166,15 +169,13 @@ func (x *screen) score(r versionRange, cases int) (float64, bool) {
 // scoreRanges scores every range that begins at one of some positions and ends at one of some others.
 func (x *screen) scoreRanges(firsts, lasts []int) []screened {
 	var ranges []screened
-	var seen bitset.BitSet
 	for _, first := range firsts {
-		seen.ClearAll()
+		x.incidentsSeen.forget()
 		next, cases := first, 0
 		for _, last := range lasts {
 			for ; next <= last; next++ {
 				for _, incident := range x.sightings[next] {
-					cases += int(oneIf(!seen.Test(uint(incident))))
-					seen.Set(uint(incident))
+					cases += int(oneIf(x.incidentsSeen.add(incident)))
 				}
 			}
 			if last < first {
@@ -182,12 +183,15 @@ func (x *screen) scoreRanges(firsts, lasts []int) []screened {
 			}
 			r := versionRange{crate: x.lines[x.line].crate, line: x.line, first: first, last: last}
 			if score, isHigher := x.score(r, cases); isHigher {
-				ranges = append(ranges, screened{versionRange: r, score: score})
+				ranges = append(ranges, screened{versionRange: r, score: score, rate: float64(cases) / (float64(cases) + x.passed.in(r))})
 			}
 		}
 	}
 	return ranges
 }
+
+// leastRival returns the lowest score that may yet rival a better one. A score's error grows with the evidence.
+func (s *study) leastRival(best float64) float64 { return min(best/2, best) - s.limits.screenMargin }
 
 func byScore(a, b screened) int { return cmp.Compare(b.score, a.score) }
 
@@ -226,5 +230,8 @@ func (x *screen) bestRanges() (ranges []screened, logShare float64) {
 		scores[i] = r.score
 	}
 	kept := min(len(ranges), most)
+	for kept > 1 && scores[kept-1] < x.leastRival(scores[0]) {
+		kept--
+	}
 	return ranges[:kept], floats.LogSumExp(scores[:kept]) - floats.LogSumExp(scores)
 }

@@ -88,7 +88,7 @@ func (s *unnamedSearch) score(g *group) *scoredGroup {
 	ranked = append(ranked, study.hiddenBelow(ranked)...)
 	rank(ranked)
 	if !g.environment {
-		ranked = append(ranked, study.pairs(ranked)...)
+		ranked = append(ranked, study.pairs(ranked, logPrior)...)
 		rank(ranked)
 	}
 	logOdds := impossible
