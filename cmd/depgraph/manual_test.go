@@ -88,6 +88,21 @@ func TestManualExamples(t *testing.T) {
 	}
 }
 
+func TestManualPicture(t *testing.T) {
+	t.Parallel()
+	draw := exec.CommandContext(t.Context(), "depgraph", "graph", "cudarc", "cubecl", "wgpu", "--format", "svg",
+		"--logs", projectPath(t, "testdata/gpu"))
+	got, err := draw.Output()
+	testkit.Must(t, err)
+	path := projectPath(t, "docs/gpu.svg")
+	if *update {
+		testkit.Must(t, os.WriteFile(path, got, 0o644))
+	}
+	if want, err := os.ReadFile(path); err != nil || string(want) != string(got) {
+		t.Error("docs/gpu.svg is out of date; `go test ./cmd/depgraph -update` draws it again")
+	}
+}
+
 // goExample matches a Go program in the manual, and the block after it that shows what it prints.
 var goExample = regexp.MustCompile("(?ms)^```go\n(.*?)^```$.*?^```text\n(.*?)^```$")
 
