@@ -32,13 +32,30 @@ func (f Failure) forConflict() suggestions {
 	if wanted.Version != "" && crate.CompareVersions(wanted.Version, f.Log.ConflictsWith[0].Version) > 0 {
 		behind, ahead = chosen, asking
 	}
-	return slices.Concat(all, f.align(behind, ahead), f.align(ahead, behind), f.raiseDirect(behind))
+	// Going back is sure to resolve, while a later release may not exist. But it is no remedy for another member.
+	var back suggestions
+	if f.memberOf(f.Log.RequiredBy) == f.memberOf(f.Log.ConflictsWith) {
+		back = f.align(ahead, behind)
+	}
+	return slices.Concat(all, f.align(behind, ahead), back, f.raiseDirect(behind))
 }
 
-// upToDirect cuts a chain of dependents after the project's direct dependency. A chain that the log cut short gives none.
+// memberOf returns the first of the project's own packages in a chain of dependents, or none.
+func (f Failure) memberOf(chain []crate.Package) crate.Package {
+	if at := len(f.upToDirect(chain)); at < len(chain) {
+		return chain[at]
+	}
+	return crate.Package{}
+}
+
+// upToDirect cuts a chain of dependents after the project's direct dependency.
+// Where the chain names no member, its author has most likely left out just their own project.
 func (f Failure) upToDirect(chain []crate.Package) []crate.Package {
 	member := slices.IndexFunc(chain, func(p crate.Package) bool { return f.Log.Members[p.Name] })
-	return chain[:max(member, 0)]
+	if member < 0 {
+		return chain
+	}
+	return chain[:member]
 }
 
 // align gives the direct dependency of one chain the version that the other chain has of the same crate.

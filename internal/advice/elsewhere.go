@@ -12,12 +12,31 @@ import (
 	"depgraph/query/answer"
 )
 
-// These builds have no Cargo.lock that the user can change.
+// These builds heed no Cargo.lock that the user can change.
+
+// tool returns what `cargo install` was building when it failed, or none.
+func (f Failure) tool() run.Tool {
+	if f.Run.Failure.Tool.Name == "" && f.Run.Subject.Name == "" {
+		return run.Tool{Name: f.Log.Installing}
+	}
+	return f.Run.Failure.Tool
+}
+
+// forInstalledFolder has `cargo install --path` take the project's lockfile, as any other build of it does.
+func (f Failure) forInstalledFolder() suggestions {
+	failure := &f.Run.Failure
+	lacksLockfile := f.Planner.project != nil && len(f.Planner.project.locked.Packages) == 0
+	versionsMatter := failure.Cause != run.InEnvironment && buildlog.MismatchOf(failure) != run.CrateTooOld
+	if !f.Log.InstallsFolder || f.Log.InstallIsLocked || lacksLockfile || !versionsMatter {
+		return nil
+	}
+	return suggest(answer.InstallLocked, "", "cargo", "install", "--locked", "--path", ".")
+}
 
 // forTool mends a `cargo install`. Its one choice is between the newest versions and those in the tool's own lockfile.
 func (f Failure) forTool() suggestions {
 	failure := &f.Run.Failure
-	tool := failure.Tool
+	tool := f.tool()
 	locked := suggest(answer.InstallLocked, "", installWords(tool, "--locked")...)
 	unlocked := suggest(answer.InstallUnlocked, "", installWords(tool)...)
 	if f.Log.InstallIsLocked {

@@ -50,10 +50,10 @@ func (f Failure) Suggestions() []answer.Suggestion {
 		all = f.forMachine()
 	case f.isOfPython():
 		all = slices.Concat(f.forMachine(), f.forPython())
-	case failure.Tool.Name != "":
+	case f.tool().Name != "":
 		all = slices.Concat(f.forMachine(), f.forTool())
 	default:
-		all = slices.Concat(f.forMachine(), f.whatTheErrorAsks(), f.forProject(), f.inspections())
+		all = slices.Concat(f.forMachine(), f.forInstalledFolder(), f.whatTheErrorAsks(), f.forProject(), f.inspections())
 	}
 	return withoutRepeats(all)
 }
@@ -88,7 +88,7 @@ func (f Failure) forProject() suggestions {
 // PutWayOutFirst puts the move to a version that is known to work before some suggestions, if the user can make it.
 func (f Failure) PutWayOutFirst(others []answer.Suggestion, bad crate.Package, wayOut string) []answer.Suggestion {
 	switch {
-	case wayOut == "", f.Run.Failure.Tool.Name != "", f.isOfPython():
+	case wayOut == "", f.tool().Name != "", f.isOfPython():
 		return others
 	case f.Log.Builder == buildlog.Bazel:
 		return withoutRepeats(slices.Concat(repin(answer.RepinWorkingVersion, bad, wayOut), others))
@@ -116,7 +116,10 @@ func (f Failure) failed() []crate.Package { return f.complete(withRole(&f.Run.Fa
 
 // suspects returns the other dependencies that the error points at, the likeliest first.
 func (f Failure) suspects() []crate.Package {
-	return f.complete(slices.Concat(f.Run.Failure.Leads, withRole(&f.Run.Failure, run.Trigger)))
+	mentions := f.complete(slices.Concat(f.Run.Failure.Leads, withRole(&f.Run.Failure, run.Trigger)))
+	return slices.DeleteFunc(mentions, func(p crate.Package) bool { // a name alone may be a module's
+		return p.Version == "" && f.Planner.lockfile != nil && len(f.Planner.locked(p)) == 0
+	})
 }
 
 func (f Failure) complete(mentions []crate.Package) []crate.Package {

@@ -39,9 +39,9 @@ func (f Failure) rustToKeep() string {
 var jobOfOldRust = regexp.MustCompile(`(?i)msrv|minimum|\b1\.\d\d`)
 
 // testsThisRust reports whether the build is meant to run on its Rust, so that a newer one would defeat it.
-// A job that prints its rustc and resolves afresh is taken to be such a one: on a current Rust it would have passed.
+// A job that prints its rustc and takes new versions counts as one, since CI has a current Rust unless it asks for another.
 func (f Failure) testsThisRust() bool {
-	if f.Log.RustIsPinned || jobOfOldRust.MatchString(f.Run.Job) || f.Run.Rustc != "" && f.resolvedAfresh() {
+	if f.Log.RustIsPinned || jobOfOldRust.MatchString(f.Run.Job) || f.Run.Rustc != "" && f.mayHaveMoved() {
 		return true
 	}
 	p := f.Planner.project
@@ -66,6 +66,9 @@ func (f Failure) newerRust() suggestions {
 		newer = suggest(answer.TryNewerRust, "", "rustup", "update")
 	}
 	newer[0].Rust = f.Log.Stated.Rust
+	if failed := f.failed(); len(failed) > 0 {
+		newer[0].Crate = failed[0].Name
+	}
 	return newer
 }
 
@@ -82,8 +85,8 @@ func (f Failure) forOldRust() suggestions {
 	}
 	failed := f.failed()
 	back := f.fitToRust(failed)
-	if len(back) == 0 && len(failed) == 1 { // of several, one that goes back leaves the others
-		back = f.undo(failed)
+	if len(back) == 0 {
+		back = f.undoAll(failed)
 	}
 	all := slices.Concat(back, f.newerRust())
 	isDeclared := failure.Kind == run.RustVersion || failure.Kind == run.Manifest
@@ -97,6 +100,23 @@ func (f Failure) forOldRust() suggestions {
 	return all
 }
 
+// undoAll takes back all of some packages in one command, or none, since any that stays fails the build.
+func (f Failure) undoAll(packages []crate.Package) suggestions {
+	if len(packages) <= 1 {
+		return f.undo(packages)
+	}
+	var all plan
+	for _, p := range packages {
+		one := f.undoOne(p)
+		if len(one) == 0 {
+			return nil
+		}
+		all.Commands = append(all.Commands, one[0].Command)
+	}
+	return suggestPlan(f.undoOne(packages[0])[0].Aim, nameAll(packages), all)
+}
+
+// nameAll names some packages for a suggestion's Crate.
 func nameAll(packages []crate.Package) string {
 	switch len(packages) {
 	case 0:

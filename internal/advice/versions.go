@@ -34,7 +34,8 @@ func (f Failure) whatTheErrorAsks() suggestions {
 // Features add up across a build, so this also reaches a crate that the project does not name itself.
 func (f Failure) turnOn(feature string) suggestions {
 	candidates := slices.Concat(f.suspects(), f.failed())
-	if len(candidates) == 0 || !crate.IsVersion(candidates[0].Version) {
+	kind := f.Run.Failure.Kind
+	if len(candidates) == 0 || candidates[0].Commit() != "" || kind == run.Manifest || kind == run.Resolution {
 		return nil
 	}
 	of := candidates[0]
@@ -46,6 +47,7 @@ func (f Failure) turnOn(feature string) suggestions {
 		requirement = declared[0].Requirement
 	}
 	arguments := f.Planner.editsOf(of, requirement)[0].Arguments()
+	arguments[1] = strings.TrimSuffix(arguments[1], "@") // without a version, cargo keeps the manifest's
 	return suggest(answer.TurnOnFeature, of.Name, slices.Concat([]string{"cargo"}, arguments, []string{"--features", feature})...)
 }
 
@@ -66,8 +68,8 @@ func (f Failure) forDependency() suggestions {
 		return slices.Concat(known, f.later(suspects[0]), forward, f.rebuild(suspects))
 	case len(suspects) > 0:
 		return slices.Concat(known, f.rebuild(suspects), forward)
-	case len(known)+len(forward) == 0:
-		return f.rebuild(failed)
+	case len(known) == 0:
+		return slices.Concat(forward, f.rebuild(failed))
 	}
 	return slices.Concat(known, forward)
 }
@@ -271,9 +273,9 @@ func (f Failure) rebuild(suspects []crate.Package) suggestions {
 			r.Crates = append(r.Crates, p.Name)
 		}
 	}
-	s := answer.Suggestion{Aim: answer.FindRelease, Crate: strings.Join(r.Crates, " or "), Command: move.BisectCommand(r)}
-	if len(r.Crates) == 0 {
-		s.Aim = answer.FindUpdate
+	s := answer.Suggestion{Aim: answer.FindUpdate, Command: move.BisectCommand(r)}
+	if len(suspects) > 0 {
+		s.Aim, s.Crate = answer.FindRelease, suspects[0].Name
 	}
 	return suggestions{s}
 }

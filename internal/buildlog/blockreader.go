@@ -148,8 +148,13 @@ func endsScriptOutput(e dialect.Event) bool {
 }
 
 func (open *openBlock) add(l line) {
-	if open.block != nil && (!dialect.IsQuotedSource(l.text) || dialect.IsTellingLabel(l.text)) {
+	const mostQuoted = 6
+	switch {
+	case open.block == nil:
+	case !dialect.IsQuotedSource(l.text) || dialect.IsTellingLabel(l.text):
 		open.lines = open.appendKeepingEnds(l, maxBlockLines)
+	case len(open.quoted) < mostQuoted && strings.Contains(l.text, "::"):
+		open.quoted = append(open.quoted, l.text)
 	}
 }
 

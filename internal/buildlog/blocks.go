@@ -22,8 +22,9 @@ type block struct {
 	lines
 	event    dialect.Event // of its first line
 	kind     run.Kind
-	headless bool  // the log begins inside it
-	owner    owner // known from the start in JSON output only
+	headless bool     // the log begins inside it
+	quoted   []string // the first lines of its source and their labels, which only hint at leads
+	owner    owner    // known from the start in JSON output only
 }
 
 func (b *block) headline() line { return b.lines[0] }

@@ -74,8 +74,16 @@ func (d *diagnosis) fetchFault(b *block, f *fault) {
 		f.blameOn(d.ownerOf(match.Between(b.headline().text, "`", "`")), "")
 	case b.has("revspec '", "failed to find branch", "failed to find tag", "object not found", "checksum"),
 		match.Is(f.message, "revision * not found", "invalid tarball", "could not find `Cargo.toml`"):
-		f.blameOn(dependency(b.event.Package), "")
+		f.blameOn(dependency(b.fetched()), "")
 	}
+}
+
+// fetched returns the package that a failed download was of. The first lines of the error may name none.
+func (b *block) fetched() crate.Package {
+	if b.event.Name != "" {
+		return b.event.Package
+	}
+	return dialect.Explain(b.rootCause().text).Package
 }
 
 func (d *diagnosis) rustVersionFaults(b *block, whole fault) []fault {

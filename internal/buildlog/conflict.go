@@ -25,7 +25,7 @@ type Conflict struct {
 func conflictIn(said []string) Conflict {
 	c := Conflict{RequiredBy: requirers(said), ConflictsWith: rival(said), Members: map[string]bool{}}
 	for _, text := range said {
-		c.Locked = c.Locked || strings.Contains(text, "(locked to ")
+		c.Locked = c.Locked || strings.Contains(text, "(locked to ") && !strings.Contains(text, "path dependency")
 		if m, ok := mentionedMember(text); ok {
 			c.Members[m.Name] = true
 		}

@@ -8,6 +8,7 @@ import (
 	"depgraph/internal/buildlog/dialect"
 	"depgraph/internal/buildlog/match"
 	"depgraph/internal/crate"
+	"depgraph/internal/run"
 )
 
 // leadList gathers the dependencies that a failure touches without accusing them. A typing mistake in the
@@ -39,6 +40,11 @@ func (d *diagnosis) compileLeads(f *fault, errors []*block, victim owner) []crat
 		list.addNamedAfter(b, "conflicting implementation in crate ")
 		if victim.whose == ofSubject { // what a dependency's errors point at is a trigger
 			list.addPointedAt(b)
+		}
+	}
+	if len(list.found) == 0 && victim.whose == ofSubject { // the crates in the failing line are the weakest sign
+		for _, text := range errors[0].quoted {
+			list.addOwnersOfItems(text)
 		}
 	}
 	return list.found
@@ -87,10 +93,7 @@ func (list *leadList) withVersion(name string, within lines) crate.Package {
 
 // addPointedAt takes the crates in an error's message, in its paths and in its notes on macros.
 func (list *leadList) addPointedAt(b *block) {
-	// Where the log lists the packages, a name that is not among them is most likely one of the subject's modules.
-	if p := list.crateInMessage(b.headline().text); p.Name != "" && (p.Version != "" || list.sawNoPackages()) {
-		list.add(list.withVersion(p.Name, b.lines))
-	}
+	list.addIfDependency(list.crateInMessage(b.headline().text).Name, b)
 	for i := range b.lines {
 		if o := list.ownerOf(b.pathAt(i)); o.whose == ofDependency {
 			list.add(o.Package)
@@ -98,9 +101,28 @@ func (list *leadList) addPointedAt(b *block) {
 	}
 	list.addNamedAfter(b, " is defined in crate ")
 	list.addOwnersOfItems(b.headline().text)
-	if macro := b.find("this error originates in "); macro >= 0 {
-		list.addOwnersOfItems(b.lines[macro].text)
+	for _, l := range b.lines {
+		// rustc spells out the path of a macro or a trait when it comes from elsewhere.
+		for _, form := range []string{"= note: this error originates in the *macro '{name}::", "error[E0277]: the trait bound *: {name}::"} {
+			if found, ok := match.Form(l.text, form); ok {
+				list.addIfDependency(found.Name, b)
+			}
+		}
 	}
+}
+
+// addIfDependency takes the first segment of a path. Where the log lists the packages, a name that is
+// not among them is most likely one of the subject's modules.
+func (list *leadList) addIfDependency(name string, b *block) {
+	if _, printed := list.printed(name); name != "" && (printed || !list.listsDependencies()) {
+		list.add(list.withVersion(name, b.lines))
+	}
+}
+
+// listsDependencies is false for a log that begins at the subject's own build, or later.
+func (list *leadList) listsDependencies() bool {
+	printed := slices.Concat(list.packages.seen[run.PhaseCompiled], list.packages.seen[run.PhaseCached])
+	return slices.ContainsFunc(printed, func(p *run.Dependency) bool { return p.Name != list.subject.Name })
 }
 
 // itemPath matches the first segment of a path such as wire::Frame.

@@ -19,6 +19,10 @@ type Setting struct {
 	RustIsPinned bool
 	// InstallIsLocked says that `cargo install` was told to keep to the tool's own lockfile.
 	InstallIsLocked bool
+	// Installing is the tool in a `cargo install` that is the log's only command. A paste may have no other sign of it.
+	Installing string
+	// InstallsFolder says that what failed is a `cargo install --path`, which ignores the project's lockfile unless told.
+	InstallsFolder bool
 	// Resolved is how many packages cargo said that it was locking.
 	Resolved int
 }
@@ -38,7 +42,7 @@ const (
 
 var (
 	bazelPath  = regexp.MustCompile(`external/[\w~+.-]+__[\w-]+-\d+\.\d+\.\d+`) // of a crate that rules_rust has fetched
-	dockerLine = regexp.MustCompile(`(?m)^(#\d+ \d+\.\d+ |Dockerfile\S*:\d+|Step \d+/\d+ : )`)
+	dockerLine = regexp.MustCompile(`(?m)^(#\d+ \d+\.\d+ |Dockerfile\S*:\d+|Step \d+/\d+ : | *(=> ERROR|>) \[.*\] RUN |\d+\.\d{1,3} +(error|Compiling|Downloaded)\b)`)
 
 	distribution = regexp.MustCompile("(?:[Bb]uilding wheels? for |Failed to (?:download and )?build `|" +
 		`sdists-v\d+[/\\]pypi[/\\]|pip-install-\w+[/\\])([A-Za-z0-9][\w.-]*?)(?:_[0-9a-f]{32})?(?:[^\w.-]|$)`)
@@ -48,8 +52,11 @@ var (
 		`toolchains[/\\]) ?(1\.\d+(?:\.\d+)?)`)
 	rustByNumber = regexp.MustCompile(`(?:toolchains[/\\]|toolchain:? ['"]?|rustup (?:default|install|run|override set) |` +
 		`toolchain install |cargo \+|rust-toolchain@|RUSTUP_TOOLCHAIN[:=] ?|channel updates for ')1\.\d+`)
-	lockedInstall = regexp.MustCompile("cargo (?:\\+\\S+ )?install [^\n`]*--locked(?:[^`]|$)|consider running without --locked")
-	locking       = regexp.MustCompile(`Locking (\d+) packages? to `)
+	lockedInstall  = regexp.MustCompile("cargo (?:\\+\\S+ )?install [^\n`]*--locked(?:[^`]|$)|consider running without --locked")
+	installCommand = regexp.MustCompile(`(?m)^(?:.*[$%>#❯] |RUN )? *cargo (?:\+\S+ )?install (?:--locked |--force |-f )*([A-Za-z][\w-]*)(?: --locked| --force)* *$`)
+	otherWork      = regexp.MustCompile(`(?m)cargo (?:\+\S+ )?(?:build|check|clippy|doc|nextest|run|test)\b|^ *(?:Finished|Installed|Ignored package) `)
+	folderInstall  = regexp.MustCompile("failed to compile `?\\S+ v\\S+ \\((?:/|[A-Z]:|file:)")
+	locking        = regexp.MustCompile(`Locking (\d+) packages? to `)
 )
 
 // settingOf reads the ends of a log, where tools say what they are about to do and what they gave up on.
@@ -61,6 +68,10 @@ func settingOf(wrapped, log string) Setting {
 		Rust:            firstGroup(rustInError, log),
 		RustIsPinned:    rustByNumber.MatchString(log),
 		InstallIsLocked: lockedInstall.MatchString(log),
+		InstallsFolder:  folderInstall.MatchString(log),
+	}
+	if !otherWork.MatchString(log) {
+		s.Installing = firstGroup(installCommand, log)
 	}
 	s.Resolved, _ = strconv.Atoi(firstGroup(locking, log)) // 0 where cargo said nothing
 	if s.Builder == Pip || s.Builder == UV {

@@ -25,8 +25,9 @@ const quotedName = "[\"'`]([A-Za-z0-9][\\w+-]*)[\"'`]"
 
 var (
 	featureRequests = []*regexp.Regexp{
-		regexp.MustCompile(`(?i)(?:enable|activate|requires?|needs?|gated behind) (?:the )?` + quotedName + ` (?:crate |cargo )?feature`),
-		regexp.MustCompile(`(?i)(?:enable|activate|requires?|needs?) (?:the )?(?:crate |cargo )?feature ` + quotedName),
+		regexp.MustCompile(`(?i)\b(?:enabl(?:e|ing)|activate|add|requires?|needs?|gated behind) (?:\w+ ){0,4}` + quotedName + `[^.]{0,40} feature`),
+		regexp.MustCompile(`\benable the ([a-z][a-z0-9_-]*) feature\b`), // as when Markdown has eaten the backticks
+		regexp.MustCompile(`(?i)\b(?:enabl(?:e|ing)|activate|requires?|needs?) (?:\w+ ){0,5}features?:? ` + quotedName),
 		regexp.MustCompile(`(?i)one of (?:the )?(?:following )?features?\W+?` + quotedName),
 		regexp.MustCompile(`(?i)feature ` + quotedName + `.* (?:must be|needs to be|is not) enabled`),
 		regexp.MustCompile(`(?i)` + quotedName + ` (?:or \S+ )?features? (?:must be enabled|needs to be enabled|is not enabled|is disabled|is required)`),
@@ -57,11 +58,11 @@ func statementIn(said []string) Statement {
 }
 
 func featureIn(text string) string {
-	if match.Any(text, "unstable", "nightly", "#![feature") { // those are Rust's features, and no crate's
+	if match.Any(text, "unstable", "nightly", "#![feature", "target feature", "target_feature", "Cargo feature called") { // no crate's
 		return ""
 	}
 	for _, request := range featureRequests {
-		if feature := firstGroup(request, text); feature != "" {
+		if feature := firstGroup(request, text); feature != "" && feature != "following" {
 			return feature
 		}
 	}
@@ -90,11 +91,11 @@ func (s *Statement) readVersions(text string) {
 	}
 	take(&s.Upgrade, "*update '{name}' to version '>={version}", "*update to '{name}' v{version}", "*upgrade to '{name}' v{version}")
 	take(&s.OlderTool, "'{name} {version}' supports rustc")
-	take(&s.Library, "version of {name} that uses a different")
-	if found, ok := match.Form(text, "rust * file schema version: {version}"); ok && s.Library.Name != "" {
+	take(&s.Library, "version of {name} that uses a different", "a different version of {name} than this binary")
+	if found, ok := match.Form(text, "rust * file*: {version}"); ok && s.Library.Name != "" {
 		s.Library.Version = found.Version
 	}
-	if found, ok := match.Form(text, "this binary schema version: {version}"); ok && s.Library.Version != "" {
+	if found, ok := match.Form(text, "this binary*: {version}"); ok && s.Library.Version != "" {
 		s.Program = crate.Package{Name: s.Library.Name, Version: found.Version}
 	}
 }

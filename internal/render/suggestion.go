@@ -33,7 +33,7 @@ var aimWords = map[answer.Aim]string{
 	answer.FitThisRust:          "To take releases of CRATE that fit this Rust",
 	answer.ResolveForThisRust:   "To have cargo choose releases of CRATE that fit this Rust",
 	answer.ResolveAgain:         "To resolve again without the lockfile's choices",
-	answer.LowerLockfile:        "To put the lockfile in the format before",
+	answer.LowerLockfile:        "To put the lockfile in the format of Cargo before 1.78",
 	answer.RaiseRequirement:     "To ask for a later release of CRATE than Cargo.toml allows",
 	answer.AskForExisting:       "To ask for a release of CRATE that can be had",
 	answer.UseOneVersion:        "To use one version of CRATE throughout",
@@ -63,6 +63,9 @@ func purposeOf(s answer.Suggestion) string {
 	rust := "a newer Rust"
 	if s.Rust != "" {
 		rust = "Rust " + s.Rust + " or later"
+	}
+	if s.Crate != "" {
+		rust += " for " + s.Crate
 	}
 	return strings.NewReplacer("CRATE", s.Crate, "RUST", rust).Replace(aimWords[s.Aim])
 }

@@ -85,7 +85,7 @@ func codedError(rest string) Event {
 func warning(rest string) Event {
 	event := Event{Type: Warning, Detail: rest}
 	script, fromScript := match.Form(rest, "{name}@{version}: ")
-	if fromScript && match.Is(script.Rest, "*:{n}: error: ", "*:{n}: fatal error: ", "*): error C{n}", "*): fatal error C{n}") {
+	if fromScript && match.Is(script.Rest, "*: error: ", "*: fatal error: ", "*): error C{n}", "*): fatal error C{n}") {
 		event.Sure = true
 		event.Message = ScriptReplayed
 		event.Package = script.Package
