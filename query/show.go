@@ -135,8 +135,8 @@ type ShowResult struct {
 }
 
 // NeedsNewerCargo reports whether the run failed on a manifest of an edition that its cargo does not know.
-func (r *ShowResult) NeedsNewerCargo() bool {
-	return r.Message != nil && buildlog.NeedsNewerCargo(*r.Message)
+func (s *ShowResult) NeedsNewerCargo() bool {
+	return s.Message != nil && buildlog.NeedsNewerCargo(*s.Message)
 }
 
 // Step is a part of a run, and the line at which it begins.

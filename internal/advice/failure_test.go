@@ -45,3 +45,15 @@ func TestWhatALogAloneGets(t *testing.T) {
 		}
 	}
 }
+
+func TestARebuildWithNothingToStartFromAsksForTheLastGreenRun(t *testing.T) {
+	const ownError = "error[E0308]: mismatched types\n --> src/lib.rs:1:1\n"
+	for before, want := range map[string]answer.Aim{
+		"     Locking 9 packages to latest compatible versions\n": answer.FindUpdateSince,
+		"    Updating twine v0.8.2 -> v0.8.3\n":                   answer.FindUpdate,
+	} {
+		if got := readFailure(t, before+ownError).Suggestions()[0].Aim; got != want {
+			t.Errorf("got %s, want %s after %q", got, want, before)
+		}
+	}
+}

@@ -267,3 +267,13 @@ func TestAVendoredProjectIsWarned(t *testing.T) {
 		t.Errorf("%+v", warning)
 	}
 }
+
+func TestAProjectWithoutALockfileIsRebuiltFromTheDayOfItsLastCommit(t *testing.T) {
+	var w madeup.World
+	w.Use(leafThatBreaks(&w, 2, 1))
+	s := newSite(t, &w, usesWind)
+	s.commit("echo Cargo.lock >.gitignore\nexport GIT_COMMITTER_DATE=2024-03-01T12:00:00Z")
+	if got := s.suggestions(); got[0] != "depgraph bisect --good 2024-03-01 --crate leaf" {
+		t.Errorf("got %q", got)
+	}
+}

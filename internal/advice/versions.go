@@ -274,8 +274,11 @@ func (f Failure) rebuild(suspects []crate.Package) suggestions {
 		}
 	}
 	s := answer.Suggestion{Aim: answer.FindUpdate, Command: move.BisectCommand(r)}
-	if len(suspects) > 0 {
+	switch {
+	case len(suspects) > 0:
 		s.Aim, s.Crate = answer.FindRelease, suspects[0].Name
+	case r.Good == "" && len(f.moves()) == 0: // with nothing to start from, bisect can only try the extremes
+		s.Aim = answer.FindUpdateSince
 	}
 	return suggestions{s}
 }

@@ -47,8 +47,9 @@ var aimWords = map[answer.Aim]string{
 	answer.RepinWorkingVersion: "To take a version that is known to work, by repinning",
 	answer.RepinLaterRelease:   "To try a later release, by repinning",
 
-	answer.FindRelease: "To find a release of CRATE that works, by rebuilding",
-	answer.FindUpdate:  "To find out by rebuilding whether a new version broke it",
+	answer.FindRelease:     "To find a release of CRATE that works, by rebuilding",
+	answer.FindUpdate:      "To find out by rebuilding whether a new version broke it",
+	answer.FindUpdateSince: "To find out whether a new version broke it, add --good and the date or log of the last green run to",
 
 	answer.SeeDependents:   "To see what requires it",
 	answer.SeeDependentsOf: "To see what requires CRATE",

@@ -61,8 +61,9 @@ const (
 
 // The aims of `depgraph bisect`.
 const (
-	FindRelease Aim = "find-release" // of Crate
-	FindUpdate  Aim = "find-update"  // of any crate
+	FindRelease     Aim = "find-release"      // of Crate
+	FindUpdate      Aim = "find-update"       // of any crate
+	FindUpdateSince Aim = "find-update-since" // likewise, where only the user knows when the build last worked
 )
 
 // The aims of commands that show more, and change nothing.
