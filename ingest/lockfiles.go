@@ -95,7 +95,7 @@ func (s *session) reportLinks(links store.Links) {
 			"a package that it lacks, may have had other versions cached, or has a lockfile that is surer. "+
 			"Its edges are kept")
 	}
-	if len(unmatched) > 0 {
+	if len(unmatched) > 0 && !s.BareLockfiles {
 		s.warn(andOthers(unmatched, "other lockfile"), "matches no run yet: "+s.whyUnmatched()+
 			". Its edges are kept; ingest the logs, or name their subject with --subject")
 	}

@@ -54,6 +54,8 @@ type Options struct {
 	Runner    string
 
 	Lockfile string // the path of the lockfile of every log that is read
+	// BareLockfiles says that lockfiles are wanted for themselves, so that one without a run gets no notice.
+	BareLockfiles bool
 
 	// These narrow a github: source.
 	Since    time.Time

@@ -63,7 +63,7 @@ func (a *app) diffFiles(ctx context.Context, q question, job string) (*query.Dif
 		if !namesFile(name) {
 			continue
 		}
-		db, err := a.readThrowaway(ctx, ingest.Options{}, name)
+		db, err := a.readThrowaway(ctx, ingest.Options{BareLockfiles: true}, name)
 		if err != nil {
 			return nil, err
 		}
