@@ -176,3 +176,40 @@ func TestALogThatHidesAVersionDoesNotClearIt(t *testing.T) {
 		l.want(l.bisect(0, "app", "--good", "green.log", "--", "sh", "-c", readsLockfile+byLockfile), provenCulprit)
 	}
 }
+
+func TestARequirementStaysIfTheEarlierReleaseLacksAFeature(t *testing.T) {
+	l := newLab(t, madeup.Sound)
+	young := l.addMajors("featured")
+	young.Releases[1].Features = []string{"fast"}
+	l.Use(l.Crates[1])
+	l.publish().commit("app")
+	l.sh("app", "cargo add featured@2.1 --features fast")
+	answer := l.bisect(1, "app", "--good", "HEAD", "--", "sh", "-c", readsLockfile+"false")
+	contains(t, answer.Reason, "They now require featured 2.1.0")
+}
+
+// The commands are tried out with `cargo add`, which writes through a link.
+func TestARepairIsNotWrittenThroughALink(t *testing.T) {
+	l := newLab(t, madeup.IllTyped).publish()
+	l.sh(".", "mkdir repo elsewhere; mv app/Cargo.toml elsewhere; rm app/Cargo.lock")
+	l.sh(".", "ln -s ../elsewhere/Cargo.toml app; ln -s ../app repo")
+	l.write("repo/Cargo.toml", "[workspace]\nmembers = ['app']\nresolver = '2'\n")
+	before := fmt.Sprint(l.snapshot("repo"), l.snapshot("app"), l.snapshot("elsewhere"))
+	l.wantCommands(l.bisect(0, "repo", "--", "cargo", "check"), "cargo add culprit@=1.1.0 -p app")
+	if before != fmt.Sprint(l.snapshot("repo"), l.snapshot("app"), l.snapshot("elsewhere")) {
+		t.Error("the project was changed")
+	}
+}
+
+func TestAnIndirectDependencyIsPinnedBesideAnotherLineOfIt(t *testing.T) {
+	l := newLab(t, madeup.IllTyped)
+	parent := l.Add("parent", 1, 0, 0)
+	parent.Need(l.culprit, 0, 0)
+	l.Needs = nil
+	l.Use(parent, l.AddLine("culprit", "2.%d.0", 1, 0, 0))
+	l.publish().write("app/.gitignore", "Cargo.lock\ntarget\n")
+	l.commit("app")
+	answer := l.bisect(0, "app", "--", "cargo", "check")
+	l.wantCommands(answer, "cargo add culprit@=1.1.0 --rename culprit-pin --no-default-features")
+	l.repair("app", answer, "cargo check")
+}

@@ -29,7 +29,8 @@ type baseline struct {
 func baselineOf(runs ...*run.Run) *baseline {
 	b := &baseline{}
 	for _, r := range runs {
-		b.versions = append(b.versions, r.PackagesIn(run.PhaseLocked, run.PhaseCompiled, run.PhaseCached, run.PhaseDownloaded)...)
+		shown := r.PackagesIn(run.PhaseLocked, run.PhaseCompiled, run.PhaseCached, run.PhaseDownloaded)
+		b.versions = append(b.versions, shown...)
 		for _, implicated := range r.Failure.Implicated {
 			b.versions = append(b.versions, implicated.Package)
 		}

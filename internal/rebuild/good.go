@@ -61,7 +61,8 @@ func isFolder(path string) bool {
 func (j *job) fromLockfile(data []byte) (*baseline, error) {
 	good, err := lockfile.Parse(data)
 	if err != nil {
-		return nil, fmt.Errorf("--good %s is not a sound Cargo.lock: %w; give one that worked, or a git revision", j.Good, err)
+		return nil, fmt.Errorf("--good %s is not a sound Cargo.lock: %w; give one that worked, or a git revision",
+			j.Good, err)
 	}
 	if !j.project.Owns(good) {
 		return nil, fmt.Errorf("--good %s is another project's lockfile, since it has none of this workspace's packages; "+

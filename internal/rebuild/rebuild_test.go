@@ -10,8 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"depgraph/internal/crate"
 	"depgraph/internal/rebuild"
 	"depgraph/internal/rebuild/madeup"
+	"depgraph/internal/run"
 	"depgraph/internal/testkit"
 	"depgraph/query/answer"
 )
@@ -101,6 +103,15 @@ func TestWithoutASandboxOnlyTheProjectsOwnVersionsAreBuilt(t *testing.T) {
 	testkit.Must(t, err)
 	if result.Verdict != answer.BisectProven {
 		t.Errorf("with a good lockfile: %s", fmt.Sprint(result.Grounds))
+	}
+
+	// A log's versions are completed by cargo, and so are no lockfile that the project had.
+	logged := &run.Run{}
+	logged.Packages[run.PhaseCompiled] = run.Dependencies([]crate.Package{{Name: "leaf", Version: "1.0.0"}})
+	fromLog := options
+	fromLog.GoodRuns = []*run.Run{logged}
+	if _, err := rebuild.Run(t.Context(), fromLog); err == nil || !strings.Contains(err.Error(), "--no-sandbox") {
+		t.Errorf("with a log: %v", err)
 	}
 
 	// For a lockfile that does not match the manifests, cargo chooses versions that the project never had.

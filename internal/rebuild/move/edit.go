@@ -161,7 +161,8 @@ func Pins(f *lockfile.File, w *catalog.Workspace, config *catalog.Config, id loc
 // narrowness counts the ways in which a declaration applies to fewer builds than a plain dependency does.
 func narrowness(d catalog.Declaration) int {
 	count := 0
-	for _, narrows := range []bool{d.Table != catalog.NormalTable, d.Table == catalog.DevTable, d.Target != "", d.Path != ""} {
+	ways := []bool{d.Table != catalog.NormalTable, d.Table == catalog.DevTable, d.Target != "", d.Path != ""}
+	for _, narrows := range ways {
 		if narrows {
 			count++
 		}

@@ -82,9 +82,9 @@ func (s *search) victims(found cause) []lockfile.ID {
 func (s *search) tryNewerVictims(ctx context.Context, failing *lockfile.File, found cause) (*lockfile.File, error) {
 	draft := s.planner.Draft(failing)
 	draft.NeverDowngrade = true
+	breaksPromise := func(id lockfile.ID) bool { return !s.supports(id, s.PromisedRust) }
 	for _, id := range s.victims(found) {
-		releases := slices.DeleteFunc(s.along(id, newest), func(to lockfile.ID) bool { return !s.supports(to, s.PromisedRust) })
-		moveAlong(draft, id, releases)
+		moveAlong(draft, id, slices.DeleteFunc(s.along(id, newest), breaksPromise))
 	}
 	planned := draft.File()
 	if _, broken := s.breakOfPromise(failing, planned); broken || len(lockfile.Changes(failing, planned)) == 0 {

@@ -88,7 +88,8 @@ func (b *Bench) InOwnSources(earlier *lockfile.File) *lockfile.File {
 	for _, then := range earlier.Packages {
 		for _, now := range b.Bad.Named(then.Name) {
 			isSameRepository := now.Source.IsGit() && now.Source.Repository() == then.Source.Repository()
-			if isSameRepository && b.Bad.In(then.Slot()) == nil && earlier.In(now.Slot()) == nil && b.isDeclared(now.Source) {
+			tookItsPlace := b.Bad.In(then.Slot()) == nil && earlier.In(now.Slot()) == nil
+			if isSameRepository && tookItsPlace && b.isDeclared(now.Source) {
 				replaced[then.Source] = now.At(then.Precise()).Source
 			}
 		}

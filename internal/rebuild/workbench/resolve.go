@@ -53,7 +53,8 @@ func (b *Bench) Settle(ctx context.Context, draft *lockfile.File) (*lockfile.Fil
 	}
 	settled, err := b.complete(ctx, draft)
 	if refused, ok := errors.AsType[toolError](err); ok {
-		return nil, search.Refusal(refused.Error() + "; see that the registry or repository can be reached, and has those releases")
+		return nil, search.Refusal(refused.Error() +
+			"; see that the registry or repository can be reached, and has those releases")
 	}
 	if err != nil {
 		return nil, err
