@@ -51,9 +51,10 @@ func relate(one *issue, findingsOf map[int64][]*finding, filed map[*finding]map[
 			filed[f][one.Issue.Subjects[i]] = true
 		}
 	}
+	subjects := len(slices.Compact(slices.Sorted(slices.Values(one.Issue.Subjects)))) // a project's CI has one for many runs
 	slices.SortStableFunc(findings, func(a, b *finding) int { return len(shared[b]) - len(shared[a]) })
 	for _, f := range findings {
 		one.Findings = append(one.Findings, overlap{ID: f.ID, Title: f.Title, Shared: len(shared[f]), Size: f.Subjects})
-		f.Card.Issues = append(f.Card.Issues, overlap{ID: one.ID, Title: one.Title, Shared: len(shared[f]), Size: one.Size})
+		f.Card.Issues = append(f.Card.Issues, overlap{ID: one.ID, Title: one.Title, Shared: len(shared[f]), Size: subjects})
 	}
 }

@@ -10,7 +10,7 @@ WITH family_of AS (
     LEFT JOIN family_of f ON f.crate = p.name
     WHERE p.phase IN ('compiled', 'cached')
 ), own AS (
-    SELECT * FROM built WHERE name IN (:crate) OR '' IN (:crate) AND name IN (SELECT family FROM family_of)
+    SELECT DISTINCT * FROM built WHERE name IN (:crate) OR '' IN (:crate) AND name IN (SELECT family FROM family_of)
 ), met AS (
     SELECT o.run_id, o.name, b.name AS with_name, b.family, CASE WHEN b.family = o.family THEN 1 ELSE 0 END AS in_step
     FROM own o
