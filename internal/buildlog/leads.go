@@ -130,6 +130,9 @@ var itemPath = regexp.MustCompile(`(?:^|[^\w:$])(\w+)::`)
 
 // addOwnersOfItems takes the crates with which paths begin. Only the run's packages tell them from the subject's modules.
 func (list *leadList) addOwnersOfItems(text string) {
+	if !strings.Contains(text, "::") { // most lines have no path, and are spared the regular expression
+		return
+	}
 	for _, found := range itemPath.FindAllStringSubmatch(match.Head(text, longestEvidence), mostLeads) {
 		if p, printed := list.printed(found[1]); printed {
 			list.add(p)

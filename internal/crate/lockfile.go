@@ -90,10 +90,13 @@ const mostKnownTables = 200_000
 // Parse returns what can be read of a lockfile, and what cannot.
 func (p *LockfileParser) Parse(text []byte) (*Resolution, []Damage) {
 	tables, damage := packageTables(text)
-	entries := make([]*lockEntry, 0, len(tables))
-	sound := tables[:0]
-	for _, t := range tables {
-		entry, fault := p.entry(t.body)
+	known := p.recall(tables)
+	entries, sound := known[:0], tables[:0]
+	for i, t := range tables {
+		entry, fault := known[i], Damage{}
+		if entry == nil {
+			entry, fault = p.learn(t.body)
+		}
 		if entry == nil {
 			damage = append(damage, Damage{Line: t.line + fault.Line, Reason: fault.Reason})
 			continue
@@ -153,21 +156,25 @@ func cutAtHeader(text []byte) (before, header, after []byte) {
 	}
 }
 
-// entry decodes a table, or says what is wrong and on which line after its header.
-func (p *LockfileParser) entry(body []byte) (*lockEntry, Damage) {
-	key := xxh3.Hash128(body)
+// recall returns the entry of each table, or nil for one that is new.
+func (p *LockfileParser) recall(tables []packageTable) []*lockEntry {
+	entries := make([]*lockEntry, len(tables))
 	p.lock.RLock()
-	entry := p.known[key]
-	p.lock.RUnlock()
-	if entry != nil {
-		return entry, Damage{}
+	defer p.lock.RUnlock()
+	for i, t := range tables {
+		entries[i] = p.known[xxh3.Hash128(t.body)]
 	}
+	return entries
+}
+
+// learn decodes a table, or says what is wrong and on which line after its header.
+func (p *LockfileParser) learn(body []byte) (*lockEntry, Damage) {
 	entry, fault := decodeEntry(body)
 	p.lock.Lock()
 	defer p.lock.Unlock()
 	if p.known == nil || len(p.known) == mostKnownTables {
 		p.known = map[xxh3.Uint128]*lockEntry{}
 	}
-	p.known[key] = entry
+	p.known[xxh3.Hash128(body)] = entry
 	return entry, fault
 }

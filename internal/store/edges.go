@@ -71,7 +71,7 @@ func (w *Writer) flushEdges(ctx context.Context) error {
 func (w *Writer) writeEdges(ctx context.Context, source crate.EdgeSource, from PackageID, needs []PackageID) error {
 	slices.Sort(needs)
 	added, err := inserted(w.exec(ctx, "INSERT OR IGNORE INTO adjacency VALUES (?, ?, ?)",
-		from, string(source), string(appendIDList(nil, needs))))
+		int64(from), string(source), string(appendIDList(nil, needs))))
 	if added || err != nil {
 		w.changed = true
 		return err

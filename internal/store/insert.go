@@ -81,7 +81,7 @@ func (w *Writer) setCommonColumns(seq, setting, origin int64, r *run.Run) {
 	steps := string(w.buffer)
 	w.args = append(w.args[:0],
 		seq, int64(r.ID), setting, orNull(r.Subject.Name), orNull(r.Subject.Version),
-		orNull(pairKey(r.Side, r.Experiment, r.Subject)), string(r.Outcome), int64(r.Progress),
+		numberOrNull(pairKey(r.Side, r.Experiment, r.Subject)), string(r.Outcome), int64(r.Progress),
 		origin, r.Log.Member, int64(r.Log.Digest), int64(r.Log.Size), steps, orNull(r.Log.Filed),
 		w.packageList(run.PhaseDownloaded), w.packageList(run.PhaseCompiled))
 }
@@ -91,14 +91,14 @@ func (w *Writer) addFailureColumns(r *run.Run) {
 	w.args = append(w.args,
 		orNull(r.Reported), r.Spurious(), orNull(f.Step), orNull(f.Kind), orNull(f.Cause),
 		orNull(f.Label), orNull(f.Signature), orNull(f.Message), orNull(f.Evidence),
-		orNull(f.Line), orNull(f.Place), orNull(f.Macro), orNull(f.Tool.Name), orNull(f.Tool.Origin),
+		numberOrNull(f.Line), orNull(f.Place), orNull(f.Macro), orNull(f.Tool.Name), orNull(f.Tool.Origin),
 		jsonList[string](r.FailedTests))
 }
 
 func (w *Writer) addRareColumns(r *run.Run) {
 	w.args = append(w.args,
 		w.packageList(run.PhaseCached), w.packageList(run.PhaseLocked), w.packageList(run.PhaseInferred),
-		orNull(r.Lockfile), orNull(r.FittingLockfiles), jsonList[run.Update](r.Updates))
+		numberOrNull(r.Lockfile), numberOrNull(r.FittingLockfiles), jsonList[run.Update](r.Updates))
 }
 
 func hasRareColumns(r *run.Run) bool {
@@ -140,8 +140,8 @@ func (w *Writer) insertImplicated(ctx context.Context, seq int64, failure *run.F
 		if err != nil {
 			return err
 		}
-		err = w.do(ctx, "INSERT INTO pointer VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", seq, position, id,
-			string(i.Role), orNull(int64(i.Line)), string(i.Kind), string(i.Cause), i.Signature, i.Message)
+		err = w.do(ctx, "INSERT INTO pointer VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", seq, int64(position), int64(id),
+			string(i.Role), numberOrNull(i.Line), string(i.Kind), string(i.Cause), i.Signature, i.Message)
 		if err != nil {
 			return err
 		}

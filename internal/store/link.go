@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"sync"
 
 	"depgraph/internal/crate"
 	"depgraph/internal/lockmatch"
@@ -25,18 +26,29 @@ type linker struct {
 	subject crate.Package // with repository, whose candidates are at hand
 	// repository is that of a CI job.
 	repository string
-	named      pool                           // offered by --subject
-	members    pool                           // offered by a member of the workspace
+	named      *pool                          // offered by --subject
+	members    *pool                          // offered by a member of the workspace
 	gifts      []Gift                         // the ways in which any run was given a lockfile, the surest first
 	timelines  map[string]*lockmatch.Timeline // by project, as far as they have been needed
 }
 
-// pool is the candidates of the subject at hand.
+// pool is the candidates of one subject.
 type pool struct {
 	subject    string
 	ids        []run.LockfileID
-	candidates *lockmatch.Candidates
+	candidates func() *lockmatch.Candidates // indexes them when it is first called
 }
+
+// link is a run on its way to its lockfile, with all that the database says of it.
+type link struct {
+	run      *run.Run
+	pools    []*pool // the surest first; there are none if a lockfile that came with the run fits
+	timeline *lockmatch.Timeline
+	match    lockmatch.Match
+}
+
+// runsPerPage is how many runs are read at once. Reading them one by one takes half as long again.
+const runsPerPage = 64
 
 func (w *Writer) link(ctx context.Context) (Links, error) {
 	l := &linker{Writer: w, timelines: map[string]*lockmatch.Timeline{}}
@@ -60,19 +72,37 @@ func (w *Writer) link(ctx context.Context) (Links, error) {
 	if err != nil {
 		return Links{}, err
 	}
-	if err := w.eachRun(ctx, ids, func(r *run.Run) error { return l.linkRun(ctx, r) }); err != nil {
-		return Links{}, err
+	err = l.linkAll(ctx, ids)
+	return l.Links, err
+}
+
+// linkAll matches each page of runs on a second core, while it stores the page before and reads the next.
+func (l *linker) linkAll(ctx context.Context, ids []run.ID) error {
+	var matching sync.WaitGroup
+	defer matching.Wait()
+	var previous []link
+	for page := range slices.Chunk(ids, runsPerPage) {
+		links, err := l.readLinks(ctx, page)
+		if err != nil {
+			return err
+		}
+		matching.Wait()
+		l.noteUsed(previous)
+		matching.Go(func() { matchAll(links) })
+		if err := l.storeLinks(ctx, previous); err != nil {
+			return err
+		}
+		previous = links
 	}
-	l.noteUsed(l.named)
-	l.noteUsed(l.members)
-	return l.Links, nil
+	matching.Wait()
+	l.noteUsed(previous)
+	return l.storeLinks(ctx, previous)
 }
 
 // eachRun visits some runs, with their packages, in the order given. The visitor may use the database.
 func (db *DB) eachRun(ctx context.Context, ids []run.ID, visit func(*run.Run) error) error {
-	const pageSize = 64 // reading the runs one by one takes half as long again
 	const listed = "r.id IN (SELECT value FROM json_each(?))"
-	for page := range slices.Chunk(ids, pageSize) {
+	for page := range slices.Chunk(ids, runsPerPage) {
 		runs := make(map[run.ID]*run.Run, len(page))
 		collect := func(r *run.Run) error {
 			runs[r.ID] = r
@@ -90,11 +120,16 @@ func (db *DB) eachRun(ctx context.Context, ids []run.ID, visit func(*run.Run) er
 	return nil
 }
 
-func (l *linker) linkRun(ctx context.Context, r *run.Run) error {
-	match, err := l.match(ctx, r)
-	if err != nil {
-		return err
+func (l *linker) storeLinks(ctx context.Context, links []link) error {
+	for _, link := range links {
+		if err := l.storeMatch(ctx, link.run, link.match); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (l *linker) storeMatch(ctx context.Context, r *run.Run, match lockmatch.Match) (err error) {
 	if match.Fitting > 1 {
 		l.Uncertain++
 	}
@@ -104,41 +139,54 @@ func (l *linker) linkRun(ctx context.Context, r *run.Run) error {
 			return err
 		}
 	}
-	if match.Own != r.Lockfile || match.Fitting != r.FittingLockfiles {
-		l.changed = true
-		err := l.do(ctx, "UPDATE run SET lockfile = ?, fitting_lockfiles = ? WHERE id = ?",
-			orNull(match.Own), orNull(int64(match.Fitting)), int64(r.ID))
-		if err != nil {
-			return err
-		}
+	locked, err := l.packageSet(ctx, match.Locked)
+	if err != nil {
+		return err
 	}
-	return l.setPhase(ctx, r.ID, run.PhaseLocked, match.Locked)
+	const update = `UPDATE run SET (lockfile, fitting_lockfiles, locked) = (?2, ?3, ?4)
+		WHERE seq = ?1 AND (lockfile, fitting_lockfiles, locked) IS NOT (?2, ?3, ?4)`
+	return l.updatePackages(ctx, r.ID, update, numberOrNull(match.Own), numberOrNull(match.Fitting), locked)
 }
 
-// match tries the ways in which a lockfile can be a run's, the surest first.
-func (l *linker) match(ctx context.Context, r *run.Run) (lockmatch.Match, error) {
+func (l *linker) readLinks(ctx context.Context, ids []run.ID) ([]link, error) {
+	links := make([]link, 0, len(ids))
+	err := l.eachRun(ctx, ids, func(r *run.Run) error {
+		link, err := l.readLink(ctx, r)
+		links = append(links, link)
+		return err
+	})
+	return links, err
+}
+
+// readLink tries the lockfiles that came with a run, the surest first. If none fits, it reads those of its subject.
+func (l *linker) readLink(ctx context.Context, r *run.Run) (link, error) {
 	for _, gift := range l.gifts {
 		match, err := l.matchGiven(ctx, r, gift)
 		if match.Fitting > 0 || err != nil {
-			return match, err
+			return link{run: r, match: match}, err
 		}
 	}
 	if err := l.turnTo(ctx, r); err != nil {
-		return lockmatch.Match{}, err
+		return link{}, err
 	}
-	for _, p := range []pool{l.named, l.members} {
-		if p.candidates == nil {
-			continue
-		}
-		timeline, err := l.timeline(ctx, r)
-		if err != nil {
-			return lockmatch.Match{}, err
-		}
-		if match := p.candidates.Match(r, timeline); match.Fitting > 0 {
-			return match, nil
+	pools := slices.DeleteFunc([]*pool{l.named, l.members}, func(p *pool) bool { return p == nil })
+	if len(pools) == 0 {
+		return link{run: r}, nil
+	}
+	timeline, err := l.timeline(ctx, r)
+	return link{run: r, pools: pools, timeline: timeline}, err
+}
+
+// matchAll gives each run the match of the first of its pools in which a lockfile fits. It needs no database.
+func matchAll(links []link) {
+	for i := range links {
+		link := &links[i]
+		for _, p := range link.pools {
+			if link.match = p.candidates().Match(link.run, link.timeline); link.match.Fitting > 0 {
+				break
+			}
 		}
 	}
-	return lockmatch.Match{}, nil
 }
 
 func (l *linker) matchGiven(ctx context.Context, r *run.Run, gift Gift) (lockmatch.Match, error) {
@@ -202,26 +250,34 @@ func (l *linker) offered(ctx context.Context, named bool, otherName string) ([]r
 
 func crateNamedAfter(repository string) string { return path.Base(repository) }
 
-func (l *linker) refill(ctx context.Context, old pool, ids []run.LockfileID) (pool, error) {
-	if old.subject == l.subject.Name && slices.Equal(old.ids, ids) {
+// refill returns the pool of some lockfiles, which is nil for none.
+func (l *linker) refill(ctx context.Context, old *pool, ids []run.LockfileID) (*pool, error) {
+	if old != nil && old.subject == l.subject.Name && slices.Equal(old.ids, ids) {
 		return old, nil // only the commit has changed
 	}
-	l.noteUsed(old)
 	if len(ids) == 0 {
-		return pool{}, nil
+		return nil, nil
 	}
 	lockfiles, err := l.read(ctx, ids)
 	if err != nil {
-		return pool{}, err
+		return nil, err
 	}
 	mark(l.Considered, ids)
-	return pool{subject: l.subject.Name, ids: ids, candidates: lockmatch.NewCandidates(l.subject, lockfiles)}, nil
+	subject := l.subject
+	index := func() *lockmatch.Candidates { return lockmatch.NewCandidates(subject, lockfiles) }
+	return &pool{subject: subject.Name, ids: ids, candidates: sync.OnceValue(index)}, nil
 }
 
-// noteUsed notes which of a pool's lockfiles found a run.
-func (l *linker) noteUsed(p pool) {
-	if p.candidates != nil {
-		mark(l.Used, p.candidates.Used())
+// noteUsed notes which lockfiles have found a run. No matching may be under way.
+func (l *linker) noteUsed(links []link) {
+	pools := map[*pool]bool{}
+	for _, link := range links {
+		for _, p := range link.pools {
+			pools[p] = true
+		}
+	}
+	for p := range pools {
+		mark(l.Used, p.candidates().Used())
 	}
 }
 

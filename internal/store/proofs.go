@@ -43,7 +43,7 @@ func (w *Writer) AddRebuild(ctx context.Context, r Rebuild) error {
 			reason = excluded.reason, builds = excluded.builds, proofs = excluded.proofs
 		WHERE (excluded.verdict <> 'inconclusive', excluded.finished_at, excluded.proofs, excluded.reason)
 			> (verdict <> 'inconclusive', finished_at, proofs, reason)`,
-		int64(r.ID), r.FinishedAt.UTC().Format(time.RFC3339), r.Subject, orNull(r.Run), r.Rustc,
+		int64(r.ID), r.FinishedAt.UTC().Format(time.RFC3339), r.Subject, numberOrNull(r.Run), r.Rustc,
 		r.Verdict, r.Reason, r.Builds, string(proofs))
 	w.changed = w.changed || result.rows > 0
 	return err

@@ -21,8 +21,8 @@ func (w *Writer) insertProvenance(ctx context.Context, seq int64, r *run.Run) er
 	if !p.StartedAt.IsZero() {
 		startedAt = p.StartedAt.UTC().Format(time.RFC3339)
 	}
-	return w.do(ctx, insertProvenance, seq, orNull(r.Log.JobKey), orNull(startedAt), orNull(p.Job),
-		orNull(int64(p.Attempt)), orNull(p.Repository), orNull(p.Commit), orNull(p.Branch), orNull(p.URL),
+	return w.do(ctx, insertProvenance, seq, numberOrNull(r.Log.JobKey), orNull(startedAt), orNull(p.Job),
+		numberOrNull(p.Attempt), orNull(p.Repository), orNull(p.Commit), orNull(p.Branch), orNull(p.URL),
 		orNull(p.Rustc), orNull(p.Runner), p.PullRequest, orNull(p.Workflow), orNull(p.Author), orNull(p.Cache),
 		orNull(p.Command))
 }

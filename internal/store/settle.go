@@ -33,6 +33,9 @@ func (w *Writer) Settle(ctx context.Context) (*Settlement, error) {
 	if err := w.begin(ctx); err != nil {
 		return nil, err
 	}
+	if err := w.setCache(ctx, largestCache); err != nil { // a subject's runs may lie anywhere
+		return nil, err
+	}
 	if err := w.unsettleOffered(ctx); err != nil {
 		return nil, err
 	}

@@ -50,13 +50,20 @@ func (l *jsonList[T]) Scan(value any) error {
 	return json.Unmarshal([]byte(array), (*[]T)(l))
 }
 
-// orNull binds "" and 0 as NULL.
-func orNull[T ~string | ~int | ~int64](value T) any {
-	var zero T
-	if value == zero {
+// orNull binds "" as NULL. Any other text goes as a plain string, which database/sql need not convert.
+func orNull[T ~string](text T) any {
+	if text == "" {
 		return nil
 	}
-	return value
+	return string(text)
+}
+
+// numberOrNull is orNull for a number, with 0 as NULL.
+func numberOrNull[T ~int | ~int64](number T) any {
+	if number == 0 {
+		return nil
+	}
+	return int64(number)
 }
 
 // PackageID is a package's number in one database.

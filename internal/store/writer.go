@@ -47,6 +47,7 @@ type Writer struct {
 	lists  [run.PhaseCount][]PackageID
 	args   []any
 	buffer []byte
+	idSet  bitset.BitSet
 }
 
 // Create opens a database for writing, and makes or upgrades it if need be.
@@ -159,8 +160,14 @@ func (w *Writer) enterBatch(ctx context.Context) (err error) {
 // sizeCache makes room for the two indexes of the runs, which are written all over. Other pages are written
 // once, and a small cache sends them on while the workers are still busy, not in a wait at the end.
 func (w *Writer) sizeCache(ctx context.Context) error {
-	const indexBytesPerRun, least, most = 50, 8 << 20, 56 << 20
-	bytes := min(least+w.nextSeq*indexBytesPerRun, most)
+	const indexBytesPerRun, least = 50, 8 << 20
+	return w.setCache(ctx, min(least+w.nextSeq*indexBytesPerRun, largestCache))
+}
+
+const largestCache = 56 << 20
+
+// setCache sets the size of SQLite's cache until the next batch.
+func (w *Writer) setCache(ctx context.Context, bytes int64) error {
 	_, err := w.conn.ExecContext(context.WithoutCancel(ctx), fmt.Sprintf("PRAGMA cache_size = -%d", bytes>>10))
 	return err
 }
