@@ -12,7 +12,7 @@ var remarkWords = map[answer.RemarkKind]string{
 	answer.GoodFailsAlike: "The command fails in the same way with the good lockfile, so the cause is " +
 		"in the project's own code, its toolchain or its surroundings.",
 	answer.ExtremesFailAlike: "The command fails in the same way with every dependency at its oldest " +
-		"compatible release, and at its newest.",
+		"compatible release and at its newest, and at each one between unless the good lockfile has the locked one.",
 	answer.NeverPassed: "It failed so in {count} runs and never passed, so it is unlikely to be " +
 		"flaky.",
 	answer.PassedAndFailed: "The command both passed and failed under one lockfile, so no version can " +
@@ -42,6 +42,9 @@ var remarkWords = map[answer.RemarkKind]string{
 	answer.NotAllTried: "No versions were found under which the failure goes away, but the cause " +
 		"may be in {packages}: other releases could not be tried, since a requirement forbids them or they cannot be " +
 		"had. Loosen the requirement in Cargo.toml, or give a lockfile or revision that worked with --good.",
+	answer.NotTriedBetween: "The command fails in the same way with the oldest compatible releases and the " +
+		"newest, but not every release between could be tried for {packages}. Give a lockfile, revision, date or " +
+		"log that worked with --good, or a release that worked with --crate NAME@VERSION.",
 	answer.OutOfBuilds: "--max-builds stopped it after {builds}, with about {left} to go; the same " +
 		"command goes on from here.",
 	answer.CannotConfine: "The project cannot be built as cargo resolves it: {detail}.",

@@ -20,7 +20,7 @@ const (
 	RepairPasses      RemarkKind = "repair-passes"       // it fails with Packages, and passes with Moved
 	OwnLockfilePasses RemarkKind = "own-lockfile-passes" // nothing is wrong
 	GoodFailsAlike    RemarkKind = "good-fails-alike"    // the good lockfile has the same failure
-	ExtremesFailAlike RemarkKind = "extremes-fail-alike" // so have the oldest and the newest releases
+	ExtremesFailAlike RemarkKind = "extremes-fail-alike" // so have the other compatible releases
 	NeverPassed       RemarkKind = "never-passed"        // in Count runs
 	PassedAndFailed   RemarkKind = "passed-and-failed"   // under one lockfile
 	FailedVariously   RemarkKind = "failed-variously"    // under one lockfile
@@ -39,6 +39,7 @@ const (
 	NothingHelps         RemarkKind = "nothing-helps"           // no trial was free of the failure
 	ManifestsForce       RemarkKind = "manifests-force"         // Packages could not go back
 	HeldByCode           RemarkKind = "held-by-code"            // something else fails when Packages go back
+	NotTriedBetween      RemarkKind = "not-tried-between"       // Packages fail at both ends of their lines, and have releases between
 	NotAllTried          RemarkKind = "not-all-tried"           // other releases of Packages could not be built
 	OutOfBuilds          RemarkKind = "out-of-builds"           // after Count, with about Left to go
 	CannotConfine        RemarkKind = "cannot-confine"          // cargo chose a version that may not run unconfined

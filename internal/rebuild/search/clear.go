@@ -70,8 +70,8 @@ func (s *search) departuresFromGood() (forced, added, unvouched []lockfile.ID) {
 	return forced, added, unvouched
 }
 
-// findAtExtremes moves some packages of a base to their oldest releases, and to their newest. If it finds no cause
-// and returns no error, then each has been cleared.
+// findAtExtremes moves some packages of a base to their oldest releases, to their newest, and then to those between.
+// If it finds no cause and returns no error, then each has been cleared.
 func (s *search) findAtExtremes(
 	ctx context.Context, base, failing *lockfile.File, ids []lockfile.ID,
 ) (cause, bool, error) {
@@ -95,7 +95,12 @@ func (s *search) findAtExtremes(
 	if len(untried) > 0 {
 		return cause{}, false, s.notAllTried(untried)
 	}
-	return cause{}, false, nil
+	return s.findBetweenExtremes(ctx, base, failing, slices.DeleteFunc(slices.Clone(ids), s.workedBefore))
+}
+
+// workedBefore reports whether the user has vouched for a package.
+func (s *search) workedBefore(id lockfile.ID) bool {
+	return s.Good != nil && s.Good.Has(id) && !s.Unvouched[id]
 }
 
 // triedThroughout reports whether two failing lockfiles had a package at both ends of its release line,
@@ -197,8 +202,7 @@ func (s *search) clearedByRepair(repaired *lockfile.File, suspects []lockfile.ID
 		if !passed || slices.Contains(involved, id) {
 			continue
 		}
-		workedBefore := s.Good != nil && s.Good.Has(id) && !s.Unvouched[id]
-		if isVictim || workedBefore || s.failsWithout(s.result.First, id) {
+		if isVictim || s.workedBefore(id) || s.failsWithout(s.result.First, id) {
 			cleared = append(cleared, id)
 		}
 	}

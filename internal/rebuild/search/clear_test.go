@@ -304,3 +304,34 @@ func TestAPreReleaseThatNobodyAskedForIsNeitherBuiltNorListed(t *testing.T) {
 		t.Errorf("%+v", result)
 	}
 }
+
+func TestTheOneReleaseThatWorksIsFoundBetweenTwoEndsThatFail(t *testing.T) {
+	for works := 1; works < 11; works++ {
+		m := newModel(1, 10)
+		c := m.Add("narrow", 12, 11, 11)
+		m.Use(c)
+		m.noGood = true
+		m.breaksFrom(c, testFails("steady"), works+1, -1)
+		m.plant(testFails("steady"), func(f *lockfile.File) bool { return c.In(f) < works })
+		if wrong := m.faultsOf(mustSearch(t, m)); len(wrong) > 0 {
+			t.Errorf("release %d: %v\n%s", works, wrong, m.story())
+		}
+	}
+}
+
+func TestReleasesThatWereNotTriedAreClearedOnlyByAGoodLockfile(t *testing.T) {
+	for _, vouched := range []bool{false, true} {
+		m := &model{}
+		m.Use(m.Add("long", 40, 39, 39))
+		m.plant(testFails("steady"), always)
+		m.noGood = !vouched
+		result := mustSearch(t, m)
+		want := answer.NotTriedBetween
+		if vouched {
+			want = answer.ExtremesFailAlike
+		}
+		if result.Grounds[0].Kind != want || (result.Verdict == answer.BisectNotDependencies) != vouched {
+			t.Errorf("%+v", result)
+		}
+	}
+}
