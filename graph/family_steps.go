@@ -32,6 +32,7 @@ type stepFinder struct {
 	packages []packageNumbers // by id
 	samples  [][]RunIndex     // by package
 	meetings []meeting        // by crate, for the line that is being compared
+	leftBy   []crateID        // by crate: the last one whose streak with it has ended
 }
 
 type crateLines struct {
@@ -113,6 +114,7 @@ func newStepFinder(g *Graph) *stepFinder {
 		f.packages[id].hasLines = len(c.lines) >= linesInStep
 	}
 	f.meetings = make([]meeting, len(f.crates))
+	f.leftBy = make([]crateID, len(f.crates))
 	return f
 }
 
@@ -126,19 +128,23 @@ func (g *Graph) sampleRuns() [][]RunIndex {
 		}
 		return int64(g.RunID(r)) + withoutLockfile
 	}
-	samples := make([][]RunIndex, len(g.Packages))
-	worst := make([]int64, len(g.Packages)) // by package: the rank to beat, once its sample is full
+	type rankedRun struct {
+		rank int64
+		run  RunIndex
+	}
+	order := make([]rankedRun, 0, g.RunCount())
 	for r := range g.Runs() {
-		own := rank(r)
-		for _, use := range g.Uses(r) {
-			id := use.Package()
-			if worst[id] != 0 && own >= worst[id] {
-				continue
-			}
-			at, _ := slices.BinarySearchFunc(samples[id], own, func(s RunIndex, own int64) int { return cmp.Compare(rank(s), own) })
-			samples[id] = slices.Insert(samples[id][:min(len(samples[id]), runsPerCrate-1)], at, r)
-			if len(samples[id]) == runsPerCrate {
-				worst[id] = rank(samples[id][runsPerCrate-1])
+		order = append(order, rankedRun{rank: rank(r), run: r})
+	}
+	slices.SortFunc(order, func(a, b rankedRun) int { return cmp.Compare(a.rank, b.rank) })
+
+	samples := make([][]RunIndex, len(g.Packages))
+	isFull := make([]bool, len(g.Packages)) // unlike the samples, it fits the processor's cache
+	for _, r := range order {
+		for _, use := range g.Uses(r.run) {
+			if id := use.Package(); !isFull[id] {
+				samples[id] = append(samples[id], r.run)
+				isFull[id] = len(samples[id]) == runsPerCrate
 			}
 		}
 	}
@@ -152,7 +158,6 @@ type streak struct {
 	lines             []string
 	runs, sameVersion int32
 	patched           bool // the crate has a version on them that does not end in .0
-	ended             bool
 }
 
 func (s streak) hasSameVersion() bool {
@@ -164,20 +169,23 @@ func (f *stepFinder) followedBy(id crateID) map[crateID]streak {
 	streaks := map[crateID]streak{}
 	for _, versions := range f.crates[id].lines {
 		newest := f.Packages[versions[0]].Plain().Version
+		line := crate.ReleaseLine(newest)
 		met, sampled := f.meet(id, versions)
 		for _, other := range met {
-			m, s := f.meetings[other], streaks[other]
+			m := f.meetings[other]
 			f.meetings[other] = meeting{}
-			if s.ended || float64(m.runs.count) < meetingShare*float64(sampled) {
+			if f.leftBy[other] == id || float64(m.runs.count) < meetingShare*float64(sampled) {
 				continue
 			}
-			s.ended = float64(m.sameLine.count) < agreeingShare*float64(m.runs.count)
-			if !s.ended {
-				s.lines = append(s.lines, crate.ReleaseLine(newest))
-				s.patched = s.patched || !strings.HasSuffix(newest, ".0")
-				s.runs += m.runs.count
-				s.sameVersion += m.sameVersion.count
+			if float64(m.sameLine.count) < agreeingShare*float64(m.runs.count) {
+				f.leftBy[other] = id
+				continue
 			}
+			s := streaks[other]
+			s.lines = append(s.lines, line)
+			s.patched = s.patched || !strings.HasSuffix(newest, ".0")
+			s.runs += m.runs.count
+			s.sameVersion += m.sameVersion.count
 			streaks[other] = s
 		}
 	}

@@ -126,6 +126,8 @@ func (d dimension) timeCommands(b *testing.B, program string, size int) map[stri
 	const twoRuns = "SELECT min(id), max(id) FROM runs WHERE subject = '" + firstSubject + "'"
 	ids := strings.Fields(output(b, program, "query", twoRuns))[2:]
 	first := synth.CrateName(0)
+	checked := testkit.Write(b, folder, "checked.lock", lockfile("app", map[string]string{first: "1.0.0"}))
+	findings := testkit.Write(b, folder, "findings.json", output(b, program, "blame", "--format", "osv"))
 	for name, args := range map[string][]string{
 		"blame":   {"blame"},
 		"triage":  {"triage", d.experiment},
@@ -134,11 +136,18 @@ func (d dimension) timeCommands(b *testing.B, program string, size int) map[stri
 		"show":    {"show", ids[0]},
 		"why":     {"why", ids[0], first},
 		"diff":    {"diff", ids[0], ids[1]},
-		"check":   {"check", testkit.Write(b, folder, "checked.lock", lockfile("app", map[string]string{first: "1.0.0"}))},
+		"check":   {"check", checked},
 		"graph":   {"graph", first},
 		"grep":    {"grep", "mismatched"},
 		"query":   {"query", "comparisons"},
 		"export":  {"export", "--out", filepath.Join(folder, "dataset")},
+
+		"blame-crate":    {"blame", first},
+		"blame-subjects": {"blame", first, "--subjects"},
+		"blame-osv":      {"blame", "--format", "osv"},
+		"why-crate":      {"why", first},
+		"graph-svg":      {"graph", "--format", "svg"},
+		"check-findings": {"check", checked, "--findings", findings},
 	} {
 		if name == "history" && !d.timed {
 			continue
