@@ -29,7 +29,7 @@ func analyseBranch(ctx context.Context, db *store.DB, filter store.Filter, branc
 		return analyseAfresh(ctx, db, filter, branch)
 	}
 	entry := cacheEntry{
-		shelf: cache.Analyses.For(db.File()),
+		shelf: cache.Analyses.For(db.File()).Open(),
 		key:   fmt.Sprintln(revision, slices.Sorted(maps.Keys(filter.Settings)), filter.Toolchain, branch, program),
 	}
 	afresh := func() (*analysis, error) {
@@ -62,7 +62,7 @@ func programStamp() (string, error) {
 
 // cacheEntry is where the parts of one analysis are kept. The zero value keeps nothing.
 type cacheEntry struct {
-	shelf cache.Shelf
+	shelf cache.Entries
 	key   string
 }
 
@@ -75,7 +75,7 @@ const (
 )
 
 func (e cacheEntry) read(name part, into any) (found bool) {
-	return e.key != "" && gob.NewDecoder(bytes.NewReader(e.shelf.Read(e.key+string(name)))).Decode(into) == nil
+	return gob.NewDecoder(bytes.NewReader(e.shelf.Read(e.key+string(name)))).Decode(into) == nil
 }
 
 func (e cacheEntry) write(name part, value any) error {

@@ -72,11 +72,20 @@ func (a *app) reading(c *cobra.Command, formats []render.Format, answer answerFu
 	return c
 }
 
+// heapGrowthFor returns by how many percent the heap may grow between collections. A small database has memory to
+// spare, and a large one's graph holds so few pointers that collecting often costs little.
+func heapGrowthFor(database string) int {
+	const large = 256 << 20
+	if info, err := os.Stat(database); err == nil && info.Size() > large {
+		return 25
+	}
+	return 300
+}
+
 // ask answers a question.
 func ask(ctx context.Context, q question, answer answerFunc) error {
-	if os.Getenv("GOGC") == "" { // the graph holds few pointers, so collecting more often costs little
-		const percent = 25
-		defer debug.SetGCPercent(debug.SetGCPercent(percent))
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(heapGrowthFor(q.scope.Database)))
 	}
 	return errors.Join(answer(ctx, q), q.out.Flush())
 }

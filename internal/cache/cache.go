@@ -55,21 +55,25 @@ func (s Shelf) Folder() (string, error) {
 	return folder, os.MkdirAll(folder, 0o700)
 }
 
-func (s Shelf) open() (*cache.Cache, error) {
+// Entries is an open shelf. The zero value holds nothing, and keeps nothing.
+type Entries struct{ cache *cache.Cache }
+
+// Open makes the shelf's 256 folders if need be, so open it once for many entries.
+func (s Shelf) Open() Entries {
 	folder, err := s.Folder()
 	if err != nil {
-		return nil, err
+		return Entries{}
 	}
-	return cache.Open(folder)
+	opened, _ := cache.Open(folder) // nil on an error
+	return Entries{cache: opened}
 }
 
 // Read returns what was written under the key, or nil.
-func (s Shelf) Read(key string) []byte {
-	shelf, err := s.open()
-	if err != nil {
+func (e Entries) Read(key string) []byte {
+	if e.cache == nil {
 		return nil
 	}
-	data, _, err := shelf.GetBytes(sha256.Sum256([]byte(key)))
+	data, _, err := e.cache.GetBytes(sha256.Sum256([]byte(key)))
 	if err != nil {
 		return nil
 	}
@@ -77,11 +81,10 @@ func (s Shelf) Read(key string) []byte {
 }
 
 // Write stores data under the key.
-func (s Shelf) Write(key string, data []byte) {
-	shelf, err := s.open()
-	if err != nil {
+func (e Entries) Write(key string, data []byte) {
+	if e.cache == nil {
 		return
 	}
-	_ = shelf.PutBytes(sha256.Sum256([]byte(key)), data)
-	_ = shelf.Trim()
+	_ = e.cache.PutBytes(sha256.Sum256([]byte(key)), data)
+	_ = e.cache.Trim()
 }

@@ -17,20 +17,20 @@ func TestDamageIsAMissAndIsMendedByTheNextWrite(t *testing.T) {
 		for _, kind := range []string{"*-a", "*-d"} { // an entry, and its data
 			folder := t.TempDir()
 			t.Setenv("DEPGRAPH_CACHE", folder)
-			Analyses.Write("key", want)
+			Analyses.Open().Write("key", want)
 			files, _ := filepath.Glob(filepath.Join(folder, "analyses", "*", kind))
-			if len(files) != 1 || !bytes.Equal(Analyses.Read("key"), want) || Index.Read("key") != nil {
+			if len(files) != 1 || !bytes.Equal(Analyses.Open().Read("key"), want) || Index.Open().Read("key") != nil {
 				t.Fatalf("it was not kept, on its own shelf: %v", files)
 			}
 			data, _ := os.ReadFile(files[0])
 			if err := os.WriteFile(files[0], damage(data), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			if got := Analyses.Read("key"); got != nil {
+			if got := Analyses.Open().Read("key"); got != nil {
 				t.Errorf("%s %s: read %d bytes", name, kind, len(got))
 			}
-			Analyses.Write("key", want)
-			if !bytes.Equal(Analyses.Read("key"), want) {
+			Analyses.Open().Write("key", want)
+			if !bytes.Equal(Analyses.Open().Read("key"), want) {
 				t.Errorf("%s %s: not mended", name, kind)
 			}
 		}

@@ -21,7 +21,7 @@ type cachedFile struct {
 }
 
 func readCached(location string) (file cachedFile, found bool) {
-	parts := bytes.SplitN(cache.Index.Read(location), []byte("\n"), 3)
+	parts := bytes.SplitN(cache.Index.Open().Read(location), []byte("\n"), 3)
 	if len(parts) < 3 {
 		return cachedFile{}, false
 	}
@@ -29,7 +29,7 @@ func readCached(location string) (file cachedFile, found bool) {
 }
 
 func (f cachedFile) write(location string) {
-	cache.Index.Write(location, fmt.Appendf(nil, "%s\n%s\n%s", f.etag, f.modified, f.data))
+	cache.Index.Open().Write(location, fmt.Appendf(nil, "%s\n%s\n%s", f.etag, f.modified, f.data))
 }
 
 // unlessUnchanged returns the headers that let a server answer 304.

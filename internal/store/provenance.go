@@ -27,16 +27,27 @@ func (w *Writer) insertProvenance(ctx context.Context, seq int64, r *run.Run) er
 		orNull(p.Command))
 }
 
-// readProvenance fills in a run that has a row in the table.
-func (db *DB) readProvenance(ctx context.Context, seq int64, r *run.Run) error {
-	p := &r.Provenance
+// addProvenance gives runs the rows of the table provenance that pass a condition. runAt returns nil for a run
+// that is not wanted.
+func (db *DB) addProvenance(ctx context.Context, where string, args []any, runAt func(seq int64) *run.Run) error {
+	var seq int64
+	var jobKey run.ID
+	var p run.Provenance
 	var startedAt string
-	err := db.one(ctx, "SELECT "+provenanceColumns+" FROM provenance WHERE seq = ?", []any{seq},
-		orZero(&r.Log.JobKey), orEmpty(&startedAt), orEmpty(&p.Job), orZero(&p.Attempt), orEmpty(&p.Repository),
+	into := []any{
+		&seq, orZero(&jobKey), orEmpty(&startedAt), orEmpty(&p.Job), orZero(&p.Attempt), orEmpty(&p.Repository),
 		orEmpty(&p.Commit), orEmpty(&p.Branch), orEmpty(&p.URL), orEmpty(&p.Rustc), orEmpty(&p.Runner),
-		&p.PullRequest, orEmpty(&p.Workflow), orEmpty(&p.Author), orEmpty(&p.Cache), orEmpty(&p.Command))
-	if err == nil && startedAt != "" {
-		p.StartedAt, err = time.Parse(time.RFC3339, startedAt)
+		&p.PullRequest, orEmpty(&p.Workflow), orEmpty(&p.Author), orEmpty(&p.Cache), orEmpty(&p.Command),
 	}
-	return err
+	return db.each(ctx, "SELECT seq, "+provenanceColumns+" FROM provenance WHERE "+where, args, into, func() (err error) {
+		r := runAt(seq)
+		if r == nil {
+			return nil
+		}
+		r.Provenance, r.Log.JobKey = p, jobKey
+		if startedAt != "" {
+			r.StartedAt, err = time.Parse(time.RFC3339, startedAt)
+		}
+		return err
+	})
 }

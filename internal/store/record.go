@@ -15,6 +15,7 @@ const (
 	WithPackages Detail = 1 << iota
 	WithLog
 	withoutImplicated // for a caller that reads those of all its runs at once
+	withoutProvenance // likewise
 )
 
 // Record reads one run.
@@ -117,8 +118,8 @@ func (db *DB) completeRun(ctx context.Context, row *runRow, detail Detail) (r *r
 			return nil, err
 		}
 	}
-	if row.hasProvenance {
-		err = db.readProvenance(ctx, row.seq, r)
+	if row.hasProvenance && detail&withoutProvenance == 0 {
+		err = db.addProvenance(ctx, "seq = ?", []any{row.seq}, func(int64) *run.Run { return r })
 	}
 	return r, err
 }
