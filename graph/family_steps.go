@@ -32,6 +32,7 @@ type stepFinder struct {
 	packages []packageNumbers // by id
 	samples  [][]RunIndex     // by package
 	meetings []meeting        // by crate, for the line that is being compared
+	met      []crateID        // those of them that are not blank
 	leftBy   []crateID        // by crate: the last one whose streak with it has ended
 }
 
@@ -170,8 +171,8 @@ func (f *stepFinder) followedBy(id crateID) map[crateID]streak {
 	for _, versions := range f.crates[id].lines {
 		newest := f.Packages[versions[0]].Plain().Version
 		line := crate.ReleaseLine(newest)
-		met, sampled := f.meet(id, versions)
-		for _, other := range met {
+		sampled := f.meet(id, versions)
+		for _, other := range f.met {
 			m := f.meetings[other]
 			f.meetings[other] = meeting{}
 			if f.leftBy[other] == id || float64(m.runs.count) < meetingShare*float64(sampled) {
@@ -196,9 +197,10 @@ func (f *stepFinder) followedBy(id crateID) map[crateID]streak {
 	return streaks
 }
 
-// meet fills in the meetings of one release line of a crate. It returns the crates that it met, and in how many runs.
-func (f *stepFinder) meet(id crateID, versions []run.PackageID) (met []crateID, sampled int32) {
+// meet fills in the meetings of one release line of a crate. It returns how many runs it sampled.
+func (f *stepFinder) meet(id crateID, versions []run.PackageID) (sampled int32) {
 	const fewestPerVersion = 2
+	f.met = f.met[:0]
 	perVersion := max(runsPerCrate/len(versions)/len(f.crates[id].lines), fewestPerVersion)
 	for _, version := range versions {
 		own := f.packages[version]
@@ -212,7 +214,7 @@ func (f *stepFinder) meet(id crateID, versions []run.PackageID) (met []crateID, 
 				}
 				m := &f.meetings[other.crate]
 				if m.runs.count == 0 {
-					met = append(met, other.crate)
+					f.met = append(f.met, other.crate)
 				}
 				m.runs.add(sampled)
 				if other.line == own.line {
@@ -224,5 +226,5 @@ func (f *stepFinder) meet(id crateID, versions []run.PackageID) (met []crateID, 
 			}
 		}
 	}
-	return met, sampled
+	return sampled
 }

@@ -34,7 +34,9 @@ type likelihoodRatio struct {
 
 // likelihoodsOf scores a fault that can strike some units, which must be in order.
 func (s *study) likelihoodsOf(units []exposed) logLikelihoods {
-	var cases []likelihoodRatio
+	scratch := s.scratch.borrow()
+	defer s.scratch.giveBack(scratch)
+	cases := scratch.cases[:0]
 	products := newLogProducts()
 	for len(units) > 0 {
 		count := 1
@@ -52,6 +54,7 @@ func (s *study) likelihoodsOf(units []exposed) logLikelihoods {
 			products.multiply(i, 1-rate+rate*ratio.ownFault)
 		}
 	}
+	scratch.cases = cases
 	var likelihoods logLikelihoods
 	for i, p := range s.limits.penetrances {
 		// What the fault explains no longer counts toward the rate of own faults, which is therefore fitted again.
@@ -85,8 +88,11 @@ func (s *study) ratioOfProject(units []exposed) likelihoodRatio {
 	const nearlyAll, some = 0.98, 0.6 // of an affected project's exposed units fail
 	var incidents []int
 	for _, e := range units {
-		if s.isCase(e.unit) && !slices.Contains(incidents, s.incidentOf[e.unit]) {
-			incidents = append(incidents, s.incidentOf[e.unit])
+		if !s.isCase(e.unit) {
+			continue
+		}
+		if i := s.incidentOf[e.unit]; !slices.Contains(incidents, i) {
+			incidents = append(incidents, i)
 		}
 	}
 	whole := s.ratioAt(nearlyAll, units, incidents)
@@ -130,7 +136,15 @@ func (in *incident) likelihoods(units []exposed, strike float64) (withOwn, logAl
 			faultOnly[j] = min(faultOnly[j]*struck/own, largest)
 		}
 	}
-	return max(floats.Sum(either[:])-floats.Sum(faultOnly[:]), 0), logAlone
+	return max(sumOf(either)-sumOf(faultOnly), 0), logAlone
+}
+
+// sumOf stands in for floats.Sum, which would move its argument to the heap: a gigabyte in all, for a million runs.
+func sumOf(mixture ownMixture) (sum float64) {
+	for _, part := range mixture {
+		sum += part
+	}
+	return sum
 }
 
 // logProducts multiplies many factors for each point of the grid, with few logarithms and without overflow.

@@ -26,10 +26,17 @@ type corpus struct {
 	lineUsers []int // by line: the units that list some version of it
 
 	// These are made when they are first needed.
-	exposures exposureCache
+	exposures *exposureCache
 	controls  map[controlKey]*controls
 
-	projectsSeen, incidentsSeen seenSet // scratch space
+	scratch *scratchPool[scratch]
+}
+
+// scratch is the space in which one line is screened, or one hypothesis weighed.
+type scratch struct {
+	projectsSeen, incidentsSeen seenSet
+	exposed                     []exposed
+	cases                       []likelihoodRatio
 }
 
 func newCorpus(g *graph.Graph, limits thresholds) *corpus {
@@ -44,8 +51,9 @@ func newCorpus(g *graph.Graph, limits thresholds) *corpus {
 	c.readResults()
 	c.makeUnits()
 	c.findProjects()
-	c.projectsSeen = newSeenSet(len(c.projects))
-	c.incidentsSeen = newSeenSet(len(c.units))
+	c.scratch = newScratchPool(func() *scratch {
+		return &scratch{projectsSeen: newSeenSet(len(c.projects)), incidentsSeen: newSeenSet(len(c.units))}
+	})
 	c.index()
 	c.stratify()
 	c.exposures = c.newExposureCache()

@@ -2,7 +2,10 @@ package blame
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"depgraph/graph"
 )
@@ -20,6 +23,7 @@ type holder struct {
 	unit    unitID
 	version packageID // noPackage where nothing shows it
 	distant bool      // by its lockfile, the subject cannot name it, even through a crate that re-exports it
+	age     uint8     // the unit's, where nothing shows the version
 
 	built     float32 // for a unit that lists the line: the probability that it built it
 	printRate float32 // for any other: how often units like it print the line
@@ -48,57 +52,68 @@ type exposed struct {
 	probability float64
 }
 
-// exposureCache keeps each line's exposure once it has been worked out.
+// exposureCache keeps each line's exposure once it has been worked out. It is safe for concurrent use.
 type exposureCache struct {
-	byLine  map[lineID]*lineExposure
-	holders int // in all of them
 	locks   *lockReader
 	guesser *guesser
+
+	mutex   sync.Mutex
+	byLine  map[lineID]func() *lineExposure
+	holders atomic.Int64 // in all of them
 }
 
-func (c *corpus) newExposureCache() exposureCache {
-	return exposureCache{byLine: map[lineID]*lineExposure{}, locks: c.newLockReader(), guesser: c.newGuesser()}
+func (c *corpus) newExposureCache() *exposureCache {
+	return &exposureCache{byLine: map[lineID]func() *lineExposure{}, locks: c.newLockReader(), guesser: c.newGuesser()}
 }
 
 func (c *corpus) exposureTo(line lineID) *lineExposure {
 	const mostHolders = 1 << 22 // 64 MB
-	cache := &c.exposures
-	if known := cache.byLine[line]; known != nil {
-		return known
+	cache := c.exposures
+	cache.mutex.Lock()
+	exposure := cache.byLine[line]
+	if exposure == nil {
+		if cache.holders.Load() > mostHolders {
+			clear(cache.byLine)
+			cache.holders.Store(0)
+		}
+		exposure = sync.OnceValue(func() *lineExposure {
+			x := c.newLineExposure(line)
+			cache.holders.Add(int64(len(x.holders)))
+			return x
+		})
+		cache.byLine[line] = exposure
 	}
+	cache.mutex.Unlock()
+	return exposure()
+}
+
+func (c *corpus) newLineExposure(line lineID) *lineExposure {
 	x := &lineExposure{holders: make([]holder, 0, c.lineUsers[line])}
 	for _, id := range c.lines[line].versions {
 		for _, user := range c.users.Row(id) {
-			x.holders = append(x.holders, cache.locks.holder(user, id))
+			x.holders = append(x.holders, c.exposures.locks.holder(user, id))
 		}
 	}
-	if hidden := cache.guesser.hiddenHolders(line, x.holders); len(hidden) > 0 {
+	if hidden := c.exposures.guesser.hiddenHolders(line, x.holders); len(hidden) > 0 {
 		x.holders = append(x.holders, hidden...)
 		x.byAge = c.newVersionsByAge(line)
 	}
 	x.holders = inOrderOfUnit(x.holders)
 	x.anyDistant = slices.ContainsFunc(x.holders, func(h holder) bool { return h.distant })
-
-	if cache.holders > mostHolders {
-		clear(cache.byLine)
-		cache.holders = 0
-	}
-	cache.byLine[line] = x
-	cache.holders += len(x.holders)
 	return x
 }
 
 // inOrderOfUnit is a radix sort, which takes a tenth of the time of a general one on the holders of a popular line.
 func inOrderOfUnit(holders []holder) []holder {
-	const digitBits = 8
 	var last unitID
 	for _, h := range holders {
 		last = max(last, h.unit)
 	}
+	digitBits := (bits.Len32(uint32(last)) + 1) / 2 // so that it takes two passes
 	for shift := 0; last>>shift > 0; shift += digitBits {
 		holders = graph.Group(1<<digitBits, func(add func(unitID, holder)) {
 			for _, h := range holders {
-				add(h.unit>>shift%(1<<digitBits), h)
+				add(h.unit>>shift&(1<<digitBits-1), h)
 			}
 		}).All()
 	}
@@ -111,7 +126,7 @@ func (c *corpus) probabilityIn(r versionRange, a assumption, x *lineExposure, h 
 	case h.distant && a.nearOnly:
 		return 0
 	case h.version == noPackage:
-		return h.builtIf(a.visibility) * x.byAge.probability(c.units[h.unit].age, r)
+		return h.builtIf(a.visibility) * x.byAge.probability(h.age, r)
 	case c.contains(r, h.version):
 		return h.builtIf(a.visibility)
 	}
@@ -120,7 +135,12 @@ func (c *corpus) probabilityIn(r versionRange, a assumption, x *lineExposure, h 
 
 // exposedTo returns the units that may have built a version in a range, in order.
 func (c *corpus) exposedTo(r versionRange, a assumption) []exposed {
-	var units []exposed
+	return c.exposedToOne(nil, r, a)
+}
+
+// exposedToOne is exposedTo, with a buffer to write over.
+func (c *corpus) exposedToOne(buffer []exposed, r versionRange, a assumption) []exposed {
+	units := buffer[:0]
 	lines := c.linesIn(r)
 	for _, line := range lines {
 		x := c.exposureTo(line)
@@ -141,8 +161,9 @@ func (c *corpus) exposedTo(r versionRange, a assumption) []exposed {
 }
 
 // exposedToAll returns the units that may have built a version in every one of some ranges, in order.
-func (c *corpus) exposedToAll(ranges []versionRange, a assumption) []exposed {
-	units := c.exposedTo(ranges[0], a)
+// It writes over the buffer, which may be nil.
+func (c *corpus) exposedToAll(buffer []exposed, ranges []versionRange, a assumption) []exposed {
+	units := c.exposedToOne(buffer, ranges[0], a)
 	for _, r := range ranges[1:] {
 		inRange := make([]float64, len(units))
 		for _, line := range c.linesIn(r) {

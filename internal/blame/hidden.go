@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 )
 
 // guesser finds the units that may have built a line without printing it. Without these guesses, a crate that
@@ -13,6 +14,7 @@ type guesser struct {
 	anyIncomplete bool
 
 	// These are scratch space, all zero between uses.
+	mutex     sync.Mutex
 	printRate []float32 // by unit: how often units like it print the line, or listed where it does
 	together  []int32   // by line
 }
@@ -34,6 +36,8 @@ func (g *guesser) hiddenHolders(line lineID, holders []holder) []holder {
 	if !g.anyIncomplete {
 		return nil
 	}
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
 	for _, h := range holders {
 		g.printRate[h.unit] = listed
 	}
@@ -43,7 +47,7 @@ func (g *guesser) hiddenHolders(line lineID, holders []holder) []holder {
 			return
 		}
 		if g.printRate[u] == 0 {
-			hidden = append(hidden, holder{unit: u})
+			hidden = append(hidden, holder{unit: u, age: g.units[u].age})
 		}
 		g.printRate[u] = max(g.printRate[u], float32(rate))
 	}

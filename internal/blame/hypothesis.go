@@ -24,8 +24,11 @@ func (s *study) weigh(ranges ...versionRange) hypothesis {
 	h := hypothesis{ranges: ranges, fault: impossible, confounder: impossible}
 	assumptions := s.assumptionsFor(s.stage, ranges)
 	best := impossible
+	scratch := s.scratch.borrow()
+	defer s.scratch.giveBack(scratch)
 	for _, a := range assumptions {
-		likelihoods := s.likelihoodsOf(s.exposedToAll(ranges, a))
+		scratch.exposed = s.exposedToAll(scratch.exposed, ranges, a)
+		likelihoods := s.likelihoodsOf(scratch.exposed)
 		fault := s.logBayesFactor(likelihoods, ofFault)
 		h.fault = logAdd(h.fault, fault)
 		h.confounder = logAdd(h.confounder, s.logBayesFactor(likelihoods, s.innocentPrior))
@@ -79,20 +82,18 @@ func weighLine(x *screen, weigh func(versionRange) hypothesis) hypothesis {
 
 // singles weighs some screened lines, and the crates of the likeliest as a whole.
 func (s *study) singles(screens []*screen) []hypothesis {
-	var weighed []hypothesis
-	var crates []crateID
-	for _, x := range screens {
-		weighed = append(weighed, weighLine(x, func(r versionRange) hypothesis { return s.weigh(r) }))
-	}
+	weighed := inParallel(screens, func(x *screen) hypothesis {
+		return weighLine(x, func(r versionRange) hypothesis { return s.weigh(r) })
+	})
 	rank(weighed)
+	var crates []crateID
 	for _, h := range weighed {
 		if max(h.fault, h.confounder) >= weighed[0].fault-s.limits.screenMargin {
 			crates = append(crates, h.ranges[0].crate)
 		}
 	}
-	for _, id := range sortedSet(crates) {
-		weighed = append(weighed, s.weigh(versionRange{crate: id}))
-	}
+	weighCrate := func(id crateID) hypothesis { return s.weigh(versionRange{crate: id}) }
+	weighed = append(weighed, inParallel(sortedSet(crates), weighCrate)...)
 	rank(weighed)
 	return weighed
 }

@@ -3,6 +3,8 @@ package blame
 import (
 	"cmp"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"depgraph/graph"
 )
@@ -11,16 +13,18 @@ import (
 // platforms and for features that were off, and all that only they need.
 type lockReader struct {
 	*corpus
-	foreign []bool     // by crate: many units lock it and none prints it, so it is for another platform
-	byUnit  [][]holder // in order of package; nil until the unit is asked about
-	place   []int32    // by package: its place in the unit being read, from 1
+	foreign []bool                     // by crate: many units lock it and none prints it, so it is for another platform
+	byUnit  []atomic.Pointer[[]holder] // in order of package; nil until the unit is asked about
+
+	mutex sync.Mutex // for place
+	place []int32    // by package: its place in the unit being read, from 1
 }
 
 func (c *corpus) newLockReader() *lockReader {
 	l := &lockReader{
 		corpus:  c,
 		foreign: make([]bool, len(c.crates)),
-		byUnit:  make([][]holder, len(c.units)),
+		byUnit:  make([]atomic.Pointer[[]holder], len(c.units)),
 		place:   make([]int32, len(c.Packages)),
 	}
 	for i, entry := range c.crates {
@@ -39,16 +43,19 @@ func (l *lockReader) holder(u user, id packageID) holder {
 	if u.built() && !(l.HasEdges() && l.units[u.unit()].complete) {
 		return holder{unit: u.unit(), version: id, built: 1}
 	}
-	if l.byUnit[u.unit()] == nil {
-		l.byUnit[u.unit()] = l.read(u.unit())
+	known := &l.byUnit[u.unit()]
+	if known.Load() == nil {
+		known.Store(new(l.read(u.unit())))
 	}
-	holders := l.byUnit[u.unit()]
+	holders := *known.Load()
 	at, _ := slices.BinarySearchFunc(holders, id, func(h holder, id packageID) int { return cmp.Compare(h.version, id) })
 	return holders[at]
 }
 
 // read follows a unit's edges down. What a printed package needs was built, and what only the subject needs may be.
 func (l *lockReader) read(u unitID) []holder {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
 	uses := l.units[u].uses
 	holders := make([]holder, len(uses))
 	var printed []packageID

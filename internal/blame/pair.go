@@ -64,16 +64,20 @@ func (s *pairSearch) findPartners(first hypothesis) {
 	screens = slices.DeleteFunc(screens, func(x *screen) bool {
 		return x.best.score+logPrior < min(s.toRival-first.fault, s.limits.screenMargin)-pairMargin
 	})
+	var untried []*screen
 	for _, x := range s.shortlist(screens, logPrior, s.limits.maxCandidates/leaders) {
 		key := [2]lineID{min(half.line, x.line), max(half.line, x.line)}
 		if s.tried[key] && !half.isWholeCrate() {
 			continue
 		}
 		s.tried[key] = true
+		untried = append(untried, x)
+	}
+	s.weighed = append(s.weighed, inParallel(untried, func(x *screen) hypothesis {
 		h := weighLine(x, func(r versionRange) hypothesis { return s.weigh(half, r) })
 		h.multiply(logPrior + otherRanges)
-		s.weighed = append(s.weighed, h)
-	}
+		return h
+	})...)
 }
 
 // meanWeight is the weight of all the crates in a failing unit, any of which might have been the partner.

@@ -18,8 +18,13 @@ type peers struct {
 	causes   []answer.Share // each explanation once, without its count
 	causeOf  []int32        // places in causes: of each failed run, unit by unit
 
-	// These are scratch space for one tally.
-	tallies   int32 // how many were made
+	tallySpace *scratchPool[tallySpace]
+}
+
+// tallySpace is the scratch space for one tally at a time.
+type tallySpace struct {
+	tallies   int32     // how many were made
+	outcomes  []outcome // a copy, since a tally marks those that it has counted
 	byProject []projectOutcome
 	byCause   []int
 }
@@ -38,13 +43,15 @@ type outcome struct {
 type projectOutcome struct{ units, failed, expected float64 }
 
 func (c *corpus) newPeers(findings []*finding, explanations []answer.Explanation) *peers {
-	p := &peers{
-		corpus:    c,
-		outcomes:  make([]outcome, len(c.units)),
-		byProject: make([]projectOutcome, len(c.projects)),
-	}
+	p := &peers{corpus: c, outcomes: make([]outcome, len(c.units))}
 	p.readOutcomes(findings, explanations)
-	p.byCause = make([]int, len(p.causes))
+	p.tallySpace = newScratchPool(func() *tallySpace {
+		return &tallySpace{
+			outcomes:  slices.Clone(p.outcomes),
+			byProject: make([]projectOutcome, len(c.projects)),
+			byCause:   make([]int, len(p.causes)),
+		}
+	})
 	p.estimateRates()
 	return p
 }
@@ -127,6 +134,7 @@ const FewProjects = 10
 // tallier sums the units that have some packages.
 type tallier struct {
 	*peers
+	space *tallySpace
 	answer.Tally
 	failed   float64     // projects, each by the share of its units
 	projects []projectID // of several units, whose sums are in byProject
@@ -135,8 +143,9 @@ type tallier struct {
 
 // tally counts the units that list or downloaded any of some packages. It leaves Q to the caller.
 func (p *peers) tally(packages []packageID) answer.Tally {
-	p.tallies++
-	t := tallier{peers: p}
+	t := tallier{peers: p, space: p.tallySpace.borrow()}
+	defer p.tallySpace.giveBack(t.space)
+	t.space.tallies++
 	for _, id := range packages {
 		for _, user := range p.users.Row(id) {
 			t.add(user.unit())
@@ -147,13 +156,13 @@ func (p *peers) tally(packages []packageID) answer.Tally {
 	}
 	// Each project gives one outcome and one expected rate: the means over its units.
 	for _, project := range t.projects {
-		sum := p.byProject[project]
+		sum := t.space.byProject[project]
 		t.addProject(sum.failed/sum.units, sum.expected/sum.units)
-		p.byProject[project] = projectOutcome{}
+		t.space.byProject[project] = projectOutcome{}
 	}
 	t.FailedProjects = int(max(math.Round(t.failed), oneIf(t.failed > 0)))
 	t.Expected = math.Round(t.Expected*1e4) / 1e4 // the sums have no more digits that mean anything
-	t.ExplainedBy = p.takeShares(t.causes)
+	t.ExplainedBy = t.takeShares()
 	if p.enough && t.Projects >= p.limits.minProjects {
 		compareWithPeers(&t.Tally)
 	}
@@ -161,24 +170,24 @@ func (p *peers) tally(packages []packageID) answer.Tally {
 }
 
 func (t *tallier) add(u unitID) {
-	o := &t.outcomes[u]
-	if o.runs == 0 || o.lastTally == t.tallies {
+	o := &t.space.outcomes[u]
+	if o.runs == 0 || o.lastTally == t.space.tallies {
 		return
 	}
-	o.lastTally = t.tallies
+	o.lastTally = t.space.tallies
 	t.Tally.Runs += int(o.runs)
 	t.FailedRuns += int(o.failed)
 	for _, cause := range t.causeOf[o.firstCause : o.firstCause+o.failed] {
-		if t.byCause[cause] == 0 {
+		if t.space.byCause[cause] == 0 {
 			t.causes = append(t.causes, cause)
 		}
-		t.byCause[cause]++
+		t.space.byCause[cause]++
 	}
 	if o.isAlone {
 		t.addProject(oneIf(o.failed > 0), t.rates[o.stratum])
 		return
 	}
-	sum := &t.byProject[t.projectOf[u]]
+	sum := &t.space.byProject[t.projectOf[u]]
 	if sum.units == 0 {
 		t.projects = append(t.projects, t.projectOf[u])
 	}
@@ -193,13 +202,13 @@ func (t *tallier) addProject(failed, expected float64) {
 	t.Expected += expected
 }
 
-// takeShares returns the counts of some causes, and clears them.
-func (p *peers) takeShares(causes []int32) []answer.Share {
-	shares := make([]answer.Share, len(causes))
-	for i, cause := range causes {
-		shares[i] = p.causes[cause]
-		shares[i].Runs = p.byCause[cause]
-		p.byCause[cause] = 0
+// takeShares returns the counts of its causes, and clears them.
+func (t *tallier) takeShares() []answer.Share {
+	shares := make([]answer.Share, len(t.causes))
+	for i, cause := range t.causes {
+		shares[i] = t.peers.causes[cause]
+		shares[i].Runs = t.space.byCause[cause]
+		t.space.byCause[cause] = 0
 	}
 	slices.SortFunc(shares, func(a, b answer.Share) int {
 		return cmp.Or(b.Runs-a.Runs, cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Finding, b.Finding))

@@ -83,16 +83,23 @@ func (s *study) screens(group subgroup, leastCases int, wanted func(lineID) bool
 			}
 		}
 	}
-	var screens []*screen
+	var candidates []*screen
 	for line := range lineID(len(s.lines)) {
-		if counts[line] < leastCases {
-			continue
+		if counts[line] >= leastCases {
+			x := &screen{study: s, line: line, sightings: sightings[line], cases: len(group.incidents), total: group.projects}
+			candidates = append(candidates, x)
 		}
-		x := &screen{
-			study: s, line: line, sightings: sightings[line], passed: s.passCountsIn(group, line),
-			cases: len(group.incidents), total: group.projects,
+	}
+	isCommoner := inParallel(candidates, func(x *screen) bool {
+		x.passed = s.passCountsIn(group, x.line)
+		return x.findBest()
+	})
+	var screens []*screen
+	for i, x := range candidates {
+		if group.controls == nil {
+			s.passCounts[x.line] = x.passed
 		}
-		if x.findBest() {
+		if isCommoner[i] {
 			screens = append(screens, x)
 		}
 	}
@@ -122,15 +129,17 @@ func (s *study) passCountsIn(group subgroup, line lineID) passCounts {
 	if group.controls != nil {
 		return s.countPasses(line, group.controls)
 	}
-	if _, known := s.passCounts[line]; !known {
-		s.passCounts[line] = s.countPasses(line, s.passes)
+	if counts, known := s.passCounts[line]; known {
+		return counts
 	}
-	return s.passCounts[line]
+	return s.countPasses(line, s.passes)
 }
 
 func (s *study) countPasses(line lineID, among *bitset.BitSet) passCounts {
 	counts := passCounts{cumulative: make([]int, 1, len(s.lines[line].versions)+1)}
-	s.projectsSeen.forget()
+	scratch := s.scratch.borrow()
+	defer s.scratch.giveBack(scratch)
+	scratch.projectsSeen.forget()
 	isMacro := s.isMacro(s.lines[line].crate)
 	sum := 0
 	for _, id := range s.lines[line].versions {
@@ -141,7 +150,7 @@ func (s *study) countPasses(line lineID, among *bitset.BitSet) passCounts {
 			}
 			if p := s.projectOf[user.unit()]; p != last {
 				last = p
-				counts.projects += int(oneIf(s.projectsSeen.add(int32(p))))
+				counts.projects += int(oneIf(scratch.projectsSeen.add(int32(p))))
 				sum++
 			}
 		}
@@ -168,14 +177,16 @@ func (x *screen) score(r versionRange, cases int) (float64, bool) {
 
 // scoreRanges scores every range that begins at one of some positions and ends at one of some others.
 func (x *screen) scoreRanges(firsts, lasts []int) []screened {
+	scratch := x.scratch.borrow()
+	defer x.scratch.giveBack(scratch)
 	var ranges []screened
 	for _, first := range firsts {
-		x.incidentsSeen.forget()
+		scratch.incidentsSeen.forget()
 		next, cases := first, 0
 		for _, last := range lasts {
 			for ; next <= last; next++ {
 				for _, incident := range x.sightings[next] {
-					cases += int(oneIf(x.incidentsSeen.add(incident)))
+					cases += int(oneIf(scratch.incidentsSeen.add(incident)))
 				}
 			}
 			if last < first {

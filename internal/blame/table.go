@@ -19,12 +19,7 @@ const falseDiscoveries = 0.05
 // The findings must be ranked. No verdict rests on the table, so it can say which verdict explains each row.
 func (c *corpus) versionTable(findings []*finding, explanations []answer.Explanation) []answer.Crate {
 	t := table{peers: c.newPeers(findings, explanations), standings: standingsIn(findings)}
-	var crates []answer.Crate
-	for _, entry := range c.crates {
-		if tallied := t.crate(entry); len(tallied.Each) > 0 {
-			crates = append(crates, tallied)
-		}
-	}
+	crates := slices.DeleteFunc(inParallel(c.crates, t.crate), func(c answer.Crate) bool { return len(c.Each) == 0 })
 	var wholes []*answer.Tally
 	var ranges, versions []*answer.Range
 	for i := range crates {

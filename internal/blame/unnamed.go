@@ -152,7 +152,9 @@ func (s *study) temper(ranked []hypothesis) {
 	}
 }
 
-func (s *study) exposureOf(h hypothesis) []exposed { return s.exposedToAll(h.ranges, h.assumption) }
+func (s *study) exposureOf(h hypothesis) []exposed {
+	return s.exposedToAll(nil, h.ranges, h.assumption)
+}
 
 // conclude makes a finding of a group's best hypothesis, and sets aside the failures that it accounts for.
 func (s *unnamedSearch) conclude(g *scoredGroup) *finding {
