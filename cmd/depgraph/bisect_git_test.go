@@ -67,6 +67,26 @@ func TestAGitDependencyIsPinnedWhereNoLockfileIsKept(t *testing.T) {
 	}
 }
 
+func TestAnIndirectGitDependencyIsPinnedWhereNoLockfileIsKept(t *testing.T) {
+	l := newGitLab(t)
+	between := madeup.Sources("between", "0.1.0", madeup.Sound, nil)
+	between["Cargo.toml"] += fmt.Sprintf("kit = { git = \"file://%s\" }\n", l.path("upstream"))
+	testkit.Must(t, between.Write(l.path("between")))
+	l.commit("between")
+	l.write("app/Cargo.toml", l.Project()["Cargo.toml"]+fmt.Sprintf("between = { git = \"file://%s\" }\n", l.path("between")))
+	l.write("app/.gitignore", "Cargo.lock\ntarget\n")
+	l.sh("app", "cargo fetch; mv Cargo.lock ../good.lock")
+	l.push(madeup.Sound, madeup.IllTyped)
+	answer := l.bisect(0, "app", "--good", "good.lock", "--", "cargo", "check")
+	l.want(answer, "proven kit "+l.commits[1]+"<"+l.commits[2])
+	l.wantCommands(answer) // `cargo add --rev` would add a second copy, and move nothing
+	contains(t, strings.Join(answer.Notes, " "), "[patch] it with a fork or a checkout")
+	l.sh(".", "git clone -q upstream fork; git -C fork checkout -q "+l.commits[1])
+	patch := fmt.Sprintf("[patch.'file://%s']\nkit = { path = '../fork/kit' }\n", l.path("upstream"))
+	l.write("app/Cargo.toml", l.read("app/Cargo.toml")+patch)
+	l.repair("app", answer, "cargo check")
+}
+
 func TestCommitsThatAreOnNoOneLineAreNotSearched(t *testing.T) {
 	l := newGitLab(t)
 	l.sh("upstream", "git branch old; git update-ref -d HEAD")

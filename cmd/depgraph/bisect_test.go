@@ -69,6 +69,16 @@ func TestBisectGoesOnWhereItStopped(t *testing.T) {
 	}
 }
 
+func TestAnUpdateThatChangedNoCodeIsTriedLast(t *testing.T) {
+	l := newLab(t, madeup.Drifted)
+	l.Use(l.AddLine("republished", "0.1.%d", 9, 0, 8))
+	answer := l.publish().bisect(0, "app", "--good", "good.lock", "--", "sh", "-c", byLockfile)
+	l.want(answer, provenCulprit)
+	if tried := fmt.Sprint(answer.Trials); strings.Contains(tried, "republished") {
+		t.Errorf("a build was spent on it: %s", tried)
+	}
+}
+
 func TestBisectEndsAHangWithItsChildrenAndSkipsIt(t *testing.T) {
 	l := newLab(t, madeup.Sound).publish()
 	script := fmt.Sprintf(`if grep -q '"1.1.0"' Cargo.lock; then

@@ -31,9 +31,11 @@ func ForLockfile(resolution *crate.Resolution) Planner {
 }
 
 // plan is how to make one move.
-type plan struct {
-	move.Advice
-	obstacle answer.Obstacle
+type plan move.Advice
+
+// obstacle is what keeps a crate from a version or a commit.
+func obstacle(kind answer.ObstacleKind, crateName, to string) answer.Obstacle {
+	return answer.Obstacle{Kind: kind, Crate: crateName, Version: precise(to)}
 }
 
 // line joins the commands for a shell.
@@ -44,12 +46,12 @@ func (p Planner) plan(from crate.Package, to string) plan {
 	fromGit := from.Commit() != ""
 	switch {
 	case fromGit != crate.IsCommit(precise(to)):
-		return plan{obstacle: answer.ChangedSource}
+		return plan{Obstacle: obstacle(answer.ChangedSource, from.Name, to)}
 	case fromGit && p.ignoresLockfile():
-		return plan{obstacle: answer.NeedsRev}
+		return plan{Obstacle: obstacle(answer.NeedsRev, from.Name, to)}
 	case fromGit:
 		words := []string{"cargo", "update", "-p", from.Plain().String(), "--precise", precise(to)}
-		return plan{Advice: move.Advice{Commands: []string{move.ShellLine(words)}}}
+		return plan{Commands: []string{move.ShellLine(words)}}
 	case !crate.IsName(from.Name) || !crate.IsVersion(from.Version) || !crate.IsVersion(to):
 		return plan{}
 	case crate.ReleaseLine(from.Version) != crate.ReleaseLine(to):
@@ -63,17 +65,18 @@ func (p Planner) plan(from crate.Package, to string) plan {
 // moveInLine goes by the lockfile alone where the manifests allow that, and else lowers or raises them first.
 func (p Planner) moveInLine(from crate.Package, to string) plan {
 	if p.isVendored(from) {
-		return plan{Advice: move.Suggest(p.lockfile, nil, from, to), obstacle: answer.Vendored}
+		commands := move.Suggest(p.lockfile, nil, from, to).Commands
+		return plan{Commands: commands, Obstacle: obstacle(answer.Vendored, from.Name, to)}
 	}
 	edits := p.editsToAllow(from, to)
 	strict := move.Suggest(p.lockfile, p.catalog(), from, to)
 	if p.project == nil || len(edits) == 0 && len(strict.Commands) > 0 {
-		return plan{Advice: strict}
+		return plan(strict)
 	}
 	loose := p.project.loosened()
 	steps := move.Suggest(p.lockfile, loose, from, to)
 	if len(steps.Commands) == 0 {
-		return plan{Advice: steps}
+		return plan(steps)
 	}
 	id := p.idOf(from)
 	if target, ok := move.NewPlanner(loose, p.lockfile).Move(p.lockfile, lockfile.Change{From: id, To: id.At(to)}); ok {
@@ -96,14 +99,14 @@ func (p Planner) changeLine(from crate.Package, to string) plan {
 		return planOfEdits(p.withoutLoneOwner(edits))
 	}
 	if _, listed := catalog.Find(p.catalog(), p.idOf(from).At(to)); listed && !p.ignoresLockfile() {
-		return plan{Advice: move.Suggest(p.lockfile, p.catalog(), from, to)}
+		return plan(move.Suggest(p.lockfile, p.catalog(), from, to))
 	}
 	if edits := p.guessEdits(from, to); len(edits) > 0 {
 		guessed := planOfEdits(p.withoutLoneOwner(edits))
-		guessed.obstacle = answer.UnseenManifest
+		guessed.Obstacle = obstacle(answer.UnseenManifest, from.Name, to)
 		return guessed
 	}
-	return plan{obstacle: answer.OtherLine}
+	return plan{Obstacle: obstacle(answer.OtherLine, from.Name, to)}
 }
 
 // precise returns what `cargo update --precise` takes for a version: its commit if it has one, or else itself.

@@ -69,15 +69,14 @@ func (o OpenBreak) addPin(s *answer.Suspect, planner Planner) {
 	plan := planner.plan(crate.Package{Name: s.Crate, Version: s.Latest}, target)
 	s.Pin = answer.Nullable(plan.line())
 	s.PinTo = precise(target)
-	s.Obstacle = plan.obstacle
-	s.Doubt = answer.Nullable(plan.Doubt)
+	s.Obstacle = plan.Obstacle
 	if !o.resolvesAfresh() {
 		return
 	}
 	fromRegistry := crate.IsVersion(target) && crate.IsVersion(s.Latest)
 	switch {
 	case !fromRegistry && s.Pin != nil:
-		s.Obstacle = answer.NeedsRev
+		s.Obstacle = obstacle(answer.NeedsRev, s.Crate, target)
 	// A requirement on another line of versions would add a second copy, and move nothing.
 	case fromRegistry && crate.ReleaseLine(target) == crate.ReleaseLine(s.Latest):
 		s.Requirement = new(fmt.Sprintf(`%s = "=%s"`, s.Crate, requirementOn(target)))

@@ -21,8 +21,7 @@ func (p Planner) AdviseWarning(w *answer.Warning, f *answer.Finding, locked crat
 		w.CleanVersion = new(precise(clean))
 		w.Commands = answer.List(plan.Commands)
 		w.Command = answer.Nullable(plan.line())
-		w.Obstacle = plan.obstacle
-		w.Doubt = answer.Nullable(plan.Doubt)
+		w.Obstacle = plan.Obstacle
 	}
 }
 

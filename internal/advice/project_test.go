@@ -246,7 +246,7 @@ func TestAPinNeverCrossesALineByTheLockfileAlone(t *testing.T) {
 	if s := b.Suspects[0]; s.Pin == nil || *s.Pin != "cargo add direct@1.3.0" {
 		t.Errorf("the direct dependency: %+v", s)
 	}
-	if s := b.Suspects[1]; s.Pin != nil || s.Obstacle != answer.OtherLine {
+	if s := b.Suspects[1]; s.Pin != nil || s.Obstacle.Kind != answer.OtherLine {
 		t.Errorf("the one below it: %+v", s)
 	}
 }
@@ -263,7 +263,7 @@ func TestAVendoredProjectIsWarned(t *testing.T) {
 	var warning answer.Warning
 	finding := answer.Finding{Crate: "leaf", Clean: []answer.CleanVersion{{For: "1.1.0", Version: "1.0.0"}}}
 	advice.ForProject(filepath.Join(folder, "Cargo.lock"), resolution).AdviseWarning(&warning, &finding, leaf.ID(1).Package())
-	if warning.Obstacle != answer.Vendored {
+	if warning.Obstacle.Kind != answer.Vendored {
 		t.Errorf("%+v", warning)
 	}
 }

@@ -193,6 +193,7 @@ func (j *job) search(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	question.OnlyVendored = bench.OnlyVendored
+	question.SameCode = bench.SameCode
 	if err := j.addGood(ctx, bench, &question); err != nil {
 		return nil, err
 	}

@@ -121,7 +121,8 @@ var remarkWords = map[answer.RemarkKind]string{
 	answer.LeavesWorkspace: "`cargo add` gives each package its own entry for {packages}. Changing the " +
 		"one in [workspace.dependencies] does the same.",
 	answer.CannotPin: "Cargo.lock is not committed, and no cargo command pins {packages} in " +
-		"Cargo.toml. Ask for that commit in a [patch] section, or commit the lockfile that --write saves.",
+		"Cargo.toml. Commit the repaired lockfile, or [patch] it with a fork or a checkout of that commit. Cargo " +
+		"refuses a patch from the same repository.",
 	answer.FreshCloneUntested: "A fresh clone would get other versions than the repair had, and those " +
 		"could not be built here.",
 	answer.FreshCloneFails: "A fresh clone gets other versions than the repair had, and fails. Make the " +

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 func (o *Output) Check(r *query.CheckResult) {
 	r.Notes = Notes(r.Caveats)
 	for i, w := range r.Findings {
-		r.Findings[i].Doubt = cmp.Or(obstacleWords(w.Obstacle, w.Crate, deref(w.CleanVersion)), w.Doubt)
+		r.Findings[i].Doubt = doubtOf(w.Obstacle)
 	}
 	if o.Format == SARIF {
 		o.sarif(r)

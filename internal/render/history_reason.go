@@ -1,7 +1,6 @@
 package render
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -20,7 +19,7 @@ func AddHistoryWords(r *query.HistoryResult) {
 		for j := range b.Suspects {
 			s := &b.Suspects[j]
 			s.Reason = whySuspected(*b, *s)
-			s.Doubt = cmp.Or(obstacleWords(s.Obstacle, s.Crate, s.PinTo), s.Doubt)
+			s.Doubt = doubtOf(s.Obstacle)
 		}
 	}
 }

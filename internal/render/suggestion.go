@@ -1,9 +1,10 @@
 package render
 
 import (
-	"fmt"
+	"cmp"
 	"strings"
 
+	"depgraph/internal/plural"
 	"depgraph/query/answer"
 )
 
@@ -71,23 +72,35 @@ func purposeOf(s answer.Suggestion) string {
 	return strings.NewReplacer("CRATE", s.Crate, "RUST", rust).Replace(aimWords[s.Aim])
 }
 
-// obstacleWords says what to do in Cargo.toml where `cargo update` is not enough. It is nil without an obstacle.
-func obstacleWords(obstacle answer.Obstacle, name, target string) *string {
-	switch obstacle {
-	case answer.ChangedSource:
-		return new(name + " moved between git and a registry, so only a change to Cargo.toml takes it back.")
-	case answer.OtherLine:
-		const advice = "%s %s is not compatible with the present version, so `cargo update` cannot go there. " +
-			"Change the requirement in Cargo.toml, on %[1]s or on the dependency that brings it in."
-		return new(fmt.Sprintf(advice, name, target))
-	case answer.UnseenManifest:
-		return new("The requirement on " + name + " must change. Add --dev or --build if Cargo.toml has it in such a table.")
-	case answer.Vendored:
-		return new("The packages are vendored, and there `cargo update` exits 0 and changes nothing. " +
-			"Take the replacement out of .cargo/config.toml first, and run `cargo vendor` after.")
-	case answer.NeedsRev:
-		const advice = `Where CI resolves afresh, pin %s in Cargo.toml: rev = "%s", in place of any branch or tag.`
-		return new(fmt.Sprintf(advice, name, target))
-	}
-	return nil
+// obstacleWords has the sentences for each kind of obstacle. Its fields go where the braces are.
+var obstacleWords = map[answer.ObstacleKind]string{
+	answer.ChangedSource: "{crate} moved between git and a registry, so only a change to Cargo.toml takes it back.",
+	answer.NotInRegistry: "{crate} does not come from a registry here, so no version can be asked for. " +
+		"Choose another commit or folder for it.",
+	answer.NeedsRev: `Where CI resolves afresh, pin {crate} in Cargo.toml: rev = "{version}", in place of any branch or tag.`,
+	answer.OtherLine: "{crate} {version} is not compatible with the present version, so `cargo update` cannot go there. " +
+		"Change the requirement in Cargo.toml, on {crate} or on the dependency that brings it in.",
+	answer.UnseenManifest: "The requirement on {crate} must change. Add --dev or --build if Cargo.toml has it in such a table.",
+	answer.OwnRequirement: "The Cargo.toml of {others} does not allow {crate} {version}; change its requirement first.",
+	answer.Vendored: "The packages are vendored, and there `cargo update` exits 0 and changes nothing. " +
+		"Take the replacement out of .cargo/config.toml first, and run `cargo vendor` after.",
+
+	answer.YankedRelease:   "{crate} {version} has been yanked.",
+	answer.HeldByDependent: "{others} does not allow {crate} {version}, and no release of it that the project can use does.",
+	answer.NeedsConflict:   "What {crate} {version} requires conflicts with the rest of the lockfile.",
+	answer.NoSteps:         "No series of `cargo update` commands was found that takes {crate} to {version}.",
+
+	answer.UnseenLockfile: "Without the lockfile it cannot be told whether what depends on {crate} allows {version}.",
+	answer.UnseenRequirements: "The lockfile cannot show whether {crate} {version} is allowed by {others}. " +
+		"If cargo refuses, it names the package that must move first.",
+	answer.GuessedFamily: "{crate} seems to move in step with {others}, but the lockfile cannot show that this move is " +
+		"possible. See afterwards that {crate} is at {version}.",
+}
+
+// doubtOf puts an obstacle into words. It is nil without one.
+func doubtOf(o answer.Obstacle) *string {
+	const mostNamed = 3
+	others := cmp.Or(plural.Series(o.Others, mostNamed), "the project")
+	fields := strings.NewReplacer("{crate}", o.Crate, "{version}", o.Version, "{others}", others)
+	return answer.Nullable(fields.Replace(obstacleWords[o.Kind]))
 }

@@ -73,11 +73,11 @@ type Suspect struct {
 	AlsoBroke []string `json:"also_broke"` // other projects that broke in the same way when it arrived
 	EndedAt   *string  `json:"ended_at"`   // its version when the break ended, if it had moved again
 
-	Pin         *string  `json:"pin"`                // the command that moves it away, while the break is open
-	PinTo       string   `json:"pin_to,omitempty"`   // the version or commit to move to
-	Obstacle    Obstacle `json:"obstacle,omitempty"` // why that takes a change to Cargo.toml
-	Doubt       *string  `json:"doubt"`              // why that command may not work, or why there is none
-	Requirement *string  `json:"requirement"`        // the same pin as a line of Cargo.toml, where CI resolves afresh
+	Pin         *string  `json:"pin"`               // the command that moves it away, while the break is open
+	PinTo       string   `json:"pin_to,omitempty"`  // the version or commit to move to
+	Obstacle    Obstacle `json:"obstacle,omitzero"` // why that command may not work, or why there is none
+	Doubt       *string  `json:"doubt"`             // that in words
+	Requirement *string  `json:"requirement"`       // the same pin as a line of Cargo.toml, where CI resolves afresh
 }
 
 // FlakyTest is a test that fails at random.

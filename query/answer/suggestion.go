@@ -76,14 +76,39 @@ const (
 	RunTestAlone    Aim = "run-test-alone"
 )
 
-// Obstacle is what keeps `cargo update` from mending a project for good.
-type Obstacle string
+// Obstacle is why the commands for a move may not work, or why there are none. It is zero where they will.
+type Obstacle struct {
+	Kind    ObstacleKind `json:"kind"`             // what is in the way
+	Crate   string       `json:"crate"`            // that is to move
+	Version string       `json:"version"`          // or commit, to which it is to move
+	Others  []string     `json:"others,omitempty"` // the crates that the kind speaks of
+}
 
-// The obstacles.
+// ObstacleKind is what stands in the way of a move.
+type ObstacleKind string
+
+// The obstacles that take a change to Cargo.toml or to Cargo's configuration.
 const (
-	ChangedSource  Obstacle = "changed-source"  // the package moved between git and a registry, so no command takes it back
-	NeedsRev       Obstacle = "needs-rev"       // CI resolves afresh, so a git dependency must be pinned in Cargo.toml
-	OtherLine      Obstacle = "other-line"      // the version is not compatible with the present one, so some requirement must change
-	UnseenManifest Obstacle = "unseen-manifest" // the command changes a requirement, whose table in Cargo.toml is not known
-	Vendored       Obstacle = "vendored"        // cargo can choose only among the packages in the vendor folder
+	ChangedSource  ObstacleKind = "changed-source"  // the package moved between git and a registry, so no command takes it back
+	NotInRegistry  ObstacleKind = "not-in-registry" // it comes from git or a folder, so no version can be asked for
+	NeedsRev       ObstacleKind = "needs-rev"       // CI resolves afresh, so a git dependency must be pinned in Cargo.toml
+	OtherLine      ObstacleKind = "other-line"      // the version is not compatible with the present one, so some requirement must change
+	UnseenManifest ObstacleKind = "unseen-manifest" // the command changes a requirement, whose table in Cargo.toml is not known
+	OwnRequirement ObstacleKind = "own-requirement" // the project's own packages, Others, do not allow the version
+	Vendored       ObstacleKind = "vendored"        // cargo can choose only among the packages in the vendor folder
+)
+
+// The obstacles that leave no command.
+const (
+	YankedRelease   ObstacleKind = "yanked"            // the version has been yanked
+	HeldByDependent ObstacleKind = "held-by-dependent" // no usable release of Others allows the version
+	NeedsConflict   ObstacleKind = "needs-conflict"    // what the version requires conflicts with the lockfile
+	NoSteps         ObstacleKind = "no-steps"          // the move is possible, but no series of commands was found for it
+)
+
+// The obstacles that leave the commands unchecked.
+const (
+	UnseenLockfile     ObstacleKind = "unseen-lockfile"     // what depends on the package is not known
+	UnseenRequirements ObstacleKind = "unseen-requirements" // what its dependents, Others, allow is not known
+	GuessedFamily      ObstacleKind = "guessed-family"      // it only seems to move in step with Others
 )

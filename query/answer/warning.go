@@ -20,7 +20,7 @@ type Warning struct {
 	CleanVersion *string      `json:"clean_version"`        // the nearest with evidence of working; for a git dependency, a commit
 	Commands     []string     `json:"commands"`             // that move to it, in order
 	Command      *string      `json:"command"`              // the same, as one line for a shell
-	Obstacle     Obstacle     `json:"obstacle,omitempty"`   // why the move takes a change to Cargo.toml
-	Doubt        *string      `json:"doubt"`                // why they may not work, or why there are none
+	Obstacle     Obstacle     `json:"obstacle,omitzero"`    // why they may not work, or why there are none
+	Doubt        *string      `json:"doubt"`                // that in words
 	Bisect       *string      `json:"bisect"`               // the command that settles it, where the logs cannot
 }

@@ -1,20 +1,19 @@
 package move
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"depgraph/internal/crate"
-	"depgraph/internal/plural"
 	"depgraph/internal/rebuild/catalog"
 	"depgraph/internal/rebuild/lockfile"
+	"depgraph/query/answer"
 )
 
 // Advice is how to move a package.
 type Advice struct {
-	Commands []string // to run in order; none where no command can do it
-	Doubt    string   // why they may not work, or why there are none; empty when the requirements allow the move
+	Commands []string        // to run in order; none where no command can do it
+	Obstacle answer.Obstacle // zero when the requirements allow the move
 }
 
 // noReleases is the catalog of someone who has only a lockfile.
@@ -32,13 +31,10 @@ func Suggest(f *lockfile.File, c catalog.Catalog, from crate.Package, to string)
 	if !found {
 		id = lockfile.ID{Name: from.Name, Version: from.Version}
 		step := Step{Change: lockfile.Change{From: id, To: id.At(to)}}
-		doubt := fmt.Sprintf("Without the lockfile it cannot be told whether what depends on %s allows %s.", from.Name,
-			to)
-		return Advice{Commands: []string{step.Command(nil)}, Doubt: doubt}
+		return Advice{Commands: []string{step.Command(nil)}, Obstacle: obstacle(answer.UnseenLockfile, step.Change.To)}
 	}
 	if !id.Source.IsRegistry() {
-		return Advice{Doubt: fmt.Sprintf("%s does not come from a registry here, so no version can be asked for. "+
-			"Choose another commit or folder for it.", id.Name)}
+		return Advice{Obstacle: obstacle(answer.NotInRegistry, id.At(to))}
 	}
 	if c == nil {
 		c = noReleases{}
@@ -53,7 +49,7 @@ func Suggest(f *lockfile.File, c catalog.Catalog, from crate.Package, to string)
 	release, listed := catalog.Find(c, wish.To)
 	switch {
 	case release.Yanked:
-		return Advice{Doubt: fmt.Sprintf("%s %s has been yanked.", id.Name, to)}
+		return Advice{Obstacle: obstacle(answer.YankedRelease, wish.To)}
 	case !listed:
 		return guess(f, wish)
 	}
@@ -78,12 +74,12 @@ func locked(f *lockfile.File, p crate.Package) (id lockfile.ID, found bool) {
 func (p *Planner) advise(f *lockfile.File, wish lockfile.Change) Advice {
 	target, ok := p.Move(f, wish)
 	if !ok {
-		return Advice{Doubt: p.whyNot(f, wish)}
+		return Advice{Obstacle: p.whyNot(f, wish)}
 	}
 	var advice Advice
 	for _, change := range lockfile.Changes(f, target) {
 		if !p.knowsRequirementsOn(f, change.From) {
-			advice.Doubt = unseenRequirements(f, change)
+			advice.Obstacle = unseenRequirements(f, change)
 		}
 	}
 	for range target.Packages { // each step settles one at least
@@ -101,24 +97,20 @@ func (p *Planner) advise(f *lockfile.File, wish lockfile.Change) Advice {
 		}
 		f = next
 	}
-	return Advice{Doubt: fmt.Sprintf("No series of `cargo update` commands was found that takes %s to %s.",
-		wish.To.Name, wish.To.Version)}
+	return Advice{Obstacle: obstacle(answer.NoSteps, wish.To)}
 }
 
-func (p *Planner) whyNot(f *lockfile.File, wish lockfile.Change) string {
+func (p *Planner) whyNot(f *lockfile.File, wish lockfile.Change) answer.Obstacle {
 	refusers := p.refusers(f, wish.From, wish.To)
 	if len(refusers) == 0 {
-		return fmt.Sprintf("What %s %s requires conflicts with the rest of the lockfile.", wish.To.Name,
-			wish.To.Version)
+		return obstacle(answer.NeedsConflict, wish.To)
 	}
 	for _, id := range refusers {
 		if id.Source.IsPath() {
-			return fmt.Sprintf("The Cargo.toml of %s does not allow %s %s; change its requirement first.",
-				id.Name, wish.To.Name, wish.To.Version)
+			return obstacle(answer.OwnRequirement, wish.To, id)
 		}
 	}
-	return fmt.Sprintf("%s does not allow %s %s, and no release of it that the project can use does.",
-		refusers[0].Name, wish.To.Name, wish.To.Version)
+	return obstacle(answer.HeldByDependent, wish.To, refusers[0])
 }
 
 // guess does without requirements. Crates that are released together pin each other with `=`,
@@ -139,13 +131,11 @@ func guess(f *lockfile.File, wish lockfile.Change) Advice {
 	beneath := f.Beneath(family...)
 	tops := slices.DeleteFunc(slices.Clone(family), func(id lockfile.ID) bool { return beneath[id] })
 	if len(tops) == 0 || len(tops) == 1 && tops[0] == wish.From {
-		return Advice{Commands: []string{Step{Change: wish}.Command(f)}, Doubt: unseenRequirements(f, wish)}
+		return Advice{Commands: []string{Step{Change: wish}.Command(f)}, Obstacle: unseenRequirements(f, wish)}
 	}
 	step := Step{Change: lockfile.Change{From: tops[0], To: tops[0].At(wish.To.Version)}, Freed: tops[1:]}
 	others := slices.DeleteFunc(slices.Clone(tops), func(id lockfile.ID) bool { return id == wish.From })
-	doubt := fmt.Sprintf("%s seems to move in step with %s, but the lockfile cannot show that this move is possible. "+
-		"See afterwards that %s is at %s.", wish.To.Name, names(others), wish.To.Name, wish.To.Version)
-	return Advice{Commands: []string{step.Command(f)}, Doubt: doubt}
+	return Advice{Commands: []string{step.Command(f)}, Obstacle: obstacle(answer.GuessedFamily, wish.To, others...)}
 }
 
 func releasedTogether(a, b lockfile.ID) bool {
@@ -156,24 +146,18 @@ func releasedTogether(a, b lockfile.ID) bool {
 	return a.Version == b.Version && a.Source == b.Source && firstWord(a) == firstWord(b)
 }
 
-func unseenRequirements(f *lockfile.File, change lockfile.Change) string {
+func unseenRequirements(f *lockfile.File, change lockfile.Change) answer.Obstacle {
 	var parents []lockfile.ID
 	for _, parent := range f.Parents(change.From) {
 		parents = append(parents, parent.ID)
 	}
-	return fmt.Sprintf("The lockfile cannot show whether %s %s is allowed by %s. "+
-		"If cargo refuses, it names the package that must move first.",
-		change.To.Name, change.To.Version, names(parents))
+	return obstacle(answer.UnseenRequirements, change.To, parents...)
 }
 
-func names(ids []lockfile.ID) string {
-	const most = 3
-	if len(ids) == 0 {
-		return "the project"
+func obstacle(kind answer.ObstacleKind, to lockfile.ID, others ...lockfile.ID) answer.Obstacle {
+	o := answer.Obstacle{Kind: kind, Crate: to.Name, Version: to.Version}
+	for _, id := range others {
+		o.Others = append(o.Others, id.Name)
 	}
-	var all []string
-	for _, id := range ids {
-		all = append(all, id.Name)
-	}
-	return plural.Series(all, most)
+	return o
 }

@@ -15,6 +15,7 @@ import (
 	"depgraph/internal/rebuild/madeup"
 	"depgraph/internal/rebuild/move"
 	"depgraph/internal/testkit"
+	"depgraph/query/answer"
 )
 
 // site is a world written out, in which a test runs the commands that are suggested.
@@ -114,14 +115,14 @@ func TestSuggestedCommandsWorkUnderCargo(t *testing.T) {
 			for _, to := range []int{1, 4} {
 				testkit.Must(t, w.Project().Write(s.folder))
 				advice := s.suggest(c.ID(3), c.Version(to))
-				if advice.Doubt != "" {
-					t.Errorf("with the requirements at hand: %s", advice.Doubt)
+				if advice.Obstacle.Kind != "" {
+					t.Errorf("with the requirements at hand: %+v", advice.Obstacle)
 				}
 				s.follow(advice, c.ID(to))
 
 				testkit.Must(t, w.Project().Write(s.folder))
 				guess := move.Suggest(w.BadLock(), nil, c.ID(3).Package(), c.Version(to))
-				if !strings.Contains(guess.Doubt, "cannot show") {
+				if kind := guess.Obstacle.Kind; kind != answer.UnseenRequirements && kind != answer.GuessedFamily {
 					t.Errorf("from the lockfile alone: %+v", guess)
 				}
 				if shape.guessable {
@@ -146,7 +147,7 @@ func TestOneVersionFromTwoSourcesAndFromGitAlone(t *testing.T) {
 	s.follow(s.suggest(c.ID(2), c.Version(0)), c.ID(0))
 
 	advice := s.suggest(c.ID(2), c.Version(0))
-	if len(advice.Commands) > 0 || !strings.Contains(advice.Doubt, "commit") {
+	if len(advice.Commands) > 0 || advice.Obstacle.Kind != answer.NotInRegistry {
 		t.Errorf("%+v", advice)
 	}
 }
@@ -162,13 +163,13 @@ func TestMovesThatCannotBeMadeGetNoCommand(t *testing.T) {
 		from     lockfile.ID
 		to, want string
 	}{
-		{c.ID(3), "1.0.0", "The Cargo.toml of app does not allow"},
-		{c.ID(3), "1.2.0", "yanked"},
-		{held.ID(2), "1.0.0", "parent does not allow held 1.0.0"},
-		{c.ID(3), "1.1.0; true", ""},
+		{c.ID(3), "1.0.0", "{own-requirement leaf 1.0.0 [app]}"},
+		{c.ID(3), "1.2.0", "{yanked leaf 1.2.0 []}"},
+		{held.ID(2), "1.0.0", "{held-by-dependent held 1.0.0 [parent]}"},
+		{c.ID(3), "1.1.0; true", fmt.Sprint(answer.Obstacle{})},
 	} {
 		advice := move.Suggest(w.BadLock(), &w, test.from.Package(), test.to)
-		if len(advice.Commands) > 0 || !strings.Contains(advice.Doubt, test.want) {
+		if len(advice.Commands) > 0 || fmt.Sprint(advice.Obstacle) != test.want {
 			t.Errorf("%s to %s: %+v", test.from, test.to, advice)
 		}
 	}

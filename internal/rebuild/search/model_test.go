@@ -179,6 +179,9 @@ func (m *model) faultsOf(result *search.Result) []string {
 			complain("built twice: %s", trial.Purpose)
 		}
 		built[trial.Lockfile.Fingerprint()] = true
+		if trial.Purpose == answer.TryVersions && len(lockfile.Changes(trial.From, trial.Lockfile)) == 0 {
+			complain("a trial of other versions names none")
+		}
 		for _, c := range m.Crates {
 			held := c.In(trial.Lockfile) == c.Bad || c.In(trial.Lockfile) == c.Good && !m.noGood
 			if c.In(trial.Lockfile) >= 0 && c.Releases[c.In(trial.Lockfile)].Yanked && !held {

@@ -115,13 +115,18 @@ func (s *search) mix(ctx context.Context, g gap, units []*unit) (*lockfile.File,
 
 // checkFree builds a lockfile that was taken on trust, and returns errGoodFails if it has the failure.
 func (s *search) checkFree(ctx context.Context, f *lockfile.File, left int) error {
-	purpose := answer.TryWithoutChange
-	if f == s.good {
-		purpose = answer.TryGood
-	}
-	seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: purpose, From: s.Bad, Left: left})
+	seen, err := s.try(ctx, s.trialOfFree(f, left))
 	if err == nil && seen == present {
 		return errGoodFails
 	}
 	return err
+}
+
+// trialOfFree is the trial of a lockfile that should be free of the failure.
+func (s *search) trialOfFree(f *lockfile.File, left int) Trial {
+	purpose := answer.TryWithoutChange
+	if f == s.good {
+		purpose = answer.TryGood
+	}
+	return Trial{Lockfile: f, Purpose: purpose, From: s.Bad, Left: left}
 }

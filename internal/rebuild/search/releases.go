@@ -193,7 +193,11 @@ func (s *search) tryRelease(ctx context.Context, l line, id lockfile.ID, left in
 	if f == nil {
 		return unclear, err
 	}
-	seen, err := s.try(ctx, Trial{Lockfile: f, Purpose: answer.TryVersions, From: l.base, Left: left})
+	trial := Trial{Lockfile: f, Purpose: answer.TryVersions, From: l.base, Left: left}
+	if f.Fingerprint() == l.base.Fingerprint() { // the line's first release, so nothing has moved
+		trial = s.trialOfFree(l.base, left)
+	}
+	seen, err := s.try(ctx, trial)
 	if err != nil || seen != passedStage {
 		return seen, err
 	}

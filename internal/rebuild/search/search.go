@@ -57,6 +57,8 @@ type Options struct {
 	FlakyTests []string // that are known to fail at random now and then
 	// OnlyVendored says that the project lists a vendor folder's releases, and not all that were published.
 	OnlyVendored bool
+	// SameCode reports whether two settled releases differ only in their manifests. It may be nil.
+	SameCode func(a, b lockfile.ID) bool
 }
 
 // roundsAllowed ends a search in which every repair uncovers another failure.

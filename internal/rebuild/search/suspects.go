@@ -19,6 +19,7 @@ const (
 	oddsIfNamed     = 100  // by the log or a hint
 	oddsIfBeneath   = 30   // a package that is named: it may have changed what that one is built on
 	oddsIfUnbuilt   = 0.02 // the build got to the tests without it, so it is for another platform or feature
+	oddsIfSameCode  = 0.02 // only its manifest differs from that of the release which worked
 	oddsIfRepaired  = 0.02 // an earlier round chose this release
 	oddsOfOwnFault  = 0.15 // that the good lockfile fails too, against all the changes together
 	oddsOfOwnIfLead = 0.03 // the same, when the log names a dependency
@@ -83,6 +84,8 @@ func (s *search) weight(change lockfile.Change) float64 {
 		return releases * oddsIfNamed
 	case s.unbuilt(change.To):
 		return releases * oddsIfUnbuilt
+	case s.SameCode != nil && s.SameCode(change.From, change.To):
+		return releases * oddsIfSameCode
 	case s.suspects.beneath[change.To]:
 		return releases * oddsIfBeneath
 	}

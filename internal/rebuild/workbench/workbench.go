@@ -67,6 +67,7 @@ type Bench struct {
 	good         *lockfile.File                     // may be nil
 	ownLockfiles []*lockfile.File                   // for OnlyLocked
 	commits      map[crate.Source][]catalog.Release // of each git dependency's branch
+	codeDigests  map[lockfile.ID]string
 
 	fetches    [][]string // ways of fetching, tried in turn
 	vendored   bool
@@ -87,6 +88,7 @@ func New(ctx context.Context, folder string, p *Project, options Options) (*Benc
 		builder:       newTree(filepath.Join(folder, "build")),
 		parser:        buildlog.NewParser(rules),
 		originalPaths: p.originalPaths(),
+		codeDigests:   map[lockfile.ID]string{},
 	}
 	if p.Lockfile != nil {
 		b.ownLockfiles = []*lockfile.File{p.Lockfile}
