@@ -54,7 +54,9 @@ func (f Failure) forTool() suggestions {
 		return unlocked
 	case mismatch == run.RustTooOld && failure.Cause == run.InSubject:
 		return f.forOldRust()
-	case mismatch == run.RustTooOld:
+	case mismatch == run.RustTooOld && f.Log.Builder == buildlog.Cargo: // the tool's own versions may need a new Rust too
+		return slices.Concat(f.newerRust(), locked)
+	case mismatch == run.RustTooOld: // whose image or nixpkgs is harder to change
 		return slices.Concat(locked, f.newerRust())
 	case f.Log.InstallIsLocked:
 		return unlocked

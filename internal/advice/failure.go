@@ -146,6 +146,7 @@ func (f Failure) inspections() suggestions {
 	} else if len(triggers) > 0 {
 		all = append(all, suggest(answer.SeeDependentsOf, triggers[0].Name, "cargo", "tree", "--invert", f.spec(triggers[0]))...)
 	}
+	all = append(all, f.seeCaller()...)
 	code := errorCode.FindStringSubmatch(failure.Message)
 	if code != nil && failure.Cause == run.InSubject {
 		all = append(all, suggest(answer.ReadAboutError, "", "rustc", "--explain", code[1])...)
@@ -154,6 +155,26 @@ func (f Failure) inspections() suggestions {
 		all = append(all, rerun(f.Run.FailedTests[0])...)
 	}
 	return all
+}
+
+// seeCaller asks for a backtrace where a panic shows only the crate that refused its input, and not whose input it was.
+func (f Failure) seeCaller() suggestions {
+	failure := &f.Run.Failure
+	site := f.Log.PanicSite
+	isInScriptsCrate := slices.ContainsFunc(f.failed(), func(p crate.Package) bool { return crate.SameName(p.Name, site) })
+	var verb string
+	switch {
+	case site == "":
+		return nil
+	case failure.Kind == run.BuildScript && !isInScriptsCrate:
+		verb = "build"
+	case failure.Kind == run.TestFailure && len(f.Run.FailedTests) == 0: // a paste of the panic alone
+		verb = "test"
+	default:
+		return nil
+	}
+	command := "RUST_BACKTRACE=1 cargo " + verb + " 2>&1 | depgraph show -"
+	return suggestions{{Aim: answer.SeeCaller, Crate: site, Command: command}}
 }
 
 // spec names a package for cargo. Where the versions are resolved anew, the log's may no longer be among them.

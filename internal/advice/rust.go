@@ -39,9 +39,11 @@ func (f Failure) rustToKeep() string {
 var jobOfOldRust = regexp.MustCompile(`(?i)msrv|minimum|\b1\.\d\d`)
 
 // testsThisRust reports whether the build is meant to run on its Rust, so that a newer one would defeat it.
-// A job that prints its rustc and takes new versions counts as one, since CI has a current Rust unless it asks for another.
+// CI has a current Rust unless it asks for another. So a job counts as one if it ran on a hosted runner, or if it
+// prints its rustc and takes new versions.
 func (f Failure) testsThisRust() bool {
-	if f.Log.RustIsPinned || jobOfOldRust.MatchString(f.Run.Job) || f.Run.Rustc != "" && f.mayHaveMoved() {
+	isJob := f.Log.OnHostedRunner && buildlog.MismatchOf(&f.Run.Failure) == run.RustTooOld || f.Run.Rustc != "" && f.mayHaveMoved()
+	if f.Log.RustIsPinned || jobOfOldRust.MatchString(f.Run.Job) || isJob {
 		return true
 	}
 	p := f.Planner.project

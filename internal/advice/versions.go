@@ -68,6 +68,8 @@ func (f Failure) forDependency() suggestions {
 		return slices.Concat(known, f.later(suspects[0]), forward, f.rebuild(suspects))
 	case len(suspects) > 0:
 		return slices.Concat(known, f.rebuild(suspects), forward)
+	case len(known) == 0 && f.Run.Failure.Kind == run.TestFailure: // where it panicked, it may only have been misused
+		return slices.Concat(f.seeCaller(), forward, f.rebuild(failed))
 	case len(known) == 0:
 		return slices.Concat(forward, f.rebuild(failed))
 	}

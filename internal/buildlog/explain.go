@@ -1,6 +1,7 @@
 package buildlog
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ type Explanation struct {
 	// Advice is what rustc, cargo or a build script suggested. A suggestion of rustc's keeps its lines of code.
 	Advice []string
 	Stated Statement
+	// PanicSite is the published crate in which the error panicked, where no backtrace shows what called it.
+	PanicSite string
 }
 
 // Explain reads the error that a failure's evidence belongs to, in the decoded log that it came from.
@@ -33,12 +36,23 @@ func Explain(log []byte, failed run.Failure) Explanation {
 	}
 	explanation.Conflict = conflictIn(said)
 	explanation.Stated = statementIn(said)
+	explanation.PanicSite = panicSiteIn(said)
 	explanation.Advice = adviceIn(said)
 	if failed.Cause == run.InDependency { // whose source is not the reader's to edit
 		isEdit := func(advice string) bool { return strings.Contains(advice, "\n") }
 		explanation.Advice = slices.DeleteFunc(explanation.Advice, isEdit)
 	}
 	return explanation
+}
+
+var panicInRegistry = regexp.MustCompile(`panicked at .*registry[/\\]src[/\\][^/\\]+[/\\]([\w-]+?)-\d+\.\d+\.\d+`)
+
+func panicSiteIn(said []string) string {
+	text := strings.Join(said, "\n")
+	if strings.Contains(text, "stack backtrace:") {
+		return ""
+	}
+	return firstGroup(panicInRegistry, text)
 }
 
 // errorAt returns the lines of the error that holds a failure's evidence.

@@ -21,6 +21,7 @@ var (
 		"error[E0599]: * found for struct 'std::", "error[E0599]: * found for struct 'Vec<", "error[E0599]: * found for type '",
 		"error[E0599]: * found for reference '&str'", "error[E0599]: * found for reference '&[",
 		"*the 'cargo::' syntax for build script output", "*unsupported output in build script",
+		"*inimum supported rustc version", "*inimum supported Rust version", "*requires Rust 1.", "*requires at least Rust",
 	}
 	errorsOfOldCrates = []string{
 		"error[E0635]", "error[E0557]", "error[E0522]", "error[E0512]", "error[E0713]", "error[E0793]", "error[E0282]",

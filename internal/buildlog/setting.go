@@ -17,6 +17,8 @@ type Setting struct {
 	Rust string
 	// RustIsPinned says that the toolchain was asked for by its number, which `rustup update` does not change.
 	RustIsPinned bool
+	// OnHostedRunner says that the build ran on one of GitHub's machines, whose own Rust is a current one.
+	OnHostedRunner bool
 	// InstallIsLocked says that `cargo install` was told to keep to the tool's own lockfile.
 	InstallIsLocked bool
 	// Installing is the tool in a `cargo install` that is the log's only command. A paste may have no other sign of it.
@@ -55,7 +57,7 @@ var (
 	lockedInstall  = regexp.MustCompile("cargo (?:\\+\\S+ )?install [^\n`]*--locked(?:[^`]|$)|consider running without --locked")
 	installCommand = regexp.MustCompile(`(?m)^(?:.*[$%>#❯] |RUN )? *cargo (?:\+\S+ )?install (?:--locked |--force |-f )*([A-Za-z][\w-]*)(?: --locked| --force)* *$`)
 	otherWork      = regexp.MustCompile(`(?m)cargo (?:\+\S+ )?(?:build|check|clippy|doc|nextest|run|test)\b|^ *(?:Finished|Installed|Ignored package) `)
-	folderInstall  = regexp.MustCompile("failed to compile `?\\S+ v\\S+ \\((?:/|[A-Z]:|file:)")
+	folderInstall  = regexp.MustCompile("failed to compile `?\\S+ v\\S+ \\((?:[/.~…]|[A-Z]:|file:)")
 	locking        = regexp.MustCompile(`Locking (\d+) packages? to `)
 )
 
@@ -67,6 +69,7 @@ func settingOf(wrapped, log string) Setting {
 		Builder:         builderOf(endsOf(wrapped)),
 		Rust:            firstGroup(rustInError, log),
 		RustIsPinned:    rustByNumber.MatchString(log),
+		OnHostedRunner:  match.Any(log, "/home/runner/", "/Users/runner/", `\Users\runneradmin\`),
 		InstallIsLocked: lockedInstall.MatchString(log),
 		InstallsFolder:  folderInstall.MatchString(log),
 	}

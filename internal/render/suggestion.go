@@ -11,7 +11,7 @@ import (
 // aimWords says what each command is for. CRATE stands for the suggestion's crate, and RUST for the Rust that it gets.
 var aimWords = map[answer.Aim]string{
 	answer.InstallRust:      "To install Rust",
-	answer.TryNewerRust:     "To try RUST",
+	answer.TryNewerRust:     "To try RUST, after raising any version in a CI job or rust-toolchain.toml",
 	answer.TryNewerImage:    "To try an image with RUST, after raising any version in the Dockerfile's FROM line",
 	answer.TryNewerNixpkgs:  "To try a nixpkgs with RUST",
 	answer.UseNightly:       "To build with a nightly toolchain",
@@ -55,6 +55,7 @@ var aimWords = map[answer.Aim]string{
 	answer.SeeDependents:   "To see what requires it",
 	answer.SeeDependentsOf: "To see what requires CRATE",
 	answer.SeeDuplicates:   "To see what requires each version",
+	answer.SeeCaller:       "To see what called CRATE, which may only have refused its input",
 	answer.ReadAboutError:  "To read about the error",
 	answer.RunDoctests:     "To run the doctests alone",
 	answer.RunTestAlone:    "To run the test alone",

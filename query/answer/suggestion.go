@@ -71,6 +71,7 @@ const (
 	SeeDependents   Aim = "see-dependents"    // of the package that failed
 	SeeDependentsOf Aim = "see-dependents-of" // of Crate
 	SeeDuplicates   Aim = "see-duplicates"
+	SeeCaller       Aim = "see-caller" // of Crate, in which a panic came
 	ReadAboutError  Aim = "read-about-error"
 	RunDoctests     Aim = "run-doctests"
 	RunTestAlone    Aim = "run-test-alone"
