@@ -19,8 +19,9 @@ import (
 // byLockfile is a command that fails for the broken releases, and compiles nothing.
 const byLockfile = `! grep -q 'version = "1\.[23]\.0"' Cargo.lock`
 
-// readsLockfile begins a command that has cargo read the lockfile, and compiles nothing.
-const readsLockfile = "cargo metadata --format-version 1 >/dev/null && "
+// readsLockfile begins a command that refuses a broken lockfile, as cargo does. It spares the tests that
+// repeat a failure 23 times from starting cargo and rustc for each.
+const readsLockfile = `grep -q '^\[\[package' Cargo.lock || exit 101; `
 
 func TestBisectGoesOnWhereItStopped(t *testing.T) {
 	l := newLab(t, madeup.Sound).publish()
