@@ -169,6 +169,13 @@ func newVersionList(r *run.Run) versionList {
 	for _, p := range r.PackagesIn(run.PhaseCompiled, run.PhaseCached, run.PhaseLocked, run.PhaseInferred) {
 		list.add(p.Name, p.Version)
 	}
+	if r.Failure.Kind != run.Resolution && r.Failure.Tool.Name == "" { // an error may be all that shows a package
+		for _, implicated := range r.Failure.Implicated {
+			if crate.IsVersion(implicated.Package.Version) && len(list.versions[implicated.Package.Name]) == 0 {
+				list.add(implicated.Package.Name, implicated.Package.Version)
+			}
+		}
+	}
 	for _, update := range r.Updates {
 		// One log may hold a build, an update and another build. It is the last that counts.
 		list.versions[update.Crate] = without(list.versions[update.Crate], []string{update.From})

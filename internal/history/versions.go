@@ -140,6 +140,10 @@ func (p *project) settle(own *sheet, round []sheet) {
 		if r == 0 || before.at(slot(at)) != 0 {
 			continue
 		}
+		if left, ok := p.lineLeftFor(r, own, before); ok {
+			now[left] = 0
+			continue
+		}
 		fromGit := p.slots.packages[r].Commit() != ""
 		if !l.isNew(slot(at), fromGit, own.build, witnesses) {
 			l.reveal(slot(at), revelation{release: r, index: own.index})
@@ -209,6 +213,22 @@ func (p *project) applyRemovals(own *sheet, now versions) {
 			now[at] = 0
 		}
 	}
+}
+
+// lineLeftFor returns the slot of the version that a release has replaced, as after a raised requirement: the run
+// compiled the crate on a new line of versions, and not on the one that it had. Where the log shows a warm cache,
+// that may as well hold the other line.
+func (p *project) lineLeftFor(arrived release, own *sheet, before versions) (slot, bool) {
+	if own.Cache == run.CacheHit || own.way(p.slots.of(arrived))&compiled == 0 {
+		return 0, false
+	}
+	name := p.slots.packages[arrived].Name
+	for at, had := range before {
+		if had != 0 && own.way(slot(at)) == 0 && p.slots.packages[had].Name == name {
+			return slot(at), own.builtDependencies() || own.Failure.Cause == run.InSubject
+		}
+	}
+	return 0, false
 }
 
 // isNew reports whether a package that a job's runs have not shown before arrived in this one.
