@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"depgraph/graph"
 	"depgraph/internal/crate"
@@ -67,7 +68,7 @@ func (s *graphScan) addRuns(ctx context.Context, builder *graph.Builder) error {
 			r.failed_step, r.kind, r.cause, r.label, r.signature, r.place, r.macro, r.failed_tests ->> 0, ` + phaseColumns + `
 		FROM run r WHERE ` + s.filter.sql()
 	var seq, setting int64
-	var packages [run.PhaseCount][]PackageID
+	var lists storedLists
 	r := &run.Run{FailedTests: make([]string, 1)} // the graph keeps only the first
 	f := &r.Failure
 	into := []any{
@@ -77,18 +78,46 @@ func (s *graphScan) addRuns(ctx context.Context, builder *graph.Builder) error {
 		orEmpty(&f.Step), orEmpty(&f.Kind), orEmpty(&f.Cause), orEmpty(&f.Label), orEmpty(&f.Signature),
 		orEmpty(&f.Place), orEmpty(&f.Macro), orEmpty(&r.FailedTests[0]),
 	}
-	for phase := range packages {
-		into = append(into, (*idList)(&packages[phase]))
+	for phase := range lists {
+		into = append(into, orEmpty(&lists[phase]))
 	}
-	return s.db.each(ctx, query, nil, into, func() error {
+	const batchSize = 256
+	var batch []storedLists
+	batches := make(chan []storedLists, 1)
+	var adding sync.WaitGroup
+	adding.Go(func() { addPackages(builder, batches) })
+	err := s.db.each(ctx, query, nil, into, func() error {
 		r.Setting = *s.filter.Settings[setting]
 		r.Repository = s.repositories[seq]
 		f.Signature = s.share(f.Signature)
 		f.Implicated = s.implicated[seq]
 		builder.AddRun(r)
-		builder.AddPackages(&packages)
+		if batch = append(batch, lists); len(batch) == batchSize {
+			batches <- batch
+			batch = make([]storedLists, 0, batchSize)
+		}
 		return nil
 	})
+	batches <- batch
+	close(batches)
+	adding.Wait()
+	return err
+}
+
+// storedLists is a run's packages as its columns hold them, by phase.
+type storedLists [run.PhaseCount]string
+
+// addPackages decodes and merges the runs' packages. That is a quarter of the work, and can have a core of its own.
+func addPackages(builder *graph.Builder, batches <-chan []storedLists) {
+	var packages [run.PhaseCount][]PackageID
+	for batch := range batches {
+		for _, lists := range batch {
+			for phase, list := range lists {
+				packages[phase] = parseIDList(packages[phase], list)
+			}
+			builder.AddPackages(&packages)
+		}
+	}
 }
 
 // share returns the one copy that is kept of a text which repeats.

@@ -86,7 +86,13 @@ type idList []PackageID
 
 func (l *idList) Scan(value any) error {
 	list, _ := value.(string)
-	ids, id := (*l)[:0], PackageID(0)
+	*l = parseIDList(*l, list)
+	return nil
+}
+
+// parseIDList reads what appendIDList wrote. It writes over the buffer.
+func parseIDList(buffer []PackageID, list string) []PackageID {
+	ids, id := buffer[:0], PackageID(0)
 	for i := 1; i < len(list); i++ {
 		if digit := list[i] - '0'; digit < 10 {
 			id = id*10 + PackageID(digit)
@@ -94,6 +100,5 @@ func (l *idList) Scan(value any) error {
 			ids, id = append(ids, id), 0
 		}
 	}
-	*l = ids
-	return nil
+	return ids
 }
