@@ -120,6 +120,16 @@ func TestBisectALibraryWithoutALockfile(t *testing.T) {
 	contains(t, stderr, "before the first release", "2025-01-15")
 }
 
+// The culprit had broken by that day, while the project's lockfile still held an earlier release.
+func TestADateVouchesForNothingWhereALockfileIsKept(t *testing.T) {
+	l := newLab(t, madeup.IllTyped)
+	l.PublishMonthly()
+	l.publish().commit("app")
+	answer := l.bisect(0, "app", "--good", "2025-04-01", "--", "sh", "-c", readsLockfile+byLockfile)
+	l.want(answer, provenCulprit)
+	contains(t, strings.Join(answer.Notes, " "), "that day's commit")
+}
+
 // The lockfile on this machine is older than what a fresh clone gets, so the repair is built as the clone has it.
 func TestARepairHoldsWithoutAnIgnoredLockfile(t *testing.T) {
 	l, _ := newLibrary(t)

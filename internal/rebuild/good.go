@@ -170,6 +170,13 @@ func (j *job) rewindTo(ctx context.Context, b *baseline, bench *workbench.Bench,
 	for _, id := range r.unvouched(good) {
 		question.Unvouched[id] = true
 	}
+	// A lockfile may have held any earlier release on that day, so the newest ones are only a guess.
+	if onlyDate := b.workspace == nil && len(b.versions) == 0; onlyDate && !j.project.ResolvesAfresh {
+		j.note(answer.Remark{Kind: answer.DateBesideLockfile})
+		for _, p := range good.Packages {
+			question.Unvouched[p.ID] = !p.Source.IsPath()
+		}
+	}
 	return nil
 }
 

@@ -78,6 +78,8 @@ var remarkWords = map[answer.RemarkKind]string{
 	answer.GoodIsSame: "The good lockfile has the same versions as the project's own, so it was " +
 		"set aside. If it did work, something else has changed, such as the toolchain. If the compiler is at fault, " +
 		"cargo-bisect-rustc finds the change that did it.",
+	answer.DateBesideLockfile: "The project keeps a lockfile, which may have held older versions on that day than the " +
+		"registry's newest. To start from those, give --good that day's commit.",
 	answer.GoodFailsToo: "The good lockfile fails in the same way now, so something else has " +
 		"changed, such as the toolchain. If the compiler is at fault, cargo-bisect-rustc finds the change that did " +
 		"it.",

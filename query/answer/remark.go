@@ -68,6 +68,7 @@ const (
 	RepeatedForFlaky    RemarkKind = "repeated-for-flaky"     // each trial ran Count times
 	GoodFailsOtherwise  RemarkKind = "good-fails-otherwise"   // so it was set aside
 	GoodIsSame          RemarkKind = "good-is-same"           // so it was set aside
+	DateBesideLockfile  RemarkKind = "date-beside-lockfile"   // a date does not tell what the project had locked
 	GoodFailsToo        RemarkKind = "good-fails-too"         // something else has changed
 	ToolchainChanged    RemarkKind = "toolchain-changed"      // since the good run, From one To another
 	NoOlderReleaseWorks RemarkKind = "no-older-release-works" // of Packages, so the toolchain may have changed
