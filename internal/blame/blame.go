@@ -58,6 +58,7 @@ func analyse(e Evidence, limits thresholds) *Analysis {
 	c := newCorpus(e.Graph, limits)
 	rebuilt := newProofs(e.Proofs)
 	findings := append(c.namedFindings(), c.unnamedFindings()...)
+	c.exposures.forget() // to make room for the answers
 
 	past := c.readHistories(e, rebuilt, nil)
 	findings = past.addTo(findings)
@@ -78,11 +79,11 @@ func analyse(e Evidence, limits thresholds) *Analysis {
 	}
 	a := &Analysis{
 		Explanations: c.explain(findings, past, rebuilt),
-		Projects:     c.listProjects(),
 		Histories:    past.histories,
 		Families:     c.families(),
 	}
 	a.Crates = c.versionTable(findings, a.Explanations)
+	a.Projects = c.listProjects()
 	for _, f := range findings {
 		f.Examples = c.examplesOf(f, a.Explanations)
 		a.Findings = append(a.Findings, f.Finding)

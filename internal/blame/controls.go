@@ -23,8 +23,9 @@ func newToolchainSet(names ...string) toolchainSet {
 	return toolchainSet("\n" + strings.Join(names, "\n") + "\n")
 }
 
-func (s toolchainSet) has(name string) bool {
-	return s == anyToolchain || strings.Contains(string(s), "\n"+name+"\n")
+// isOn reports whether a run used one of some toolchains.
+func (c *corpus) isOn(r runIndex, toolchains toolchainSet) bool {
+	return toolchains == anyToolchain || strings.Contains(string(toolchains), "\n"+c.toolchainOf(r)+"\n")
 }
 
 // controls are the units that got past a stage.
@@ -63,7 +64,7 @@ func (c *corpus) controlsFor(key controlKey) *controls {
 // outcomeAt reports whether a unit got past a stage, and whether it failed in it with no dependency named.
 func (c *corpus) outcomeAt(u unitID, key controlKey) (passed, failed bool) {
 	for _, r := range c.units[u].runs {
-		if key.toolchains.has(c.toolchainOf(r)) {
+		if c.isOn(r, key.toolchains) {
 			passed = passed || c.passed(r, key.stage)
 			failed = failed || c.results[r].failedIn == key.stage
 		}
@@ -93,6 +94,6 @@ func (c *corpus) addPeers(k *controls, reached []unitID) {
 // passingRuns returns the runs by which a unit is one of some controls.
 func (c *corpus) passingRuns(u unitID, key controlKey) []runIndex {
 	return slices.DeleteFunc(slices.Clone(c.units[u].runs), func(r runIndex) bool {
-		return !c.passed(r, key.stage) || !key.toolchains.has(c.toolchainOf(r))
+		return !c.passed(r, key.stage) || !c.isOn(r, key.toolchains)
 	})
 }

@@ -36,6 +36,7 @@ type corpus struct {
 type scratch struct {
 	projectsSeen, incidentsSeen seenSet
 	exposed                     []exposed
+	holders                     []holder
 	cases                       []likelihoodRatio
 }
 

@@ -13,7 +13,7 @@ import (
 func (c *corpus) passedWith(u user, id packageID, key controlKey) float64 {
 	// A run that stopped before its tests were built may not have come to a dev-dependency that another run printed.
 	reachedIt := func(r runIndex) bool {
-		passed := c.passed(r, key.stage) && key.toolchains.has(c.toolchainOf(r))
+		passed := c.passed(r, key.stage) && c.isOn(r, key.toolchains)
 		return passed && (c.passed(r, linking) || !u.built() || c.PhasesOf(r, id).Any(graph.Built))
 	}
 	if !slices.ContainsFunc(c.units[u.unit()].runs, reachedIt) {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"depgraph/graph"
 )
 
 // lineExposure says who built one release line. A log prints only what was not cached,
@@ -66,6 +64,12 @@ func (c *corpus) newExposureCache() *exposureCache {
 	return &exposureCache{byLine: map[lineID]func() *lineExposure{}, locks: c.newLockReader(), guesser: c.newGuesser()}
 }
 
+// forget frees the cache's memory. The caller must hold its mutex, or be alone.
+func (cache *exposureCache) forget() {
+	clear(cache.byLine)
+	cache.holders.Store(0)
+}
+
 func (c *corpus) exposureTo(line lineID) *lineExposure {
 	const mostHolders = 1 << 22 // 64 MB
 	cache := c.exposures
@@ -73,8 +77,7 @@ func (c *corpus) exposureTo(line lineID) *lineExposure {
 	exposure := cache.byLine[line]
 	if exposure == nil {
 		if cache.holders.Load() > mostHolders {
-			clear(cache.byLine)
-			cache.holders.Store(0)
+			cache.forget()
 		}
 		exposure = sync.OnceValue(func() *lineExposure {
 			x := c.newLineExposure(line)
@@ -88,36 +91,51 @@ func (c *corpus) exposureTo(line lineID) *lineExposure {
 }
 
 func (c *corpus) newLineExposure(line lineID) *lineExposure {
-	x := &lineExposure{holders: make([]holder, 0, c.lineUsers[line])}
+	scratch := c.scratch.borrow()
+	defer c.scratch.giveBack(scratch)
+	holders := scratch.holders[:0]
 	for _, id := range c.lines[line].versions {
 		for _, user := range c.users.Row(id) {
-			x.holders = append(x.holders, c.exposures.locks.holder(user, id))
+			holders = append(holders, c.exposures.locks.holder(user, id))
 		}
 	}
-	if hidden := c.exposures.guesser.hiddenHolders(line, x.holders); len(hidden) > 0 {
-		x.holders = append(x.holders, hidden...)
+	x := &lineExposure{}
+	if hidden := c.exposures.guesser.hiddenHolders(line, holders); len(hidden) > 0 {
+		holders = append(holders, hidden...)
 		x.byAge = c.newVersionsByAge(line)
 	}
-	x.holders = inOrderOfUnit(x.holders)
+	scratch.holders = holders
+	x.holders = inOrderOfUnit(holders, len(c.units))
 	x.anyDistant = slices.ContainsFunc(x.holders, func(h holder) bool { return h.distant })
 	return x
 }
 
-// inOrderOfUnit is a radix sort, which takes a tenth of the time of a general one on the holders of a popular line.
-func inOrderOfUnit(holders []holder) []holder {
-	var last unitID
+// inOrderOfUnit returns a sorted copy of some holders, and writes over them. It is a radix sort,
+// which takes a tenth of the time of a general one on the holders of a popular line.
+func inOrderOfUnit(holders []holder, units int) []holder {
+	digitBits := bits.Len(uint(units))/2 + 1 // so that it takes two passes
+	sorted := make([]holder, len(holders))
+	sortByDigit(sorted, holders, 0, digitBits)
+	copy(holders, sorted)
+	sortByDigit(sorted, holders, digitBits, digitBits)
+	return sorted
+}
+
+// sortByDigit is a counting sort by some bits of the unit.
+func sortByDigit(sorted, holders []holder, shift, digitBits int) {
+	mask := unitID(1)<<digitBits - 1
+	next := make([]int32, mask+2) // by digit: where its next holder goes
 	for _, h := range holders {
-		last = max(last, h.unit)
+		next[h.unit>>shift&mask+1]++
 	}
-	digitBits := (bits.Len32(uint32(last)) + 1) / 2 // so that it takes two passes
-	for shift := 0; last>>shift > 0; shift += digitBits {
-		holders = graph.Group(1<<digitBits, func(add func(unitID, holder)) {
-			for _, h := range holders {
-				add(h.unit>>shift&(1<<digitBits-1), h)
-			}
-		}).All()
+	for digit := range mask {
+		next[digit+1] += next[digit]
 	}
-	return holders
+	for _, h := range holders {
+		digit := h.unit >> shift & mask
+		sorted[next[digit]] = h
+		next[digit]++
+	}
 }
 
 // probabilityIn is the probability that a holder of a line built a version in a range.

@@ -2,8 +2,12 @@ package blame
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 	"slices"
+	"strconv"
+
+	"github.com/bits-and-blooms/bitset"
 
 	"depgraph/query/answer"
 )
@@ -12,42 +16,52 @@ import (
 // This is indirect standardisation, with the project as the unit of analysis.
 type peers struct {
 	*corpus
-	outcomes []outcome // by unit
-	rates    [strata]float64
-	enough   bool           // there are projects enough, and failures, for a comparison
-	causes   []answer.Share // each explanation once, without its count
-	causeOf  []int32        // places in causes: of each failed run, unit by unit
+	outcomes []outcome // each once
+	// outcomeOf has each unit's place in outcomes. A tally of a million units waits mostly for memory, and this is small.
+	outcomeOf []int32
+	rates     [strata]float64
+	enough    bool           // there are projects enough, and failures, for a comparison
+	causes    []answer.Share // each explanation once, without its count
 
 	tallySpace *scratchPool[tallySpace]
 }
 
-// tallySpace is the scratch space for one tally at a time.
+// tallySpace is the scratch space for one tally. It is all zero between two.
 type tallySpace struct {
-	tallies   int32     // how many were made
-	outcomes  []outcome // a copy, since a tally marks those that it has counted
+	counted   *bitset.BitSet // by unit
 	byProject []projectOutcome
 	byCause   []int
 }
 
-// outcome is how a unit's counted runs ended. It has all that a tally needs of the unit, since a tally of a
-// million units waits mostly for memory.
+// outcome is how a unit's counted runs ended. Many units have the same.
 type outcome struct {
-	runs, failed int32
-	firstCause   int32 // its place in causeOf
-	lastTally    int32 // that counted it
-	stratum      uint8
-	isAlone      bool // in its project
+	runs    int
+	causes  []int32 // of each failed run, as places in the peers' causes
+	stratum uint8
+	isAlone bool // in its project
+}
+
+func (o *outcome) failed() bool { return len(o.causes) > 0 }
+
+// appendKey appends what tells an outcome from every other.
+func (o *outcome) appendKey(key []byte) []byte {
+	key = strconv.AppendBool(append(key, o.stratum), o.isAlone)
+	key = binary.AppendUvarint(key, uint64(o.runs))
+	for _, cause := range o.causes {
+		key = binary.AppendUvarint(key, uint64(cause))
+	}
+	return key
 }
 
 // projectOutcome sums those of a project's units that have the versions.
 type projectOutcome struct{ units, failed, expected float64 }
 
 func (c *corpus) newPeers(findings []*finding, explanations []answer.Explanation) *peers {
-	p := &peers{corpus: c, outcomes: make([]outcome, len(c.units))}
+	p := &peers{corpus: c, outcomeOf: make([]int32, len(c.units))}
 	p.readOutcomes(findings, explanations)
 	p.tallySpace = newScratchPool(func() *tallySpace {
 		return &tallySpace{
-			outcomes:  slices.Clone(p.outcomes),
+			counted:   bitset.New(uint(len(c.units))),
 			byProject: make([]projectOutcome, len(c.projects)),
 			byCause:   make([]int, len(p.causes)),
 		}
@@ -62,9 +76,11 @@ func (p *peers) readOutcomes(findings []*finding, explanations []answer.Explanat
 	for _, f := range findings {
 		crates[f.ID] = &f.Crate
 	}
+	known := map[string]int32{}
+	var key []byte
 	for u, unit := range p.units {
 		project := p.projects[p.projectOf[u]]
-		o := outcome{firstCause: int32(len(p.causeOf)), stratum: p.peerStratum(unit.stratum), isAlone: project.end-project.first == 1}
+		o := outcome{stratum: p.peerStratum(unit.stratum), isAlone: project.end-project.first == 1}
 		for _, r := range unit.runs {
 			if !p.Counts(r) {
 				continue
@@ -73,16 +89,20 @@ func (p *peers) readOutcomes(findings []*finding, explanations []answer.Explanat
 			if !p.Outcome(r).Failed() {
 				continue
 			}
-			o.failed++
 			e := answer.ExplanationOf(explanations, int64(p.RunID(r)))
 			cause := answer.Share{Kind: e.Kind, Crate: crates[e.Finding], Finding: e.Finding}
 			if _, known := places[cause]; !known {
 				places[cause] = int32(len(p.causes))
 				p.causes = append(p.causes, cause)
 			}
-			p.causeOf = append(p.causeOf, places[cause])
+			o.causes = append(o.causes, places[cause])
 		}
-		p.outcomes[u] = o
+		key = o.appendKey(key[:0])
+		if _, isKnown := known[string(key)]; !isKnown {
+			known[string(key)] = int32(len(p.outcomes))
+			p.outcomes = append(p.outcomes, o)
+		}
+		p.outcomeOf[u] = known[string(key)]
 	}
 }
 
@@ -107,9 +127,9 @@ func (p *peers) estimateRates() {
 		var units, failedUnits [strata]float64
 		for u := project.first; u < project.end; u++ {
 			// A unit that shows no package is nobody's user, and so nobody's peer.
-			if o := p.outcomes[u]; o.runs > 0 && len(p.units[u].uses) > 0 {
+			if o := &p.outcomes[p.outcomeOf[u]]; o.runs > 0 && len(p.units[u].uses) > 0 {
 				units[o.stratum]++
-				failedUnits[o.stratum] += oneIf(o.failed > 0)
+				failedUnits[o.stratum] += oneIf(o.failed())
 			}
 		}
 		for s, n := range units {
@@ -145,7 +165,6 @@ type tallier struct {
 func (p *peers) tally(packages []packageID) answer.Tally {
 	t := tallier{peers: p, space: p.tallySpace.borrow()}
 	defer p.tallySpace.giveBack(t.space)
-	t.space.tallies++
 	for _, id := range packages {
 		for _, user := range p.users.Row(id) {
 			t.add(user.unit())
@@ -154,6 +173,7 @@ func (p *peers) tally(packages []packageID) answer.Tally {
 			t.add(u)
 		}
 	}
+	t.space.counted.ClearAll()
 	// Each project gives one outcome and one expected rate: the means over its units.
 	for _, project := range t.projects {
 		sum := t.space.byProject[project]
@@ -170,21 +190,21 @@ func (p *peers) tally(packages []packageID) answer.Tally {
 }
 
 func (t *tallier) add(u unitID) {
-	o := &t.space.outcomes[u]
-	if o.runs == 0 || o.lastTally == t.space.tallies {
+	o := &t.outcomes[t.outcomeOf[u]]
+	if o.runs == 0 || t.space.counted.Test(uint(u)) {
 		return
 	}
-	o.lastTally = t.space.tallies
-	t.Tally.Runs += int(o.runs)
-	t.FailedRuns += int(o.failed)
-	for _, cause := range t.causeOf[o.firstCause : o.firstCause+o.failed] {
+	t.space.counted.Set(uint(u))
+	t.Runs += o.runs
+	t.FailedRuns += len(o.causes)
+	for _, cause := range o.causes {
 		if t.space.byCause[cause] == 0 {
 			t.causes = append(t.causes, cause)
 		}
 		t.space.byCause[cause]++
 	}
 	if o.isAlone {
-		t.addProject(oneIf(o.failed > 0), t.rates[o.stratum])
+		t.addProject(oneIf(o.failed()), t.rates[o.stratum])
 		return
 	}
 	sum := &t.space.byProject[t.projectOf[u]]
@@ -192,7 +212,7 @@ func (t *tallier) add(u unitID) {
 		t.projects = append(t.projects, t.projectOf[u])
 	}
 	sum.units++
-	sum.failed += oneIf(o.failed > 0)
+	sum.failed += oneIf(o.failed())
 	sum.expected += t.rates[o.stratum]
 }
 
