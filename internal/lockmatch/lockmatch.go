@@ -200,8 +200,9 @@ type table struct {
 	words []uint64 // the first set is the empty one
 }
 
+const bitsPerWord = 64
+
 func newTable(lockfiles, packages int) table {
-	const bitsPerWord = 64
 	width := lockfiles/bitsPerWord + 1
 	return table{
 		width: width,
@@ -217,7 +218,7 @@ func (t *table) add(p crate.Package, lockfile int) {
 		t.rows[p] = start
 		t.words = append(t.words, make([]uint64, t.width)...)
 	}
-	bitset.From(t.words[start : start+t.width]).Set(uint(lockfile))
+	t.words[start+lockfile/bitsPerWord] |= 1 << (lockfile % bitsPerWord)
 }
 
 func (t *table) row(p crate.Package) *bitset.BitSet {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql/driver"
 	"path"
 	"slices"
 	"sync"
@@ -28,8 +29,12 @@ type linker struct {
 	repository string
 	named      *pool                          // offered by --subject
 	members    *pool                          // offered by a member of the workspace
+	anyNamed   bool                           // some lockfile was offered by --subject
 	gifts      []Gift                         // the ways in which any run was given a lockfile, the surest first
 	timelines  map[string]*lockmatch.Timeline // by project, as far as they have been needed
+
+	locked       []*run.Dependency // of the last run that was stored
+	lockedColumn driver.Value
 }
 
 // pool is the candidates of one subject.
@@ -54,7 +59,8 @@ func (w *Writer) link(ctx context.Context) (Links, error) {
 	l := &linker{Writer: w, timelines: map[string]*lockmatch.Timeline{}}
 	l.Considered, l.Used = map[run.LockfileID]bool{}, map[run.LockfileID]bool{}
 	var possible bool
-	if err := w.one(ctx, "SELECT EXISTS (SELECT 1 FROM lockfile)", nil, &possible); !possible {
+	const stock = "SELECT EXISTS (SELECT 1 FROM lockfile), EXISTS (SELECT 1 FROM lockfile_subject WHERE named)"
+	if err := w.one(ctx, stock, nil, &possible, &l.anyNamed); !possible {
 		return l.Links, err
 	}
 	outright, err := column[int64](ctx, w.DB, "SELECT DISTINCT outright FROM lockfile_given ORDER BY outright DESC")
@@ -139,13 +145,15 @@ func (l *linker) storeMatch(ctx context.Context, r *run.Run, match lockmatch.Mat
 			return err
 		}
 	}
-	locked, err := l.packageSet(ctx, match.Locked)
-	if err != nil {
-		return err
+	if !slices.Equal(match.Locked, l.locked) { // the two runs of a pair have the same
+		l.locked = match.Locked
+		if l.lockedColumn, err = l.packageSet(ctx, l.locked); err != nil {
+			return err
+		}
 	}
 	const update = `UPDATE run SET (lockfile, fitting_lockfiles, locked) = (?2, ?3, ?4)
 		WHERE seq = ?1 AND (lockfile, fitting_lockfiles, locked) IS NOT (?2, ?3, ?4)`
-	return l.updatePackages(ctx, r.ID, update, numberOrNull(match.Own), numberOrNull(match.Fitting), locked)
+	return l.updatePackages(ctx, r.ID, update, numberOrNull(match.Own), numberOrNull(match.Fitting), l.lockedColumn)
 }
 
 func (l *linker) readLinks(ctx context.Context, ids []run.ID) ([]link, error) {
@@ -239,6 +247,9 @@ func (l *linker) turnTo(ctx context.Context, r *run.Run) error {
 
 // offered returns the lockfiles that were offered to the subject at hand, or to another name of it.
 func (l *linker) offered(ctx context.Context, named bool, otherName string) ([]run.LockfileID, error) {
+	if named && !l.anyNamed {
+		return nil, nil
+	}
 	// For IN, DISTINCT or ORDER BY, SQLite would make a temporary table each time: 2% of an ingest of lockfiles.
 	const query = `SELECT lockfile FROM lockfile_subject WHERE named = ?1 AND name = ?2 AND version = ''
 		UNION ALL SELECT lockfile FROM lockfile_subject WHERE named = ?1 AND name = ?2 AND version = ?3
