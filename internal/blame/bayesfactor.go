@@ -34,9 +34,9 @@ type likelihoodRatio struct {
 
 // likelihoodsOf scores a fault that can strike some units, which must be in order.
 func (s *study) likelihoodsOf(units []exposed) logLikelihoods {
-	scratch := s.scratch.borrow()
-	defer s.scratch.giveBack(scratch)
-	cases := scratch.cases[:0]
+	buffer := s.ratioBuffers.borrow()
+	defer s.ratioBuffers.giveBack(buffer)
+	cases := (*buffer)[:0]
 	products := newLogProducts()
 	for len(units) > 0 {
 		count := 1
@@ -54,7 +54,7 @@ func (s *study) likelihoodsOf(units []exposed) logLikelihoods {
 			products.multiply(i, 1-rate+rate*ratio.ownFault)
 		}
 	}
-	scratch.cases = cases
+	*buffer = cases
 	var likelihoods logLikelihoods
 	for i, p := range s.limits.penetrances {
 		// What the fault explains no longer counts toward the rate of own faults, which is therefore fitted again.

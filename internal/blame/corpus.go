@@ -29,15 +29,11 @@ type corpus struct {
 	exposures *exposureCache
 	controls  map[controlKey]*controls
 
-	scratch *scratchPool[scratch]
-}
-
-// scratch is the space in which one line is screened, or one hypothesis weighed.
-type scratch struct {
-	projectsSeen, incidentsSeen seenSet
-	exposed                     []exposed
-	holders                     []holder
-	cases                       []likelihoodRatio
+	// These are scratch space, in which one line is screened or one hypothesis weighed.
+	seenSets       *scratchPool[seenSet] // of projects or of incidents
+	exposedBuffers *scratchPool[[]exposed]
+	holderBuffers  *scratchPool[[]holder]
+	ratioBuffers   *scratchPool[[]likelihoodRatio]
 }
 
 func newCorpus(g *graph.Graph, limits thresholds) *corpus {
@@ -47,14 +43,16 @@ func newCorpus(g *graph.Graph, limits thresholds) *corpus {
 		limits:    limits,
 		controls:  map[controlKey]*controls{},
 		families:  sync.OnceValue(g.Families),
+
+		exposedBuffers: newBufferPool[exposed](),
+		holderBuffers:  newBufferPool[holder](),
+		ratioBuffers:   newBufferPool[likelihoodRatio](),
 	}
 	go c.families() // nothing needs them until the projects are known
 	c.readResults()
 	c.makeUnits()
 	c.findProjects()
-	c.scratch = newScratchPool(func() *scratch {
-		return &scratch{projectsSeen: newSeenSet(len(c.projects)), incidentsSeen: newSeenSet(len(c.units))}
-	})
+	c.seenSets = newScratchPool(func() *seenSet { return new(newSeenSet(len(c.units))) })
 	c.index()
 	c.stratify()
 	c.exposures = c.newExposureCache()

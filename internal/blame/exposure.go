@@ -91,9 +91,9 @@ func (c *corpus) exposureTo(line lineID) *lineExposure {
 }
 
 func (c *corpus) newLineExposure(line lineID) *lineExposure {
-	scratch := c.scratch.borrow()
-	defer c.scratch.giveBack(scratch)
-	holders := scratch.holders[:0]
+	buffer := c.holderBuffers.borrow()
+	defer c.holderBuffers.giveBack(buffer)
+	holders := (*buffer)[:0]
 	for _, id := range c.lines[line].versions {
 		for _, user := range c.users.Row(id) {
 			holders = append(holders, c.exposures.locks.holder(user, id))
@@ -104,7 +104,7 @@ func (c *corpus) newLineExposure(line lineID) *lineExposure {
 		holders = append(holders, hidden...)
 		x.byAge = c.newVersionsByAge(line)
 	}
-	scratch.holders = holders
+	*buffer = holders
 	x.holders = inOrderOfUnit(holders, len(c.units))
 	x.anyDistant = slices.ContainsFunc(x.holders, func(h holder) bool { return h.distant })
 	return x

@@ -24,11 +24,11 @@ func (s *study) weigh(ranges ...versionRange) hypothesis {
 	h := hypothesis{ranges: ranges, fault: impossible, confounder: impossible}
 	assumptions := s.assumptionsFor(s.stage, ranges)
 	best := impossible
-	scratch := s.scratch.borrow()
-	defer s.scratch.giveBack(scratch)
+	buffer := s.exposedBuffers.borrow()
+	defer s.exposedBuffers.giveBack(buffer)
 	for _, a := range assumptions {
-		scratch.exposed = s.exposedToAll(scratch.exposed, ranges, a)
-		likelihoods := s.likelihoodsOf(scratch.exposed)
+		*buffer = s.exposedToAll(*buffer, ranges, a)
+		likelihoods := s.likelihoodsOf(*buffer)
 		fault := s.logBayesFactor(likelihoods, ofFault)
 		h.fault = logAdd(h.fault, fault)
 		h.confounder = logAdd(h.confounder, s.logBayesFactor(likelihoods, s.innocentPrior))

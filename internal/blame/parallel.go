@@ -33,5 +33,9 @@ func newScratchPool[T any](fresh func() *T) *scratchPool[T] {
 	return &scratchPool[T]{pool: sync.Pool{New: func() any { return fresh() }}}
 }
 
+func newBufferPool[T any]() *scratchPool[[]T] {
+	return newScratchPool(func() *[]T { return new([]T) })
+}
+
 func (p *scratchPool[T]) borrow() *T        { return p.pool.Get().(*T) }
 func (p *scratchPool[T]) giveBack(space *T) { p.pool.Put(space) }

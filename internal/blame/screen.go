@@ -137,9 +137,9 @@ func (s *study) passCountsIn(group subgroup, line lineID) passCounts {
 
 func (s *study) countPasses(line lineID, among *bitset.BitSet) passCounts {
 	counts := passCounts{cumulative: make([]int, 1, len(s.lines[line].versions)+1)}
-	scratch := s.scratch.borrow()
-	defer s.scratch.giveBack(scratch)
-	scratch.projectsSeen.forget()
+	projectsSeen := s.seenSets.borrow()
+	defer s.seenSets.giveBack(projectsSeen)
+	projectsSeen.forget()
 	isMacro := s.isMacro(s.lines[line].crate)
 	sum := 0
 	for _, id := range s.lines[line].versions {
@@ -150,7 +150,7 @@ func (s *study) countPasses(line lineID, among *bitset.BitSet) passCounts {
 			}
 			if p := s.projectOf[user.unit()]; p != last {
 				last = p
-				counts.projects += int(oneIf(scratch.projectsSeen.add(int32(p))))
+				counts.projects += int(oneIf(projectsSeen.add(int32(p))))
 				sum++
 			}
 		}
@@ -177,16 +177,16 @@ func (x *screen) score(r versionRange, cases int) (float64, bool) {
 
 // scoreRanges scores every range that begins at one of some positions and ends at one of some others.
 func (x *screen) scoreRanges(firsts, lasts []int) []screened {
-	scratch := x.scratch.borrow()
-	defer x.scratch.giveBack(scratch)
+	incidentsSeen := x.seenSets.borrow()
+	defer x.seenSets.giveBack(incidentsSeen)
 	var ranges []screened
 	for _, first := range firsts {
-		scratch.incidentsSeen.forget()
+		incidentsSeen.forget()
 		next, cases := first, 0
 		for _, last := range lasts {
 			for ; next <= last; next++ {
 				for _, incident := range x.sightings[next] {
-					cases += int(oneIf(scratch.incidentsSeen.add(incident)))
+					cases += int(oneIf(incidentsSeen.add(incident)))
 				}
 			}
 			if last < first {

@@ -50,7 +50,8 @@ func (db *DB) Graph(ctx context.Context, filter Filter, further ...crate.Package
 	if err := scan.addRuns(ctx, builder); err != nil {
 		return nil, err
 	}
-	return builder.Graph(), nil
+	// The scan has filled SQLite's cache with pages that nothing will read again.
+	return builder.Graph(), db.do(ctx, "PRAGMA shrink_memory")
 }
 
 // graphScan reads the columns that the graph keeps, and no others.
