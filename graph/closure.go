@@ -19,17 +19,20 @@ const SubjectNode int32 = 0
 // Closure is the dependency graph of one subject.
 type Closure struct {
 	Packages []crate.Package
-	Sources  map[[2]int32]crate.EdgeSource // by edge; empty for one that is only assumed
 	needs    [][]int32
 	parents  [][]int32
 	members  []int32 // the other crates of the subject's workspace
+
+	// A lockfile's edges all have one source, so only those that differ from the usual one are listed.
+	usualSource  crate.EdgeSource
+	otherSources map[[2]int32]crate.EdgeSource
 }
 
-// newClosure has room for so many nodes and edges.
-func newClosure(subject crate.Package, nodes, edges int) *Closure {
+// newClosure has room for so many nodes.
+func newClosure(subject crate.Package, nodes int, usualSource crate.EdgeSource) *Closure {
 	c := &Closure{
-		Packages: make([]crate.Package, 0, nodes), Sources: make(map[[2]int32]crate.EdgeSource, edges),
-		needs: make([][]int32, 0, nodes), parents: make([][]int32, 0, nodes),
+		Packages: make([]crate.Package, 0, nodes), needs: make([][]int32, 0, nodes), parents: make([][]int32, 0, nodes),
+		usualSource: usualSource, otherSources: map[[2]int32]crate.EdgeSource{},
 	}
 	c.add(subject)
 	return c
@@ -41,10 +44,22 @@ func (c *Closure) add(p crate.Package) int32 {
 }
 
 func (c *Closure) link(from, to int32, source crate.EdgeSource) {
-	if _, linked := c.Sources[[2]int32{from, to}]; !linked && from != to {
-		c.needs[from], c.parents[to] = append(c.needs[from], to), append(c.parents[to], from)
-		c.Sources[[2]int32{from, to}] = source
+	if from == to || slices.Contains(c.needs[from], to) {
+		return
 	}
+	c.needs[from] = append(c.needs[from], to)
+	c.parents[to] = append(c.parents[to], from)
+	if source != c.usualSource {
+		c.otherSources[[2]int32{from, to}] = source
+	}
+}
+
+// Source says where one of the edges is known from. It is empty for an edge that is only assumed.
+func (c *Closure) Source(from, to int32) crate.EdgeSource {
+	if source, differs := c.otherSources[[2]int32{from, to}]; differs {
+		return source
+	}
+	return c.usualSource
 }
 
 // adoptOrphans hangs on the subject whatever no known edge leads to.
@@ -66,11 +81,7 @@ func (c *Closure) Parents(node int32) []int32 { return c.parents[node] }
 // such as a repository, leads to them all.
 func FromLockfile(lockfile *crate.Resolution, subject crate.Package) *Closure {
 	roots := lockfile.Roots(subject)
-	edges := 0
-	for _, node := range lockfile.Nodes {
-		edges += len(node.Deps)
-	}
-	c := newClosure(subject, len(lockfile.Nodes), edges)
+	c := newClosure(subject, len(lockfile.Nodes), lockfile.Source)
 	nodeOf := make(map[int]int32, len(lockfile.Nodes))
 	isSubject := func(name string) bool { return subject.Name == "" || crate.Fold(name) == crate.Fold(subject.Name) }
 	if len(roots) == 1 && isSubject(lockfile.Nodes[roots[0]].Name) {
@@ -89,8 +100,10 @@ func FromLockfile(lockfile *crate.Resolution, subject crate.Package) *Closure {
 		c.link(0, nodeOf[root], lockfile.Source)
 	}
 	for _, i := range reached {
-		for _, dep := range lockfile.Nodes[i].Deps {
-			c.link(nodeOf[i], nodeOf[dep], lockfile.Source)
+		from, deps := nodeOf[i], lockfile.Nodes[i].Deps
+		c.needs[from] = slices.Grow(c.needs[from], len(deps))
+		for _, dep := range deps {
+			c.link(from, nodeOf[dep], lockfile.Source)
 		}
 	}
 	return c
@@ -98,7 +111,7 @@ func FromLockfile(lockfile *crate.Resolution, subject crate.Package) *Closure {
 
 // FromEdges returns the graph of a run that has no lockfile: the edges known from anywhere among its packages.
 func FromEdges(r *run.Run, needs map[crate.Package]map[crate.Package]crate.EdgeSource) *Closure {
-	c := newClosure(r.Subject, 0, 0)
+	c := newClosure(r.Subject, 0, crate.FromIndex)
 	nodeOf := map[crate.Package]int32{}
 	for _, dep := range slices.Concat(r.Packages[run.PhaseCompiled:]...) {
 		if nodeOf[dep.Package] == 0 {
@@ -118,8 +131,8 @@ func FromEdges(r *run.Run, needs map[crate.Package]map[crate.Package]crate.EdgeS
 
 // HasEdges reports whether any edge is known rather than assumed.
 func (c *Closure) HasEdges() bool {
-	for _, source := range c.Sources {
-		if source != "" {
+	for from, needs := range c.needs {
+		if slices.ContainsFunc(needs, func(to int32) bool { return c.Source(int32(from), to) != "" }) {
 			return true
 		}
 	}

@@ -177,7 +177,7 @@ func (c *Closure) draw(r *run.Run, cause Cause, nodes []int32) *Excerpt {
 			if ids[to] == "" {
 				continue
 			}
-			edge := Edge{From: ids[from], To: ids[to], Source: string(c.Sources[[2]int32{from, to}])}
+			edge := Edge{From: ids[from], To: ids[to], Source: string(c.Source(from, to))}
 			if from == SubjectNode {
 				edge.Phases = phases[c.Packages[to]].Names()
 			}

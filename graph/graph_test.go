@@ -16,7 +16,7 @@ import (
 
 // closure builds a graph from edges such as "app>a a>b".
 func closure(edges string) (*Closure, func(string) int32) {
-	c := newClosure(crate.Package{Name: "app"}, 0, 0)
+	c := newClosure(crate.Package{Name: "app"}, 0, crate.FromLockfile)
 	node := func(name string) int32 {
 		if i := slices.Index(c.Packages, crate.Package{Name: name}); i >= 0 {
 			return int32(i)

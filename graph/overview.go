@@ -21,6 +21,16 @@ type Focus struct {
 	Sampled bool // there are more users whose way could have been found
 }
 
+// KnownWays returns the ways of the users in which some known edge leads to the versions.
+func (f Focus) KnownWays() (ways []Way) {
+	for _, user := range f.Users {
+		if user.Known() {
+			ways = append(ways, user.Way)
+		}
+	}
+	return ways
+}
+
 // UserWay is how one run gets a package.
 type UserWay struct {
 	Run     *run.Run

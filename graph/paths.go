@@ -25,7 +25,7 @@ func (c *Closure) Describe(r *run.Run, targets []int32, limit int) *Paths {
 		for i, p := range c.Along(path) {
 			names = append(names, cmp.Or(p.String(), r.Source()))
 			if i > 0 {
-				sources = append(sources, string(c.Sources[[2]int32{path[i-1], path[i]}]))
+				sources = append(sources, string(c.Source(path[i-1], path[i])))
 				result.Phases[p.String()] = append([]string{}, phases[p].Names()...)
 			}
 		}

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"iter"
 	"slices"
 
 	"gonum.org/v1/gonum/graph/flow"
@@ -40,7 +41,7 @@ func (c *Closure) WayTo(target int32, families Families) Way {
 	}
 
 	// A package that no known edge leads to is hung on the subject, and that is no sign that the subject asks for it.
-	asksForIt := func(parent int32) bool { return isOwn[parent] && c.Sources[[2]int32{parent, target}] != "" }
+	asksForIt := func(parent int32) bool { return isOwn[parent] && c.Source(parent, target) != "" }
 	way := Way{
 		Direct:  slices.ContainsFunc(c.parents[target], asksForIt),
 		Holders: above.dominators(families),
@@ -108,25 +109,30 @@ func (a ancestors) dominators(families Families) []crate.Package {
 	return holders
 }
 
-// ShortestTree returns each package's parent on a shortest path from the project. The project itself is the zero
-// Package. A package that no known edge leads to has no entry.
-func (c *Closure) ShortestTree() map[crate.Package]crate.Package {
-	own := append([]int32{SubjectNode}, c.members...)
-	steps := make([]int, len(c.Packages))
-	tree := make(map[crate.Package]crate.Package, len(c.Packages))
-	for node, distance := range breadthFirst(len(c.Packages), own, c.Needs) {
-		steps[node] = distance + 1 // so that 0 is for those not yet reached
-		if distance == 0 {
-			continue
-		}
-		nearer := slices.DeleteFunc(slices.Clone(c.parents[node]), func(parent int32) bool { return steps[parent] != distance })
-		parent := slices.MinFunc(nearer, c.compare)
-		switch {
-		case distance > 1:
-			tree[c.Packages[node]] = c.Packages[parent]
-		case c.Sources[[2]int32{parent, node}] != "":
-			tree[c.Packages[node]] = crate.Package{}
+// ShortestTree yields each package with its parent on a shortest path from the project. The project itself is the zero
+// Package. A package that no known edge leads to is left out.
+func (c *Closure) ShortestTree() iter.Seq2[crate.Package, crate.Package] {
+	return func(yield func(crate.Package, crate.Package) bool) {
+		own := append([]int32{SubjectNode}, c.members...)
+		steps := make([]int, len(c.Packages))
+		var nearer []int32
+		for node, distance := range breadthFirst(len(c.Packages), own, c.Needs) {
+			steps[node] = distance + 1 // so that 0 is for those not yet reached
+			if distance == 0 {
+				continue
+			}
+			nearer = append(nearer[:0], c.parents[node]...)
+			nearer = slices.DeleteFunc(nearer, func(parent int32) bool { return steps[parent] != distance })
+			parent := slices.MinFunc(nearer, c.compare)
+			var above crate.Package
+			if distance > 1 {
+				above = c.Packages[parent]
+			} else if c.Source(parent, node) == "" {
+				continue
+			}
+			if !yield(c.Packages[node], above) {
+				return
+			}
 		}
 	}
-	return tree
 }

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -91,13 +92,13 @@ func TestCarriersCountAFamilyAsOne(t *testing.T) {
 }
 
 func TestShortestTree(t *testing.T) {
-	tree := locked("app>app-lib app>z app-lib>a z>b a>b b>c a>c c>a").ShortestTree()
+	tree := maps.Collect(locked("app>app-lib app>z app-lib>a z>b a>b b>c a>c c>a").ShortestTree())
 	if got := strings.ReplaceAll(fmt.Sprint(tree), "@1.0.0", ""); got != "map[a: b:a c:a z:]" {
 		t.Errorf("got %s", got)
 	}
 	stem, leaf := crate.ParsePackage("stem@1.0.0"), crate.ParsePackage("leaf@1.0.0")
 	needs := map[crate.Package]map[crate.Package]crate.EdgeSource{stem: {leaf: crate.FromIndex}}
-	if tree := FromEdges(compiling(0, "stem@1.0.0 leaf@1.0.0"), needs).ShortestTree(); len(tree) != 1 || tree[leaf] != stem {
+	if tree := maps.Collect(FromEdges(compiling(0, "stem@1.0.0 leaf@1.0.0"), needs).ShortestTree()); len(tree) != 1 || tree[leaf] != stem {
 		t.Errorf("nothing is known to ask for stem, but got %v", tree)
 	}
 }

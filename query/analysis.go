@@ -30,6 +30,7 @@ type analysis struct {
 	projects []blame.Project
 	crates   map[shard][]answer.Crate
 
+	graph  *graph.Graph // at hand where the analysis was made afresh
 	cached cacheEntry
 	again  func() (*analysis, error) // makes it afresh, when one of its parts is no longer in the cache
 	byID   map[int64]*answer.Finding
@@ -40,6 +41,14 @@ type storedHistory struct{ answer.Histories }
 
 func (h storedHistory) GobEncode() ([]byte, error)   { return json.Marshal(h.Histories) }
 func (h *storedHistory) GobDecode(data []byte) error { return json.Unmarshal(data, &h.Histories) }
+
+// loadGraph returns the graph of the runs that were analysed, and reads it at most once.
+func (a *analysis) loadGraph(ctx context.Context, db *store.DB, filter store.Filter) (g *graph.Graph, err error) {
+	if a.graph == nil {
+		a.graph, err = db.Graph(ctx, filter)
+	}
+	return a.graph, err
+}
 
 // finding returns the finding that has an id, or nil.
 func (a *analysis) finding(id int64) *answer.Finding {
@@ -89,6 +98,7 @@ func analyseAfresh(ctx context.Context, db *store.DB, filter store.Filter, branc
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case decided := <-done:
+		a.graph = evidence.Graph
 		a.Findings = decided.Findings
 		a.Explanations = decided.Explanations
 		a.ProjectCount = len(decided.Projects)

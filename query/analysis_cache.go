@@ -142,20 +142,36 @@ func inShards(crates []answer.Crate) map[shard][]answer.Crate {
 // tables returns the version tables of some crates, by their folded names.
 func (a *analysis) tables(names []string) (map[string]answer.Crate, error) {
 	tables := map[string]answer.Crate{}
-	read := map[shard]bool{}
+	listed := map[shard]bool{}
 	for _, name := range names {
 		s := shardOf(name)
-		if read[s] {
+		if listed[s] {
 			continue
 		}
-		read[s] = true
-		var cached []answer.Crate
-		if err := a.readPart(s.part(), &cached); err != nil {
+		listed[s] = true
+		crates, err := a.cratesIn(s)
+		if err != nil {
 			return nil, err
 		}
-		for _, c := range slices.Concat(cached, a.crates[s]) {
+		for _, c := range crates {
 			tables[crate.Fold(c.Name)] = c
 		}
 	}
 	return tables, nil
+}
+
+// cratesIn reads a shard from the cache only once.
+func (a *analysis) cratesIn(s shard) ([]answer.Crate, error) {
+	if crates, isRead := a.crates[s]; isRead {
+		return crates, nil
+	}
+	var cached []answer.Crate
+	if err := a.readPart(s.part(), &cached); err != nil || cached == nil { // then it is empty, or was made again
+		return a.crates[s], err
+	}
+	if a.crates == nil {
+		a.crates = map[shard][]answer.Crate{}
+	}
+	a.crates[s] = cached
+	return cached, nil
 }

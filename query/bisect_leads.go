@@ -20,7 +20,7 @@ type suspicions struct {
 
 // readLeads returns what saves a search builds: the suspects of blame and of history, and the flaky tests.
 func readLeads(ctx context.Context, scope Scope, bad *lockfile.File) (rebuild.Leads, error) {
-	blamed, err := Blame(ctx, BlameOptions{Scope: scope})
+	blamed, err := Blame(ctx, BlameOptions{Scope: scope, Untraced: true})
 	if err != nil {
 		return rebuild.Leads{}, err
 	}

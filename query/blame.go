@@ -19,6 +19,8 @@ type BlameOptions struct {
 	Subjects bool     // also list the subjects that have the crates
 	// EveryCrate gives the table of every crate when none is named, and not only those of the findings' crates.
 	EveryCrate bool
+	// Untraced leaves the dominators and the paths out of each finding's Reach, which saves reading its users' lockfiles.
+	Untraced bool
 }
 
 // BlameResult is how versions go with failures, and which cause them.
@@ -97,6 +99,11 @@ func Blame(ctx context.Context, options BlameOptions) (*BlameResult, error) {
 		}
 		if err != nil {
 			return nil, err
+		}
+		if !options.Untraced {
+			if err := newTracer(db, filter, a).addReaches(ctx, result.Findings); err != nil {
+				return nil, err
+			}
 		}
 		return result, result.readExamples(ctx, db, known)
 	})

@@ -154,7 +154,7 @@ func pathTo(ctx context.Context, db *store.DB, r *run.Run, p crate.Package, vict
 		return nil, err
 	}
 	path := shortestThrough(closure, p, victims)
-	if path == nil || closure.Sources[[2]int32{path[len(path)-2], path[len(path)-1]}] == "" {
+	if path == nil || closure.Source(path[len(path)-2], path[len(path)-1]) == "" {
 		return []string{}, nil
 	}
 	steps := names(closure.Along(path))

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"depgraph/graph"
-	"depgraph/internal/store"
 	"depgraph/query/answer"
 )
 
@@ -17,28 +16,6 @@ const (
 	// rowsPerCrate is how many rows are drawn of a crate that was not asked about.
 	rowsPerCrate = 2
 )
-
-// FindingGraphs returns a picture of each of some findings, by its id, as [Graph] draws them all.
-func FindingGraphs(ctx context.Context, scope Scope, ids []int64, maxNodes int) (map[int64]*graph.Excerpt, error) {
-	return store.Reading(ctx, store.Scope(scope), func(db *store.DB, filter store.Filter) (map[int64]*graph.Excerpt, error) {
-		a, err := analyse(ctx, db, filter)
-		if err != nil {
-			return nil, err
-		}
-		t := newTracer(db, filter, a)
-		pictures := map[int64]*graph.Excerpt{}
-		for _, id := range ids {
-			f := a.finding(id)
-			if f == nil {
-				continue
-			}
-			if pictures[id], err = t.draw(ctx, maxNodes, func(c *focusChoice) error { return c.addFinding(f) }); err != nil {
-				return nil, err
-			}
-		}
-		return pictures, nil
-	})
-}
 
 // overview draws some crates' rows of the version table, or with none the findings.
 func (t *tracer) overview(ctx context.Context, crates []string, most int) (*graph.Excerpt, error) {

@@ -33,25 +33,54 @@ const TheProject int32 = -1
 // Parents returns each package's parent on a shortest path from the run's project, both as in Built.
 // A package that no known edge leads to has no entry.
 func (r *ListedRun) Parents(ctx context.Context) (map[int32]int32, error) {
-	closure, err := r.lister.closures.Of(ctx, r.stored)
+	tree, err := r.lister.treeOf(ctx, r.stored)
+	parents := make(map[int32]int32, len(tree))
+	has := func(number int32) bool { return number == TheProject || r.lister.lastSeenIn[number] == r.stored.ID }
+	for _, b := range tree {
+		if has(b.child) && has(b.parent) {
+			parents[b.child] = b.parent
+		}
+	}
+	return parents, err
+}
+
+// branch is a package with its parent, by their numbers.
+type branch struct{ child, parent int32 }
+
+// lockedSubject is what settles the graph of a run that has a lockfile.
+type lockedSubject struct {
+	lockfile run.LockfileID
+	subject  crate.Package
+}
+
+// treeOf finds the shortest paths only once for the runs that share a lockfile, as those of a pair do.
+func (l *lister) treeOf(ctx context.Context, r *run.Run) ([]branch, error) {
+	key := lockedSubject{lockfile: r.Lockfile, subject: r.Subject}
+	if tree, isKnown := l.trees[key]; isKnown {
+		return tree, nil
+	}
+	closure, err := l.closures.Of(ctx, r)
 	if err != nil {
 		return nil, err
 	}
 	numberOf := func(p crate.Package) (int32, bool) {
-		number, known := r.lister.byPackage[p]
 		if p == (crate.Package{}) {
 			return TheProject, true
 		}
-		return number, known && r.lister.lastSeenIn[number] == r.stored.ID
+		number, known := l.byPackage[p]
+		return number, known
 	}
-	parents := map[int32]int32{}
+	tree := make([]branch, 0, len(closure.Packages))
 	for p, parent := range closure.ShortestTree() {
 		child, hasChild := numberOf(p)
 		if above, hasParent := numberOf(parent); hasChild && hasParent {
-			parents[child] = above
+			tree = append(tree, branch{child: child, parent: above})
 		}
 	}
-	return parents, nil
+	if r.Lockfile != 0 {
+		l.trees[key] = tree
+	}
+	return tree, nil
 }
 
 // Around returns some lines of a failed run's log after one, and half as many before it.
@@ -79,6 +108,7 @@ func ListRuns(ctx context.Context, options TriageOptions, visit func(*ListedRun)
 		}
 		l := &lister{
 			closures:     db.Closures(),
+			trees:        map[lockedSubject][]branch{},
 			links:        map[string]*linker{"": newLinker("", store.Experiment{}, options.ReportURL)},
 			byDependency: map[*run.Dependency]int32{},
 			byPackage:    map[crate.Package]int32{},
@@ -98,6 +128,7 @@ func ListRuns(ctx context.Context, options TriageOptions, visit func(*ListedRun)
 // lister numbers packages in the order in which runs show them.
 type lister struct {
 	closures     store.Closures
+	trees        map[lockedSubject][]branch
 	links        map[string]*linker // by experiment
 	names        []string
 	lastSeenIn   []run.ID // for each package, so that a run lists it once

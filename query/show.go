@@ -197,9 +197,12 @@ func (s *ShowResult) addExplanation(ctx context.Context, db *store.DB, filter st
 		return err
 	}
 	finding, err := readFinding(ctx, db, *f, known)
+	if err != nil {
+		return err
+	}
 	s.Finding = &finding
 	s.Commands = s.failure.PutWayOutFirst(s.Commands, a.causeOf(r.ID).Package, f.WayOut(explanation.Version))
-	return err
+	return newTracer(db, filter, a).addReach(ctx, s.Finding)
 }
 
 func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int, folder string) (*ShowResult, error) {

@@ -19,6 +19,17 @@ type tracer struct {
 	analysis *analysis
 	samples  map[shard]userSamples
 	closures store.Closures
+	runs     map[run.ID]tracedRun // the first that were read
+}
+
+// mostKeptRuns bounds the graphs that a tracer keeps. Every sample begins with the same projects, so those that are
+// read first are needed most often.
+const mostKeptRuns = 1000
+
+// tracedRun is a run with its graph.
+type tracedRun struct {
+	run     *run.Run
+	closure *graph.Closure
 }
 
 // userSamples has the first users of each package. They are drawn when first needed, and cached with the analysis.
@@ -27,7 +38,10 @@ type userSamples map[crate.Package][]graph.User
 func (s shard) samplesPart() part { return part(fmt.Sprint("users ", s)) }
 
 func newTracer(db *store.DB, filter store.Filter, a *analysis) *tracer {
-	return &tracer{db: db, filter: filter, analysis: a, samples: map[shard]userSamples{}, closures: db.Closures()}
+	return &tracer{
+		db: db, filter: filter, analysis: a, closures: db.Closures(),
+		samples: map[shard]userSamples{}, runs: map[run.ID]tracedRun{},
+	}
 }
 
 func (t *tracer) samplesOf(ctx context.Context, name string) (userSamples, error) {
@@ -71,7 +85,7 @@ func (t *tracer) takeEveryRun(ctx context.Context) error {
 }
 
 func (t *tracer) drawSamples(ctx context.Context, projects func(*graph.Graph) [][]run.ID) error {
-	g, err := t.db.Graph(ctx, t.filter)
+	g, err := t.analysis.loadGraph(ctx, t.db, t.filter)
 	if err != nil {
 		return err
 	}
@@ -116,22 +130,39 @@ func (t *tracer) trace(ctx context.Context, f *graph.Focus) error {
 }
 
 func (t *tracer) wayOf(ctx context.Context, user graph.User, p crate.Package) (graph.UserWay, error) {
-	r, err := t.db.Record(ctx, user.Run, store.WithPackages)
-	way := graph.UserWay{Run: r, Package: p}
+	traced, err := t.read(ctx, user.Run)
+	if err != nil {
+		return graph.UserWay{}, err
+	}
+	way := graph.UserWay{Run: traced.run, Package: p}
 	if explanation, _ := t.analysis.explanationOf(user.Run); explanation != nil {
 		way.Finding = explanation.Finding
 	}
-	if err != nil || !user.Traced {
-		return way, err
-	}
-	closure, err := t.closures.Of(ctx, r)
-	if err != nil {
-		return way, err
-	}
-	// A lockfile that lacks commits has a git dependency by its version alone.
-	isIt := func(q crate.Package) bool { return q == p || q == p.Plain() }
-	if at := slices.IndexFunc(closure.Packages[1:], isIt); at >= 0 {
-		way.Way = closure.WayTo(int32(at+1), t.analysis.Families)
+	if node, found := traced.nodeOf(p); found && user.Traced {
+		way.Way = traced.closure.WayTo(node, t.analysis.Families)
 	}
 	return way, nil
+}
+
+func (t *tracer) read(ctx context.Context, id run.ID) (traced tracedRun, err error) {
+	if kept, isKept := t.runs[id]; isKept {
+		return kept, nil
+	}
+	if traced.run, err = t.db.Record(ctx, id, store.WithPackages); err != nil {
+		return traced, err
+	}
+	if traced.closure, err = t.closures.Of(ctx, traced.run); err != nil {
+		return traced, err
+	}
+	if len(t.runs) < mostKeptRuns {
+		t.runs[id] = traced
+	}
+	return traced, nil
+}
+
+// nodeOf finds a dependency. A lockfile that lacks commits has a git dependency by its version alone.
+func (r tracedRun) nodeOf(p crate.Package) (node int32, found bool) {
+	plain := p.Plain()
+	at := slices.IndexFunc(r.closure.Packages[1:], func(q crate.Package) bool { return q == p || q == plain })
+	return int32(at + 1), at >= 0
 }

@@ -104,7 +104,6 @@ func (u usageReader) row(ctx context.Context, f graph.Focus) (answer.RangeUsage,
 		return answer.RangeUsage{}, err
 	}
 	usage := answer.RangeUsage{Range: f.Range, WholeLine: f.WholeLine, Examples: []string{}, Sampled: f.Sampled}
-	var ways []graph.Way
 	for _, user := range f.Users {
 		if len(usage.Examples) < mostExamples {
 			usage.Examples = append(usage.Examples, triage.SubjectName(user.Run))
@@ -112,7 +111,6 @@ func (u usageReader) row(ctx context.Context, f graph.Focus) (answer.RangeUsage,
 		if !user.Known() {
 			continue
 		}
-		ways = append(ways, user.Way)
 		if user.Direct {
 			usage.Direct++
 		}
@@ -124,6 +122,7 @@ func (u usageReader) row(ctx context.Context, f graph.Focus) (answer.RangeUsage,
 		}
 	}
 	slices.Sort(usage.Examples)
+	ways := f.KnownWays()
 	usage.Examined = len(ways)
 	carriers := graph.Carriers(ways, u.analysis.Families)
 	usage.Carriers = carriers[:min(len(carriers), u.limit)]

@@ -43,6 +43,7 @@ every finding: a culprit, a lead (correlated), or a package that a log names on 
 	return a.reading(c, rowFormatsAnd(render.AdvisoryFormats...), func(ctx context.Context, q question) error {
 		options.Scope = q.scope
 		options.Crates = q.args
+		options.Untraced = q.out.Format != render.JSON && len(q.args) == 0 && !view.Explain
 		if slices.Contains(render.AdvisoryFormats, q.out.Format) {
 			return a.writeAdvisories(ctx, q, options)
 		}

@@ -3,27 +3,13 @@ package blame
 import (
 	"slices"
 
+	"depgraph/internal/run"
 	"depgraph/query/answer"
 )
 
-// reachOf says who has a finding's versions, and through what.
+// reachOf counts who has a finding's versions. Through what they get them is in their own lockfiles, which query reads.
 func (c *corpus) reachOf(f *finding) answer.Reach {
-	failing := c.unitsOf(f.runs)
-	others := slices.DeleteFunc(c.unitsWith(f.packages), func(u unitID) bool {
-		_, failed := slices.BinarySearch(failing, u)
-		return failed
-	})
-	users := slices.Concat(failing, others)
-	examined := c.limits.maxCandidates
-	if f.Verdict == answer.Culprit {
-		examined = c.limits.maxSample
-	}
-	var fullestRuns []runIndex
-	for _, u := range users[:min(len(users), examined)] {
-		fullest := slices.MaxFunc(c.units[u].runs, func(a, b runIndex) int { return len(c.Uses(a)) - len(c.Uses(b)) })
-		fullestRuns = append(fullestRuns, fullest)
-	}
-	reach := c.Reach(f.packages, fullestRuns)
-	reach.Subjects = max(len(users), f.Subjects)
-	return reach
+	users := sortedSet(slices.Concat(c.unitsOf(f.runs), c.unitsWith(f.packages)))
+	hasEdge := func(id run.PackageID) bool { return len(c.Needs(id))+len(c.Dependents(id)) > 0 }
+	return answer.Reach{Subjects: max(len(users), f.Subjects), HasEdges: c.HasEdges() && slices.ContainsFunc(f.packages, hasEdge)}
 }

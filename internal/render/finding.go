@@ -204,19 +204,14 @@ func whatIsLacking(f query.Finding) string {
 	return "a " + strings.Replace(thing, "gpu", "GPU", 1)
 }
 
-// DescribeReach says how far a finding's versions reach, and what would free their users.
+// DescribeReach says how far a finding's versions reach, and which dependencies hold their users to them.
 func DescribeReach(f query.Finding) []string {
 	var sentences []string
-	reach := f.Reach
-	if len(reach.Dominators) > 0 && f.Cause != string(run.InEnvironment) {
-		gateways := mapped(reach.Dominators, func(d answer.Dominator) string {
-			return fmt.Sprintf("%s (%d of %d)", d.Crate, d.Subjects, reach.Examined)
-		})
-		sentences = append(sentences, fmt.Sprintf(
-			"It reaches %s. An update of these could free those that get it only through them: %s.",
-			Count(reach.Subjects, "subject"), strings.Join(gateways, ", ")))
-	} else if reach.Subjects > f.Subjects {
-		sentences = append(sentences, fmt.Sprintf("It is known to reach %s.", Count(reach.Subjects, "subject")))
+	if f.Reach.Subjects > f.Subjects {
+		sentences = append(sentences, fmt.Sprintf("It is known to reach %s.", Count(f.Reach.Subjects, "subject")))
+	}
+	if len(f.Reach.Dominators) > 0 && f.Cause != string(run.InEnvironment) {
+		sentences = append(sentences, describeDominators(f.Reach))
 	}
 	if len(f.Family) > 0 {
 		sentences = append(sentences, "It moves in step with "+plural.Series(f.Family, 6)+".")

@@ -78,7 +78,7 @@ func whatIsMissing(f query.Finding) string {
 		return "no run is certain to have built " + victims + " without these versions"
 	case answer.BuildsForOthers:
 		text := "it builds for other subjects, so one of its dependencies may be what breaks it"
-		if f.Reach.Examined == 0 {
+		if !f.Reach.HasEdges {
 			text += "; their lockfiles would show which"
 		}
 		return text

@@ -124,7 +124,7 @@ func rangeUsage(p Page, name string, row answer.RangeUsage, hasIndex bool) {
 		title = append(title, Words(" ("), standing, Words(")"))
 	}
 	p.Heading(Strong, "", append(title, Words(" is in "+Count(row.Projects, "independent project")+"."))...)
-	p.Paragraph(strings.Join(slices.Concat(whoHasIt(row), whatHoldsThem(name, row)), " "))
+	p.Paragraph(usageText(name, row))
 	if len(row.Carriers) == 0 {
 		return
 	}
@@ -147,6 +147,39 @@ func rangeUsage(p Page, name string, row answer.RangeUsage, hasIndex bool) {
 	if row.Omitted > 0 {
 		p.Paragraph(fmt.Sprintf("And %s, which --limit shows.", Count(row.Omitted, "more dependency")))
 	}
+}
+
+// UsageWords is one row of `why CRATE`, for a page that lays it out by itself.
+type UsageWords struct {
+	Name     string // of its versions
+	Text     string // who has them, and what holds them
+	Carriers []CarrierWords
+}
+
+// CarrierWords is one dependency of such a row.
+type CarrierWords struct {
+	Name, Family string
+	LetsGo       string // empty where the index was not asked or cannot tell
+}
+
+// DescribeUsage returns the words that [Output.Usage] has for a row of a crate.
+func DescribeUsage(name string, row answer.RangeUsage) UsageWords {
+	words := UsageWords{Name: spanName(row.Versions, row.WholeLine), Text: usageText(name, row)}
+	for _, c := range row.Carriers {
+		carrier := CarrierWords{Name: carrierName(c)}
+		if len(c.Family) > 0 {
+			carrier.Family = familyLine(c.Family)
+		}
+		if c.LetsGo != nil {
+			carrier.LetsGo = letsGoCell(c.LetsGo)
+		}
+		words.Carriers = append(words.Carriers, carrier)
+	}
+	return words
+}
+
+func usageText(name string, row answer.RangeUsage) string {
+	return strings.Join(slices.Concat(whoHasIt(row), whatHoldsThem(name, row)), " ")
 }
 
 func whoHasIt(row answer.RangeUsage) (sentences []string) {
@@ -196,6 +229,38 @@ func whatHoldsThem(name string, row answer.RangeUsage) (sentences []string) {
 		sentences = append(sentences, some(several, "gets", "get")+" it in several ways, so that no one dependency holds it.")
 	}
 	return sentences
+}
+
+// describeDominators has the same figures as the column "alone holds".
+func describeDominators(reach answer.Reach) string {
+	const most = 3
+	name := func(d answer.Dominator) string {
+		return carrierName(answer.Carrier{Crate: d.Crate, Versions: d.Versions})
+	}
+	dominators := reach.Dominators[:min(len(reach.Dominators), most)]
+	if reach.Examined == 1 {
+		return "The one project with a known path to it gets it only through " + plural.Series(mapped(dominators, name), most) + "."
+	}
+	whole := Count(reach.Examined, "independent project") + " with a known path to it"
+	if reach.Sampled {
+		whole = "a random " + Count(reach.Examined, "independent project") + " that have it"
+	}
+	var clauses []string
+	for i, d := range dominators {
+		count := number(d.Subjects)
+		if reach.Sampled {
+			count = shareOf(d.Subjects, reach.Examined)
+		}
+		switch {
+		case i > 0:
+			clauses = append(clauses, count+" only through "+name(d))
+		case count == "1":
+			clauses = append(clauses, "1 gets it only through "+name(d))
+		default:
+			clauses = append(clauses, count+" get it only through "+name(d))
+		}
+	}
+	return "Of " + whole + ", " + plural.Series(clauses, most) + "."
 }
 
 func letsGoClause(name string, letsGo *answer.LetsGo) string {

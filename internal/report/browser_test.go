@@ -2,7 +2,6 @@ package report_test
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -58,6 +57,9 @@ var (
 // browsers are those that have been started, by program. Starting takes longer than a test, so the tests take turns.
 var browsers = map[string]browser{}
 
+// sizes has the screen that each of them was last given.
+var sizes = map[string]screen{}
+
 func (s screen) browser(t testing.TB) browser {
 	t.Helper()
 	if browsers[s.program] == nil {
@@ -69,7 +71,10 @@ func (s screen) browser(t testing.TB) browser {
 		testkit.Must(t, err)
 		browsers[s.program] = started
 	}
-	testkit.Must(t, browsers[s.program].resize(s.width, s.height))
+	if sizes[s.program] != s {
+		testkit.Must(t, browsers[s.program].resize(s.width, s.height))
+		sizes[s.program] = s
+	}
 	return browsers[s.program]
 }
 
@@ -78,6 +83,7 @@ type reader struct {
 	t       testing.TB
 	browser browser
 	file    string // the report's address
+	loads   int
 }
 
 func html(t testing.TB, page *report.Page) []byte {
@@ -129,28 +135,38 @@ func (r *reader) value(expression string) string {
 	return got
 }
 
-// waitFor waits until a JavaScript expression holds. It outlasts the loading of another page.
+// waitFor waits until a JavaScript expression holds. The page does the polling, which costs far less than asking it
+// each time. It is asked anew every second, so that the wait outlasts the loading of another page.
 func (r *reader) waitFor(condition string) {
 	r.t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+	poll := `(async () => {
+		const holds = () => Boolean(` + condition + `);
+		for (const end = Date.now() + 1000; !holds() && Date.now() < end; ) await new Promise(wake => setTimeout(wake, 5));
+		return holds();
+	})()`
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		var holds bool
-		if err := r.browser.evaluate("Boolean("+condition+")", &holds); err == nil && holds {
+		if err := r.browser.evaluate(poll, &holds); err == nil && holds {
 			return
 		}
 	}
 	r.t.Fatalf("at %s, this never held: %s", r.value("location"), condition)
 }
 
-// settle waits until the page shows what its address names.
+// isSettled holds once the page shows what its address names.
+const isSettled = `document.body.dataset.shows === location.hash && document.body.ariaBusy === "false"`
+
 func (r *reader) settle() {
 	r.t.Helper()
-	r.waitFor(`document.body.dataset.shows === location.hash && document.body.ariaBusy === "false"`)
+	r.waitFor(isSettled)
 }
 
-// open loads the report afresh, as when someone is sent its address.
+// open loads the report afresh, as when someone is sent its address. A new query makes the browser load it, without
+// the new process that a visit to another site in between would take.
 func (r *reader) open(hash string) {
 	r.t.Helper()
-	r.must(errors.Join(r.browser.navigate("about:blank"), r.browser.navigate(r.file+hash)))
+	r.loads++
+	r.must(r.browser.navigate(fmt.Sprintf("%s?load=%d%s", r.file, r.loads, hash)))
 	r.settle()
 }
 
@@ -189,8 +205,7 @@ func (r *reader) leave(action func()) {
 	r.t.Helper()
 	from := r.value("location.hash")
 	action()
-	r.waitFor("location.hash !== " + strconv.Quote(from))
-	r.settle()
+	r.waitFor("location.hash !== " + strconv.Quote(from) + " && " + isSettled)
 }
 
 // search types in the search box, by the keyboard alone.

@@ -15,14 +15,16 @@ type budget struct {
 	excerpts int // compressed
 	paths    int // compressed
 	crates   int // compressed
+	usages   int // compressed
 	issues   int // compressed
 	rows     int // of the table: a browser holds them all at once
+	ways     int // from a project to a crate, for the tables of `why`; each takes about 0.1 ms to find
 }
 
 // pageBudget keeps a page under 20 MB, with room for its script and style.
 var pageBudget = budget{
 	page: 19_500_000, prose: 4_000_000, table: 5_000_000, excerpts: 2_000_000, paths: 1_000_000, crates: 1_200_000,
-	issues: 500_000, rows: 300_000,
+	usages: 300_000, issues: 500_000, rows: 300_000, ways: 10_000,
 }
 
 // fit returns the encoding of as many of some items as fit in a size, and their number.

@@ -27,9 +27,14 @@ func startChromium(path string) (browser, error) {
 	for _, flag := range []string{
 		"headless", "disable-gpu", "disable-quic", "no-first-run",
 		"disable-background-networking", "disable-component-update", "disable-sync",
+		"disable-extensions", "disable-default-apps", "disable-breakpad", "disable-smooth-scrolling", "disable-back-forward-cache",
+		"incognito", "process-per-site",
 	} {
 		options = append(options, chromedp.Flag(flag, true))
 	}
+	// These start a process or redraw the browser's own window for each page, which costs more than the page does.
+	options = append(options, chromedp.Flag("disable-features",
+		"RenderDocument,SpareRendererForSitePerProcess,Translate,OptimizationHints,MediaRouter,WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI"))
 	if os.Geteuid() == 0 { // Chromium will not start as root otherwise
 		options = append(options, chromedp.NoSandbox)
 	}

@@ -26,6 +26,8 @@ func TestACratesPageSaysWhetherEachVersionIsSafe(t *testing.T) {
 		r.expectValue(`new Set(`+visible(".versions .track b")+`.map(dot => getComputedStyle(dot).backgroundColor)).size`, "2")
 		r.expect(".versions tr.bad td.key", "1.17.0")
 
+		r.expectIn(".caveat", "What brings it in is not known")
+
 		r.click(".versions td.key a")
 		r.expectIn(".answer", "Not accused. Of 102 runs, 1 failed: 1 in the subject's own code.")
 		r.clickText(".versions", "1.3.0")
@@ -60,7 +62,7 @@ func TestAPlotHasOnlyVersionsThatRunsHad(t *testing.T) {
 	r := read(t, e.ingest())
 	r.visit("#finding-gearwork")
 	r.press(".plot input")
-	if rows := strings.Join(r.texts(".versions .rate"), "\n"); !strings.Contains(rows, "1.17.1 2 runs*") || strings.Contains(rows, "1.17.2") {
+	if rows := strings.Join(r.texts(".versions .rate"), "\n"); !strings.Contains(rows, "1.17.1 none*; 2 of 2 runs passed") || strings.Contains(rows, "1.17.2") {
 		t.Errorf("the plot has\n%s", rows)
 	}
 }
@@ -72,6 +74,10 @@ func TestFewRunsAreAGrid(t *testing.T) {
 		r.expectValue(`document.querySelectorAll(".grid tbody tr").length`, "5")
 		r.expectIn(".grid tr:has(.cause)", "sample-cuda@0.1.0")
 		r.expect(".grid .cause", "0.19.3 compiled")
+		// A log only names that version, so it has not the colour of a culprit.
+		r.expectValue(`getComputedStyle(document.querySelector(".grid .cause a")).color === `+
+			`getComputedStyle(document.querySelector(".verdict.named")).color`, "true")
+		r.expectValue(visible(".entry")+".length", r.texts(`.totals [href="#issues"]`)[0])
 		r.expectValue(`[...document.querySelectorAll(".grid th a")].slice(0, 2).map(a => a.textContent)`, "cudarc,cubecl")
 		r.click(".grid .cause a")
 		r.expectIn(".answer", "Needs something that the machine lacks.")

@@ -30,7 +30,7 @@ type table struct {
 type columns struct {
 	ID         []int64  `json:"id"`         // as `depgraph show` takes it
 	Subject    []int    `json:"subject"`    // in Subjects
-	Project    []int    `json:"project"`    // in Words: the name that its timeline has, if that is not its subject's
+	Project    []int    `json:"project"`    // in Words: the name that its timeline has, if that is not its subject
 	Started    []string `json:"started"`    // the day and the minute, in UTC; or empty
 	Commit     []int    `json:"commit"`     // in Words
 	Change     []int    `json:"change"`     // in Words: regressed, fixed or nothing
@@ -112,6 +112,10 @@ func (a *answers) pack(shown *prose, limits budget, proseSize int, left *leftOut
 	tables := byImportance(a.blamed.Crates)
 	crates := add("crates", limits.crates, len(tables), func(n int) ([]byte, error) { return compressJSON(tabulate(a.blamed, tables[:n])) })
 	left.add(len(tables)-crates, "version table", " of little-used crates that no finding is about.")
+
+	// A crate's own page says when it has no such table, and where its paths are then to be found.
+	traced := a.traces.tracedAmong(tables[:crates])
+	add("usages", limits.usages, len(traced), func(n int) ([]byte, error) { return compressJSON(a.usageTables(traced[:n])) })
 
 	issues := add("issues", limits.issues, len(shown.toFile), func(n int) ([]byte, error) { return compressJSON(markdownOf(shown.toFile[:n])) })
 	left.add(len(shown.toFile)-issues, "text", " to file, of smaller issues.")

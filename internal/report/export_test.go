@@ -16,7 +16,16 @@ func BuildWithin(ctx context.Context, options query.TriageOptions, size, excerpt
 		excerpts: excerpts,
 		paths:    share(pageBudget.paths),
 		crates:   share(pageBudget.crates),
+		usages:   share(pageBudget.usages),
+		ways:     share(pageBudget.ways),
 		issues:   share(pageBudget.issues),
 		rows:     pageBudget.rows,
 	})
+}
+
+// BuildTracing is Build with another limit on the ways that it finds for the tables of `why`.
+func BuildTracing(ctx context.Context, options query.TriageOptions, ways int) (*Page, error) {
+	limits := pageBudget
+	limits.ways = ways
+	return build(ctx, options, limits)
 }

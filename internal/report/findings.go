@@ -18,6 +18,7 @@ type finding struct {
 	ID, Title   string
 	Word, Label string // the verdict, short and in full
 	Ways        string
+	Size        int // by the page's measure
 	Card        *card
 }
 
@@ -26,13 +27,16 @@ type card struct {
 	Plot       plot
 	Picture    template.HTML // how its users get it; empty where no edge is known
 	Issues     []overlap
-	Elsewhere  int    // its subjects that are in none of those
+	Elsewhere  int // how much of its size is in none of those
+	Measure    measure
+	Paired     bool
 	Rebuild    string // the command that would settle it
 	Excerpts   []example
 }
 
 type example struct {
 	answer.Evidence
+	Run   namedRun
 	Lines []query.Line
 }
 
@@ -61,13 +65,15 @@ func findingsByPackage(findings []query.Finding) map[crate.Package]string {
 	return byPackage
 }
 
+const victim = "victim"
+
 // verdictWord is a finding's standing in a word, which is also its class in the style sheet.
 func verdictWord(f query.Finding) string {
 	switch {
 	case valueOf(f.Proof) == answer.Refuted:
 		return string(answer.Refuted)
 	case len(f.BrokenBy) > 0:
-		return "victim"
+		return victim
 	case f.Proof != nil:
 		return string(*f.Proof)
 	}
@@ -85,26 +91,28 @@ func (p *prose) addFindings(a *answers) {
 	for i, id := range findingIDs(blamed.Findings) {
 		f := blamed.Findings[i]
 		added := finding{Finding: f, ID: id, Title: render.Title(f), Word: verdictWord(f), Label: render.VerdictText(f)}
+		added.Size = p.Measure.of(f)
 		added.Ways = strings.Join(render.WaysOut(f), ", ")
 		p.sets[id] = runSet{title: "the finding on " + added.Title, anchor: id, runs: f.RunIDs}
 		if f.Verdict == answer.Culprit {
 			p.Culprits++
 		}
 		if i < len(withCards) {
-			added.Card = a.newCard(f)
+			added.Card = p.newCard(a, f)
 		}
 		if i < len(indexed) {
 			p.Index = append(p.Index, added)
 		}
 	}
-	// Issues are in order of subjects too, so the page has one answer to what is largest.
-	slices.SortStableFunc(p.Index, func(a, b finding) int { return b.Subjects - a.Subjects })
-	p.Leading = p.Index[:min(len(p.Index), leading)]
+	slices.SortStableFunc(p.Index, func(a, b finding) int { return b.Size - a.Size })
+	// A victim has the same failures as what breaks it, and a rebuild has cleared one that is refuted.
+	causes := slices.DeleteFunc(slices.Clone(p.Index), func(f finding) bool { return f.Word == victim || f.Word == string(answer.Refuted) })
+	p.Leading = causes[:min(len(causes), leading)]
 }
 
-func (a *answers) newCard(f query.Finding) *card {
+func (p *prose) newCard(a *answers, f query.Finding) *card {
 	const mostExcerpts = 2
-	c := &card{Plot: newPlot(f, a.blamed), Picture: a.pictures.byFinding[f.ID]}
+	c := &card{Plot: newPlot(f, a.blamed), Picture: a.traces.pictures[f.ID], Measure: p.Measure, Paired: p.Paired}
 	// To rebuild a stored run takes the database. To search a project takes only its checkout.
 	if command := valueOf(f.Bisect); !slices.Contains(strings.Fields(command), "--run") {
 		c.Rebuild = command
@@ -117,7 +125,7 @@ func (a *answers) newCard(f query.Finding) *card {
 	for _, e := range f.Examples[:min(len(f.Examples), mostExcerpts)] {
 		quoted := a.runs.examples[e.RunID]
 		e.URL = quoted.url
-		c.Excerpts = append(c.Excerpts, example{Evidence: e, Lines: quotation(quoted.around[e.Line], e)})
+		c.Excerpts = append(c.Excerpts, example{Evidence: e, Run: p.nameRun(e), Lines: quotation(quoted.around[e.Line], e)})
 	}
 	return c
 }

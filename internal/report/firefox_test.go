@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -28,6 +29,19 @@ type firefox struct {
 // object is a JSON object of the protocol.
 type object = map[string]any
 
+// firefoxSettings turn off the spare processes and the records of each visit, which cost more than the tests do.
+const firefoxSettings = `
+user_pref("fission.autostart", false);
+user_pref("dom.ipc.processCount", 1);
+user_pref("dom.ipc.processPrelaunch.enabled", false);
+user_pref("browser.newtab.preload", false);
+user_pref("browser.pagethumbnails.capturing_disabled", true);
+user_pref("browser.sessionhistory.max_total_viewers", 0);
+user_pref("browser.translations.enable", false);
+user_pref("places.history.enabled", false);
+user_pref("ui.prefersReducedMotion", 1);
+`
+
 func startFirefox(path string) (browser, error) {
 	const origin = "http://127.0.0.1"
 	profile, err := os.MkdirTemp("", "depgraph-firefox")
@@ -35,6 +49,9 @@ func startFirefox(path string) (browser, error) {
 		return nil, err
 	}
 	f := &firefox{profile: profile}
+	if err := os.WriteFile(filepath.Join(profile, "user.js"), []byte(firefoxSettings), 0o600); err != nil {
+		return f, err
+	}
 	f.process = exec.CommandContext(context.Background(), path,
 		"--headless", "--offline", "--profile", profile, "--remote-debugging-port", "0", "--remote-allow-origins", origin)
 	f.process.Env = append(os.Environ(), "HOME="+profile)

@@ -30,7 +30,7 @@ type gridRow struct {
 
 type gridCell struct {
 	Version, Phase string
-	IsCause        bool // the run's failure is put down to it
+	Verdict        string // as a word, if the run's failure is put down to it
 }
 
 // readGrid returns nil where the runs are many, or where a timeline shows them better.
@@ -42,7 +42,7 @@ func (a *answers) readGrid(ctx context.Context, scope query.Scope) (*grid, error
 	if len(g.Crates) == 0 {
 		return nil, nil
 	}
-	asked, err := query.Blame(ctx, query.BlameOptions{Scope: scope, Crates: g.Crates})
+	asked, err := query.Blame(ctx, query.BlameOptions{Scope: scope, Crates: g.Crates, Untraced: true})
 	if err != nil || asked.Grid == nil {
 		return nil, err
 	}
@@ -92,16 +92,21 @@ func tellingCrates(blamed *query.BlameResult) []string {
 func (g *grid) newRow(from query.GridRow, asked *query.BlameResult) gridRow {
 	row := gridRow{GridRow: from, Cells: make([][]gridCell, len(g.Crates))}
 	var cause crate.Package
+	var verdict string
 	if e := from.Explanation; e != nil {
 		f := asked.Finding(e.Finding)
 		row.PutDownTo = render.PutDownTo(*e, f)
 		if f != nil {
 			cause = crate.Package{Name: f.Crate, Version: e.Version}
+			verdict = verdictWord(*f)
 		}
 	}
 	for _, had := range from.Packages {
 		column := slices.IndexFunc(g.Crates, func(name string) bool { return crate.SameName(name, had.Crate) })
-		cell := gridCell{Version: had.Package().Version, Phase: had.Phase, IsCause: had.Package() == cause}
+		cell := gridCell{Version: had.Package().Version, Phase: had.Phase}
+		if had.Package() == cause {
+			cell.Verdict = verdict
+		}
 		row.Cells[column] = append(row.Cells[column], cell)
 	}
 	return row

@@ -68,7 +68,6 @@ type packageRuns struct {
 type versionCounts struct {
 	Built   int `json:"built"`   // runs that compiled it or had it cached
 	Failed  int `json:"failed"`  // of those, leaving out failures of the infrastructure
-	Passed  int `json:"passed"`  // of those
 	Unbuilt int `json:"unbuilt"` // runs that only downloaded it, locked it or point at it
 }
 
@@ -189,11 +188,7 @@ func (in *inventory) addPackages(r *query.ListedRun, hasRow bool) {
 	for _, number := range r.Built {
 		p := in.packageAt(number)
 		p.counts.Built++
-		switch {
-		case !r.Counted:
-		case run.Outcome(r.Outcome) == run.Pass:
-			p.counts.Passed++
-		default:
+		if r.Counted && run.Outcome(r.Outcome) != run.Pass {
 			p.counts.Failed++
 		}
 		if hasRow {

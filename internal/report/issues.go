@@ -20,7 +20,7 @@ type experiment struct {
 	Notes          []string
 	Open, Marked   []issue
 	Asides         []aside
-	Unfolded       bool // it is the latest that has issues
+	Unfolded       bool // it is the latest that has issues, or the runs are few
 }
 
 // entry is what an issue and a group have in common: a line that opens.
@@ -29,7 +29,7 @@ type entry struct {
 	Title string
 	Size  int
 	Share float64 // of the experiment's largest, in percent
-	Runs  []answer.Evidence
+	Runs  []namedRun
 	// More counts the runs beyond those, and MoreSet is their set.
 	More    int
 	MoreSet string
@@ -42,6 +42,7 @@ type issue struct {
 	Proven     bool // a rebuild has proven one of its roots
 	Text       string
 	Diagnostic []string
+	Example    namedRun // that the diagnostic is of
 	Findings   []overlap
 	Roots      []rootCrate
 	// MoreRoots counts the crates beyond those, and MoreRootsSet is the set of their runs.
@@ -73,7 +74,6 @@ func (p *prose) addExperiments(triages []*query.TriageResult, findings []query.F
 	slices.Reverse(latestFirst)
 	issues := map[string]bool{}
 	for _, result := range triages {
-		p.Paired = p.Paired || result.Paired
 		for _, one := range result.Issues {
 			issues[string(one.ID)] = true
 		}
@@ -101,7 +101,7 @@ func (p *prose) addExperiments(triages []*query.TriageResult, findings []query.F
 			suffix = fmt.Sprintf("-%d", i+1)
 		}
 		added := p.newExperiment(result, suffix, onPackage, i+1 < len(triages))
-		added.Unfolded = i == leading
+		added.Unfolded = i == leading || p.Grid != nil
 		p.Experiments = append(p.Experiments, added)
 	}
 }
@@ -188,7 +188,14 @@ func (p *prose) newEntry(id, noun, title string, runs []answer.Evidence, largest
 	name := named(noun, title)
 	p.sets[id] = runSet{title: name, anchor: id, runs: runIDs(runs)}
 	e := entry{ID: id, Title: title, Size: len(runs), Share: 100 * min(float64(len(runs))/float64(largest), 1)}
-	e.Runs, e.More = first(p, runs, mostSubjects)
+	shown, more := first(p, runs, mostSubjects)
+	for _, r := range shown {
+		e.Runs = append(e.Runs, p.nameRun(r))
+	}
+	if p.Measure == byRuns { // their names then go by project and date
+		slices.SortFunc(e.Runs, func(a, b namedRun) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	e.More = more
 	if e.More > 0 {
 		e.MoreSet = id + "-more"
 		rest := runIDs(runs[len(e.Runs):])
@@ -223,6 +230,7 @@ func (p *prose) newIssue(from answer.Issue, id string, largest int, onPackage ma
 	}
 	diagnostic, left := first(p, from.Diagnostic, mostLines)
 	added.Diagnostic = diagnostic
+	added.Example = p.nameRun(from.Example)
 	if left > 0 {
 		added.Diagnostic = append(slices.Clip(diagnostic), "[and "+render.Count(left, "more line")+"]")
 	}

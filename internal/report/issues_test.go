@@ -52,7 +52,7 @@ func TestNothingSendsTheReaderToTheDatabase(t *testing.T) {
 	for _, page := range []*report.Page{build(t, scope), cut} {
 		r := desktop.read(t, page)
 		r.visit("#run?id=" + testkit.SQL(t, scope, "SELECT min(run_id) FROM implicated"))
-		text := r.value(`Promise.all([unpack("table").text(), unpack("crates").text()]).then(
+		text := r.value(`Promise.all([unpack("table").text(), unpack("crates").text(), unpack("usages").text()]).then(
 			blocks => blocks.join() + document.querySelector("main").textContent)`)
 		if found := pointer.FindAllString(text, -1); len(found) > 0 {
 			t.Errorf("the page says %q", found)
@@ -77,7 +77,7 @@ func TestIssuesAndFindingsAreRankedAndRelatedBySubjects(t *testing.T) {
 	onEveryScreen(t, build(t, scope), func(r *reader) {
 		r.expect(`.index [data-label="subjects"]`, "34", "20")
 		r.click(".entry summary")
-		r.expectIn(".entry[open] .overlap", "The finding on gearwork 1.17.0 has 30 of these subjects, and 34 in all")
+		r.expectIn(".entry[open] .overlap", "The finding on gearwork 1.17.0 culprit has 30 of these subjects, and 34 in all")
 		r.click(".entry[open] .overlap a")
 		r.expectIn("#finding-gearwork .overlap", "Of its 34 subjects: 30 in the issue E0635")
 		r.expectIn("#finding-gearwork .overlap", "4 in no issue here")

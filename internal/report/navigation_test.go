@@ -1,6 +1,8 @@
 package report_test
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +19,7 @@ func TestEachViewHasItsTitleAndAnUnknownAddressSaysSo(t *testing.T) {
 	onEveryScreen(t, build(t, scope), func(r *reader) {
 		var titles []string
 		for _, hash := range []string{
-			"#issue-af49d0c1", "#overview", "#findings", "#finding-tickmark", "#history", "#project-1-break-1", "#crates",
+			"#issue-af49d0c1", "#overview", "#findings", "#findings?only=culprits", "#finding-tickmark", "#history", "#project-1-break-1", "#crates",
 			"#crate?name=tickmark", "#crate?name=tickmark&version=0.3.1", "#runs", "#runs?q=tickmark", "#runs?outcome=regressed",
 			"#runs?set=finding-tickmark", "#run?id=" + runs[0], "#run?id=" + runs[1], "#nowhere",
 		} {
@@ -69,6 +71,20 @@ const countingLinks = `[...document.querySelectorAll(".view:not([hidden]) a")].f
 	return counted && /^#(runs|crate)\b/.test(a.hash) ? [[a.hash, counted[1]]] : [];
 })`
 
+// statusesOf returns what the table of runs at each of some addresses says of its length.
+// It draws the views without showing them, since there are many.
+func (r *reader) statusesOf(hashes []string) (statuses map[string]string) {
+	r.t.Helper()
+	list, err := json.Marshal(hashes)
+	r.must(err)
+	r.must(r.browser.evaluate(`Promise.all(`+string(list)+`.map(async hash => {
+		const { name, params } = readAddress(hash);
+		const view = await drawnViews.get(name).draw(params);
+		return [hash, element("div", {}, view.parts).querySelector(".status").textContent];
+	})).then(Object.fromEntries)`, &statuses))
+	return statuses
+}
+
 func TestACountIsWhatItsLinkOpens(t *testing.T) {
 	e := manyVersions(t)
 	e.add("unversioned", "0.1.0", passes, compiling("cam", "1.0.0")+failsIn("cam", "1.0.0", "error[E0432]: unresolved import `gearwork::Cog`"))
@@ -89,12 +105,19 @@ func TestACountIsWhatItsLinkOpens(t *testing.T) {
 				links[link[0]] = link[1]
 			}
 		}
+		statuses := r.statusesOf(slices.Collect(maps.Keys(links)))
 		for hash, count := range links {
-			r.visit(hash)
-			if status := r.texts(".status")[0]; !strings.HasSuffix(status, " of "+count) && (count != "0" || status != "No run matches.") {
+			if status := statuses[hash]; !strings.HasSuffix(status, " of "+count) && (count != "0" || status != "No run matches.") {
 				r.t.Errorf("a link that says %s opens %s, which says %q", count, hash, status)
 			}
 		}
+
+		r.visit("#overview")
+		culprits := r.texts(`.totals [href^="#findings"]`)[0]
+		r.click(`.totals [href^="#findings"]`)
+		r.expectValue("["+visible(".index tbody tr")+".length, "+visible(".finding")+".length]", culprits+","+culprits)
+		r.click("#only-culprits a")
+		r.expectValue(visible(".index tbody tr")+".length > "+culprits, "true")
 	})
 }
 

@@ -76,7 +76,7 @@ func TestEveryViewFitsAPhoneInBothSchemes(t *testing.T) {
 }
 
 // scriptAndStyle is at most what a page has beside its prose and its data.
-const scriptAndStyle = 80_000
+const scriptAndStyle = 100_000
 
 func TestAPageThatIsTooLargeIsCutAndSaysSo(t *testing.T) {
 	crowded := synth.Experiment{Seed: 1, Subjects: 1500, Crates: 400, Packages: 150}

@@ -6,6 +6,7 @@ import (
 	"depgraph/internal/crate"
 	"depgraph/internal/render"
 	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // plot shows a finding's claim: how many projects fail in its way, with each version of its crate and without it.
@@ -20,6 +21,7 @@ type rate struct {
 	Name            string
 	Failed, Exposed int
 	Runs            int // that had the version, whether or not they can be compared
+	Passed          int // of those
 	Accused         bool
 	WayOut          bool
 	Folded          bool
@@ -59,12 +61,13 @@ func newPlot(f query.Finding, blamed *query.BlameResult) plot {
 	}
 
 	ways := render.WaysOut(f)
-	runs := runsByVersion(blamed, f.Crate)
+	tallies := talliesByVersion(blamed, f.Crate)
 	for _, count := range f.ByVersion {
 		r := newRate(count.Version, count.Failed, count.Exposed)
 		r.Accused = slices.Contains(f.Versions, count.Version)
 		r.WayOut = slices.Contains(ways, count.Version)
-		r.Runs = runs[count.Version]
+		r.Runs = tallies[count.Version].Runs
+		r.Passed = r.Runs - tallies[count.Version].FailedRuns
 		if r.Runs+r.Exposed > 0 { // else only an edge names it
 			p.Versions = append(p.Versions, r)
 		}
@@ -78,14 +81,14 @@ func newPlot(f query.Finding, blamed *query.BlameResult) plot {
 	return p
 }
 
-func runsByVersion(blamed *query.BlameResult, name string) map[string]int {
-	runs := map[string]int{}
+func talliesByVersion(blamed *query.BlameResult, name string) map[string]answer.Tally {
+	tallies := map[string]answer.Tally{}
 	if at := slices.IndexFunc(blamed.Crates, func(c query.BlameCrate) bool { return crate.SameName(c.Name, name) }); at >= 0 {
 		for _, row := range blamed.Crates[at].Each {
-			runs[row.Versions[0]] = row.Runs
+			tallies[row.Versions[0]] = row.Tally
 		}
 	}
-	return runs
+	return tallies
 }
 
 // HasIncomparable reports whether some version has runs, and no project that bears on the finding.

@@ -1,8 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"html/template"
 	"regexp"
+	"slices"
+
+	"depgraph/internal/render"
+	"depgraph/query"
+	"depgraph/query/answer"
 )
 
 // The most that the prose shows at full detail.
@@ -17,11 +23,26 @@ const (
 	mostProjects    = 200
 	mostBreaks      = 30  // of each project
 	mostJobs        = 40  // of each project
-	mostRounds      = 120 // of each project
+	mostRounds      = 400 // of each project
 )
 
 // fullDetail is the detail at which the limits above hold. A page that is too large has less.
 const fullDetail = 100
+
+// measure is what gives issues and findings their size, so that the page has one answer to what is largest.
+type measure string
+
+const (
+	bySubjects measure = "subject"
+	byRuns     measure = "run" // for CI, where a subject is one commit of a project
+)
+
+func (m measure) of(f query.Finding) int {
+	if m == byRuns {
+		return f.Runs
+	}
+	return f.Subjects
+}
 
 // prose is the part of a page that is written as HTML.
 type prose struct {
@@ -31,6 +52,7 @@ type prose struct {
 	Runs, Failed, Uncounted, Regressed, Fixed, Issues, Culprits int
 
 	Paired  bool // some experiment has two sides, so that regressions are known
+	Measure measure
 	Grid    *grid
 	Picture template.HTML // of all the findings
 
@@ -41,10 +63,11 @@ type prose struct {
 	Projects    []project
 	OpenBreaks  []openBreak
 
-	detail  int
-	sets    map[string]runSet
-	toFile  []fileable
-	leftOut leftOut
+	detail    int
+	timedRuns map[int64]string // their names, by id
+	sets      map[string]runSet
+	toFile    []fileable
+	leftOut   leftOut
 }
 
 func (a *answers) prose(detail int) *prose {
@@ -54,8 +77,11 @@ func (a *answers) prose(detail int) *prose {
 		Runs:      a.blamed.Runs,
 		Failed:    a.blamed.Failed,
 		Uncounted: a.runs.uncounted,
+		Paired:    slices.ContainsFunc(a.triages, func(result *query.TriageResult) bool { return result.Paired }),
+		Measure:   bySubjects,
+		timedRuns: a.nameTimedRuns(),
 		Grid:      a.grid,
-		Picture:   a.pictures.ofAll,
+		Picture:   a.traces.overview,
 		detail:    detail,
 		sets:      map[string]runSet{},
 	}
@@ -65,6 +91,9 @@ func (a *answers) prose(detail int) *prose {
 	case a.history != nil && len(a.history.Projects) == 1:
 		p.Title = a.history.Projects[0].Subject
 	}
+	if a.history != nil && !p.Paired {
+		p.Measure = byRuns
+	}
 	p.addOutcomes(a.runs.outcomes)
 	p.addFindings(a)
 	if a.history != nil {
@@ -73,6 +102,16 @@ func (a *answers) prose(detail int) *prose {
 	p.addExperiments(a.triages, a.blamed.Findings)
 	p.relateIssuesToFindings()
 	return p
+}
+
+// namedRun is a link to a run.
+type namedRun struct {
+	ID   int64
+	Name string
+}
+
+func (p *prose) nameRun(e answer.Evidence) namedRun {
+	return namedRun{ID: e.RunID, Name: cmp.Or(p.timedRuns[e.RunID], render.Subject(e.Subject), e.Source)}
 }
 
 // first returns as much of a list as the page's detail allows, and how much that leaves out.

@@ -3,7 +3,7 @@
 // What a reader comes for is written as HTML: outcomes, issues, findings and timelines. What they look up
 // (any run, any crate) is too much for that, and travels as compressed blocks which the page's script
 // unpacks: the table of runs, the excerpts of failures, each package's runs, each run's paths, each crate's
-// version table, and each issue's Markdown.
+// version table and what brings it in, and each issue's Markdown.
 //
 // Its reader has no database, so the page suggests no command that needs one.
 //
@@ -31,12 +31,12 @@ type Page struct {
 
 // answers are the results of query that a page shows.
 type answers struct {
-	blamed   *query.BlameResult
-	triages  []*query.TriageResult // oldest first
-	history  *query.HistoryResult  // nil where no run has a time
-	runs     *inventory
-	pictures pictures
-	grid     *grid // nil unless the runs are few
+	blamed  *query.BlameResult
+	triages []*query.TriageResult // oldest first
+	history *query.HistoryResult  // nil where no run has a time
+	runs    *inventory
+	traces  traces
+	grid    *grid // nil unless the runs are few
 }
 
 // Build gathers the report on the runs in a scope.
@@ -47,7 +47,7 @@ func Build(ctx context.Context, options query.TriageOptions) (*Page, error) {
 func build(ctx context.Context, options query.TriageOptions, limits budget) (*Page, error) {
 	var a answers
 	var err error
-	if a.blamed, err = query.Blame(ctx, query.BlameOptions{Scope: options.Scope, EveryCrate: true}); err != nil {
+	if a.blamed, err = query.Blame(ctx, query.BlameOptions{Scope: options.Scope, EveryCrate: true, Untraced: true}); err != nil {
 		return nil, err
 	}
 	render.AddPageWords(a.blamed)
@@ -64,7 +64,7 @@ func build(ctx context.Context, options query.TriageOptions, limits budget) (*Pa
 	if a.runs, err = takeInventory(ctx, options, a.blamed, limits); err != nil {
 		return nil, err
 	}
-	if a.pictures, err = drawPictures(ctx, options.Scope, a.blamed); err != nil {
+	if a.traces, err = trace(ctx, options.Scope, a.blamed, limits); err != nil {
 		return nil, err
 	}
 	if a.grid, err = a.readGrid(ctx, options.Scope); err != nil {

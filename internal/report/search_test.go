@@ -50,11 +50,14 @@ func TestSearchTakesWhatPeopleType(t *testing.T) {
 		for _, c := range []struct{ typed, answer, runs string }{
 			{"gearwork 1.2.0", "Not accused.", gearwork + " AND version = '1.2.0'"},
 			{"gearwork v1.1.0", "Not accused.", gearwork + " AND version = '1.1.0'"},
+			{`gearwork = "1.2.0"`, "Not accused.", gearwork + " AND version = '1.2.0'"},
+			{"gearwork-1.2.0", "Not accused.", gearwork + " AND version = '1.2.0'"},
 			{"gearwork@1.1", "Not accused.", gearwork + " AND version = '1.1.0'"},
 			{"gearwork 1.17.x build-fail", "Accused.", "SELECT run_id FROM implicated WHERE name = 'gearwork'"},
 			{"gearwork build-fail", "1.17.0 caused", gearwork + " AND run_id IN (SELECT id FROM runs WHERE outcome = 'build-fail')"},
 			{"2026-06-08", "", "SELECT id FROM runs WHERE started_at LIKE '2026-06-08%'"},
-			{"example/tallybook", "", "SELECT id FROM runs WHERE started_at IS NOT NULL"},
+			{"Jun 8", "", "SELECT id FROM runs WHERE started_at LIKE '2026-06-08%'"},
+			{"example/tallybook", "the timeline of example/tallybook", "SELECT id FROM runs WHERE started_at IS NOT NULL"},
 			{issue, "That is the id of the issue", "SELECT id FROM runs WHERE signature LIKE '%cogs%'"},
 		} {
 			r.visit("#runs?q=" + url.QueryEscape(c.typed))

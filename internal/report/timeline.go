@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"slices"
+	"strings"
 	"time"
 
 	"depgraph/internal/render"
@@ -170,7 +171,8 @@ func dateLabels(began []time.Time) (labels []stretch) {
 	return labels
 }
 
-// projectNames returns what gives a run the name that its project's timeline has, where its subject has another.
+// projectNames returns what gives a run the name that its project's timeline has, where its subject has another or
+// has a commit after it.
 func projectNames(history *query.HistoryResult) func(row) string {
 	byRun, byCrate := map[int64]string{}, map[string]string{}
 	if history != nil {
@@ -187,11 +189,27 @@ func projectNames(history *query.HistoryResult) func(row) string {
 	}
 	return func(r row) string {
 		name := cmp.Or(byRun[r.id], byCrate[r.subject.Name])
-		if r.started == "" || name == r.subject.Name {
+		if r.started == "" || name == r.subject.Name && !strings.Contains(name, "/") {
 			return ""
 		}
 		return name
 	}
+}
+
+// nameTimedRuns names the failed runs of CI as their timelines do, since a subject does not tell them apart.
+func (a *answers) nameTimedRuns() map[int64]string {
+	if a.history == nil {
+		return nil
+	}
+	projectOf := projectNames(a.history)
+	names := map[int64]string{}
+	for _, r := range a.runs.rows {
+		if r.started != "" && r.outcome != run.Pass {
+			parts := []string{cmp.Or(projectOf(r), r.subject.Name), r.started, r.setting.Job}
+			names[r.id] = strings.TrimSpace(strings.Join(parts, " "))
+		}
+	}
+	return names
 }
 
 func (p *prose) addBreaks(to *project, breaks []answer.Break, columnOf map[int64]int) {

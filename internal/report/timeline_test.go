@@ -3,6 +3,9 @@ package report_test
 import (
 	"slices"
 	"testing"
+
+	"depgraph/ingest"
+	"depgraph/internal/testkit"
 )
 
 func TestATimelineOpensOnItsBreakAndIsOneTabStop(t *testing.T) {
@@ -17,6 +20,11 @@ func TestATimelineOpensOnItsBreakAndIsOneTabStop(t *testing.T) {
 			return left >= document.querySelector("#history .name").getBoundingClientRect().right && right <= box.right;
 		}))(document.querySelector("#history .timeline").getBoundingClientRect())`, "true")
 		r.expectValue(visible(".timeline .name, .dates > div span")+".filter(e => e.scrollWidth > e.clientWidth).length", "0")
+		r.expectValue(`(timeline => {
+			const dates = [...timeline.querySelectorAll(".dates > div span")].filter(date => date.checkVisibility({visibilityProperty: true}));
+			const [from, to] = [timeline.querySelector(".name"), timeline].map(e => e.getBoundingClientRect().right);
+			return dates.length > 0 && dates.map(date => date.getBoundingClientRect()).every(box => box.left >= from - 1 && box.right <= to + 1);
+		})(document.querySelector("#history .timeline"))`, "true")
 		r.expectIn(".break h4", "2026-03-21 to 2026-03-24")
 		r.expectValue(visible(".span a")+"[0].style.gridColumn", "21 / span 4")
 
@@ -68,9 +76,29 @@ func TestABreakLinksToItsRunsAndBumps(t *testing.T) {
 		r.visit("#runs")
 		r.expect("table.runs td.key a", slices.Repeat([]string{"example/millworks"}, 4)...)
 		r.expect("td.commit", slices.Repeat([]string{"abababab"}, 4)...)
+		r.expect("td.date", "2026-03-04 03:00", "2026-03-03 03:00", "2026-03-02 03:00", "2026-03-01 03:00")
 		r.click("#runs-sort-date")
 		r.expect("td.date", "2026-03-01 03:00", "2026-03-02 03:00", "2026-03-03 03:00", "2026-03-04 03:00")
 		r.click("#runs-sort-date")
 		r.expect("td.date", "2026-03-04 03:00", "2026-03-03 03:00", "2026-03-02 03:00", "2026-03-01 03:00")
+	})
+}
+
+func TestCIIsMeasuredInRunsAndNamedAsItsTimeline(t *testing.T) {
+	onEveryScreen(t, build(t, testkit.Ingest(t, ingest.Options{}, nightlySample+"/logs")), func(r *reader) {
+		r.expect("h2 small", "by runs", "by runs")
+		r.expect("#overview .index .victim")
+		r.clickText("#overview .index", "zonetab")
+		r.expectIn("#finding-zonetab .overlap", "Of its 4 runs: 4 in the issue")
+		r.expectValue(`document.querySelector("#findings-sort-runs").parentElement.ariaSort`, "descending")
+		r.click("#finding-zonetab .overlap a")
+		r.expectIn(".entry[open] .overlap", "has 4 of these runs.")
+		if names := r.texts(".entry[open] .subjects a"); len(slices.Compact(slices.Sorted(slices.Values(names)))) != 4 {
+			r.t.Errorf("the issue's runs cannot be told apart: %q", names)
+		}
+		r.expectIn(".entry[open] .subjects a", "example/tallybook 2026-06-03")
+
+		r.visit("#project-1-break-2")
+		r.expectIn(".readout", "red from 2026-06-03")
 	})
 }

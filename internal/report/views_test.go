@@ -257,7 +257,7 @@ func TestProofsAndMarksAreShown(t *testing.T) {
 	r.expect(".list.quiet .title", "test: rounding changed filed https://tracker.example/7 see the notes")
 	r.expectValue(`document.querySelector("a.filed").href`, *mark.URL)
 	r.expectIn(".entry:has(.proven) small", "quillhash")
-	r.expect(`.totals [href="#findings"]`, "3")
+	r.expect(`.totals [href^="#findings"]`, "3")
 	r.click(".entry summary")
 	r.expectIn(".entry[open]", "Refuted by a rebuild, and so no root: tickmark@0.3.1.")
 	r.expect(".entry[open] .roots")

@@ -84,8 +84,8 @@ func writePage(p *prose, sections []byte, data blocks, left leftOut) ([]byte, er
 		return nil, err
 	}
 	script, err := joined(
-		"dom.js", "data.js", "sort.js", "search.js", "runs.js", "crates.js", "crate.js", "run.js",
-		"issues.js", "timeline.js", "place.js", "router.js")
+		"dom.js", "data.js", "sort.js", "search.js", "runs.js", "crates.js", "crate.js", "usage.js", "run.js",
+		"findings.js", "issues.js", "timeline.js", "place.js", "router.js")
 	if err != nil {
 		return nil, err
 	}

@@ -115,18 +115,22 @@ type Rival struct {
 }
 
 // Reach says who has a finding's versions, and through what. All but Subjects takes edges.
+// Its counts are those of a [RangeUsage] of the same versions: one subject is examined for each independent project.
 type Reach struct {
 	Subjects   int         `json:"subjects"`   // failing or not
-	Examined   int         `json:"examined"`   // of them, for the dominators
-	Dominators []Dominator `json:"dominators"` // those of the most subjects first
-	Paths      [][]string  `json:"paths"`      // from a few of the subjects
+	HasEdges   bool        `json:"-"`          // some edge to or from the versions is known
+	Examined   int         `json:"examined"`   // the projects in which known edges lead to the versions
+	Sampled    bool        `json:"sampled"`    // there are more such projects, and these are a random sample
+	Dominators []Dominator `json:"dominators"` // those of the most projects first
+	Paths      [][]string  `json:"paths"`      // from a few of the subjects examined, first those that it hurt
 }
 
-// Dominator is a crate that every path from some subjects to a finding goes through,
-// so that updating it could free them.
+// Dominator is a dependency that every path from some projects to a finding goes through, so that updating it could
+// free them. Like a [Carrier], it is one release line of a crate or of a family.
 type Dominator struct {
-	Crate    string `json:"crate"`    // its name
-	Subjects int    `json:"subjects"` // of those examined
+	Crate    string   `json:"crate"`    // its name
+	Versions []string `json:"versions"` // of it that the projects have, in semver order
+	Subjects int      `json:"subjects"` // of those examined, and so each of another project
 }
 
 // Evidence is where a run's log shows its failure.

@@ -1,4 +1,4 @@
-// The view of one crate: whether it is the cause, a row for each release line, and its runs.
+// The view of one crate: whether it is the cause, a row for each release line, what brings it in, and its runs.
 // A line opens into its versions, as line=FIRST-VERSION, and a version stands alone, as version=VERSION.
 
 /** Stands in an address for a version that no log shows. */
@@ -67,6 +67,7 @@ async function crateView(params) {
     findingLines(crate, scope),
     isWhole && crateFacts(crate, table),
     ...versionTable(crate, scope.rows, params),
+    await usageSection(crate, table, scope, params),
     element("h3", { id: "crate-runs", tabindex: "-1" }, `Runs ${how} ${scope.name}`),
     await runCounts(data, crate, scope, params),
     missingRuns(missing),
@@ -77,8 +78,7 @@ async function crateView(params) {
 
 /** @type {(conclusion: Conclusion) => HTMLElement} */
 function answerCard({ tone, headline, detail }) {
-  const words = detail.split("`").map((text, i) => (i % 2 ? element("code", {}, text) : text));
-  return element("p", { class: `answer ${tone}` }, element("b", {}, headline.replace(/\.?$/, ".")), " ", words);
+  return element("p", { class: `answer ${tone}` }, element("b", {}, headline.replace(/\.?$/, ".")), " ", withCode(detail));
 }
 
 /**
@@ -97,16 +97,23 @@ async function searchedCrate(crate, wanted) {
     return found(`${crate.name} ${fitting[0].name}`, rowAddress(crate, fitting[0]), answerCard(fitting[0]));
   }
   const ranges = rangesOf(table).filter(({ each }) => each.some((row) => fitting.includes(row)));
-  return found(crate.name, crateAddress(crate), rowsTable(crate, ranges, versionColumns.map(({ title, className }) => heading(title, className))));
+  const headings = columnsFor(ranges).map(({ title, className }) => heading(title, className));
+  return found(crate.name, crateAddress(crate), rowsTable(crate, ranges, headings));
+}
+
+/** @type {(crate: Crate, scope: Scope) => Verdict[]} */
+function findingsIn(crate, { isWanted }) {
+  return crate.verdicts.filter(({ versions }) => (versions.length ? versions.some(isWanted) : isWanted("")));
 }
 
 /** @type {(crate: Crate, scope: Scope) => Child} */
-function findingLines(crate, { name, isWanted }) {
-  const about = crate.verdicts.filter(({ versions }) => (versions.length ? versions.some(isWanted) : isWanted("")));
-  const beside = name === crate.name ? crate.partyTo : []; // which need not be about the versions in hand
+function findingLines(crate, scope) {
+  const about = findingsIn(crate, scope);
+  const beside = scope.name === crate.name ? crate.partyTo : []; // which need not be about the versions in hand
   const lines = [...about, ...beside].map((verdict) =>
     element("li", {}, beside.includes(verdict) && "It has a part in the finding on ", element("b", {}, verdict.title), " ",
-      verdictLabel(verdict), ` ${verdict.summary} `, link(address("runs", { set: verdict.id }), "Show the runs")));
+      verdictLabel(verdict), ` ${verdict.summary} `, link(address("runs", { set: verdict.id }), "Show the runs"),
+      byId(verdict.id) && [" · ", link(`#${verdict.id}`, "The finding")]));
   return lines.length > 0 && element("ul", { class: "card lines" }, lines);
 }
 
@@ -135,24 +142,34 @@ const versionColumns = [
   { name: "ratio", title: "Ratio (95%)", value: (row) => row.ratio?.[0] ?? -1, compare: largestFirst },
 ];
 
+/**
+ * A row of too few projects has no ratio.
+ * @type {(rows: TableRow[]) => boolean}
+ */
+const hasRatios = (rows) => rows.some(({ ratio }) => ratio);
+
+/** @type {(rows: TableRow[]) => Column<TableRow>[]} */
+const columnsFor = (rows) => versionColumns.filter(({ name }) => name !== "ratio" || hasRatios(rows));
+
 /** @type {(crate: Crate, rows: TableRow[], params: Params) => Child[]} */
 function versionTable(crate, rows, params) {
   const mostUnfolded = 25;
   if (rows.length === 0) return [];
   const sorted = sortedBy(rows.map((row, place) => ({ ...row, place })), versionColumns, params.order);
+  const columns = columnsFor(rows);
   const parts = [
-    rowsTable(crate, sorted, sortHeadings(versionColumns, "crate", params, "order")),
+    rowsTable(crate, sorted, sortHeadings(columns, "crate", params, "order")),
     caveat("A row counts independent projects. Expected is how many would fail, for any reason, at the rate of others " +
-      "of their size and age. The ratio is of those two, and accuses nothing."),
+      `of their size and age.${hasRatios(rows) ? " The ratio is of those two, and accuses nothing." : ""}`),
   ];
   if (!params.line || rows.length <= mostUnfolded) return parts;
   const summary = element("summary", {}, `Each of its ${rows.length} versions`);
-  return [element("details", params.order ? { class: "each", open: "" } : { class: "each" }, summary, parts)];
+  return [element("details", { id: "crate-each", class: "each", ...(params.order && { open: "" }) }, summary, parts)];
 }
 
-/** @type {(crate: Crate, row: TableRow & {each?: TableRow[]}) => string} */
-function rowAddress({ name }, row) {
-  return address("crate", row.span ? { name, line: row.each[0].name } : { name, version: row.name });
+/** @type {(crate: Crate, row: TableRow & {each?: TableRow[]}, more?: Params) => string} */
+function rowAddress({ name }, row, more = {}) {
+  return address("crate", row.span ? { name, line: row.each[0].name, ...more } : { name, version: row.name, ...more });
 }
 
 /** @type {(crate: Crate, rows: TableRow[], headings: HTMLElement[]) => HTMLElement} */
@@ -165,7 +182,7 @@ function rowsTable(crate, rows, headings) {
       element("td", { class: "key" }, link(rowAddress(crate, row), row.name)),
       element("td", { class: "says" }, element("b", {}, row.headline), " ", wayOut, detail(row.detail)),
       figureCells(versionColumns, row),
-      element("td", { class: "ratio" }, row.ratio && ratioPlot(row.ratio)));
+      hasRatios(rows) && element("td", { class: "ratio" }, row.ratio && ratioPlot(row.ratio)));
   }));
 }
 

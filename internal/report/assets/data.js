@@ -6,8 +6,7 @@
  *   started: string, commit: string, outcome: string, change: string,
  *   counted: boolean, cause: string, putDownTo: string, verdict?: Verdict, signature: string, implicated: string,
  *   line: number, source: string, url: string, text?: string}} Run
- * @typedef {{place: number, name: string, version: string, built: number, failed: number, passed: number,
- *   unbuilt: number}} Package
+ * @typedef {{place: number, name: string, version: string, built: number, failed: number, unbuilt: number}} Package
  * @typedef {{id: string, crate: string, versions: string[], parties: string[], ways: string[], title: string,
  *   word: string, summary: string, rank: number}} Verdict
  * @typedef {{name: string, versions: Package[], verdicts: Verdict[], partyTo: Verdict[], history: string[],
@@ -19,6 +18,9 @@
  * @typedef {Conclusion & {name: string, projects: number, failed: number, expected: number, ratio?: number[],
  *   span?: number[]}} TableRow
  * @typedef {Conclusion & {name: string, family?: string[], each: TableRow[], ranges?: TableRow[]}} CrateTable
+ * @typedef {{crate: string, name: string, family?: string, bringsIn: number, holds: number, letsGo?: string}} Carrier
+ * @typedef {{name: string, text: string, projects: number, examined: number, sampled?: boolean, partial?: boolean,
+ *   direct: number, carriers: Carrier[], omitted?: number}} Usage
  */
 
 /**
@@ -75,11 +77,24 @@ const loadData = once(async () => {
     source: columns.source[row],
     url: columns.url[row],
   }));
+  rankProjectsAsOne(runs);
   packages.forEach((one, place) => (one.place = place));
   verdicts.forEach((one, rank) => (one.rank = rank));
   const crates = gatherCrates(runs, packages, verdicts, history);
   return { runs, packages, crates, sets: new Map(Object.entries(sets)), changes: new Set(runs.map((run) => run.change)) };
 });
+
+/**
+ * Each commit of a project is another subject, and its runs should sort together all the same.
+ * @type {(runs: Run[]) => void}
+ */
+function rankProjectsAsOne(runs) {
+  const ranks = new Map();
+  for (const run of runs.filter(({ project }) => project)) {
+    if (!ranks.has(run.project)) ranks.set(run.project, run.rank);
+    run.rank = ranks.get(run.project);
+  }
+}
 
 /** @type {(runs: Run[], packages: Package[], verdicts: Verdict[], history: Object<string, string[]>) => Map<string, Crate>} */
 function gatherCrates(runs, packages, verdicts, history) {
@@ -125,6 +140,12 @@ const loadCrateTables = once(async () => {
       ranges: packed.ranges?.map(({ name, row, span }) => ({ ...worded(rows[row]), name, span })),
     };
   };
+});
+
+/** @type {() => Promise<{hasEdges: boolean, crates: Map<string, Usage[]>}>} */
+const loadUsages = once(async () => {
+  const { hasEdges, crates } = await unpack("usages").json();
+  return { hasEdges, crates: new Map(Object.entries(crates)) };
 });
 
 /** @type {() => Promise<Record<string, string>>} Markdown, by the id of an issue's element */

@@ -33,6 +33,12 @@ const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 /** @type {(text: string) => HTMLElement} */
 const caveat = (text) => element("p", { class: "caveat" }, text);
 
+/**
+ * Sets what a sentence has in backticks as code.
+ * @type {(sentence: string) => Child[]}
+ */
+const withCode = (sentence) => sentence.split("`").map((text, i) => (i % 2 ? element("code", {}, text) : text));
+
 /** @typedef {Record<string, string|undefined>} Params */
 
 /**

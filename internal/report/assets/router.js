@@ -14,9 +14,9 @@ const search = /** @type {HTMLInputElement} */ (byId("search"));
 const reportTitle = document.title;
 let latestRoute = 0;
 
-/** @returns {{name: string, params: Params}} */
-function readAddress() {
-  const [name, query] = location.hash.slice(1).split(/\?(.*)/s);
+/** @type {(hash: string) => {name: string, params: Params}} */
+function readAddress(hash) {
+  const [name, query] = hash.slice(1).split(/\?(.*)/s);
   const params = Object.fromEntries([...new URLSearchParams(query)].filter(([, value]) => value));
   return { name, params };
 }
@@ -27,7 +27,7 @@ function readAddress() {
  */
 async function route(inPlace) {
   const turn = ++latestRoute;
-  const { name, params } = readAddress();
+  const { name, params } = readAddress(location.hash);
   const focused = document.activeElement.id;
   const written = name ? byId(name) : byId("overview");
   const drawn = drawnViews.get(name) ?? (written?.closest(".view:not(.drawn)") ? null : unknownView);
@@ -37,10 +37,13 @@ async function route(inPlace) {
   if (drawn) {
     const view = await drawn.draw(params).catch((error) => ({ title: "Error", parts: [caveat(`This view could not be drawn: ${error}`)] }));
     if (turn !== latestRoute) return;
+    const unfolded = inPlace ? [...section.querySelectorAll("details[id][open]")] : [];
     section.replaceChildren(...view.parts.filter(Boolean));
+    for (const { id } of unfolded) byId(id)?.toggleAttribute("open", true);
     title = view.title;
   }
-  if (section.id === "findings") sortIndex(params);
+  if (section.id === "findings") arrangeFindings(params);
+  if (name === "findings" && params.only) title = "Culprits";
   for (const view of document.querySelectorAll(".view")) view.hidden = view !== section;
   setTitle(title);
   markTab(drawn ? drawn.tab : section.id, drawn?.tab === name);
@@ -53,7 +56,7 @@ async function route(inPlace) {
   } else {
     arriveAt(drawn ? null : written);
   }
-  openTimelines(section);
+  openTimelines(section, drawn ? null : written);
   document.body.setAttribute("aria-busy", "false");
   document.body.dataset.shows = location.hash;
 }
@@ -93,7 +96,7 @@ function changeInPlace(hash) {
 
 /** @returns {void} */
 function followSearch() {
-  const { name, params } = readAddress();
+  const { name, params } = readAddress(location.hash);
   if (name === "runs" || name === "crates") {
     changeInPlace(address(name, { ...params, q: search.value, page: "" }));
     return;

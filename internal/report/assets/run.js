@@ -33,7 +33,7 @@ function runFacts(data, run) {
   const log = run.url && element("a", { href: run.url, class: "log" }, "The whole log");
   /** @type {[string, Child[]][]} */
   const facts = [
-    ["Built", [run.project && run.subject]],
+    ["Built", [run.project && splitPackage(run.subject).name !== run.project && run.subject]],
     ["Started", [run.started && `${run.started} UTC`]],
     ["Commit", [run.commit]],
     ["Toolchain", [toolchain]],
@@ -117,7 +117,7 @@ async function packagesOf(data, run, params) {
     const { one, direct, parent, verdict } = item;
     const name = `${one.name}@${one.version}`;
     const isOpen = params.why === name;
-    const why = parent && control(address("run", { id: run.id, why: isOpen ? "" : name }), `why-${one.place}`, "why");
+    const why = parent && control(address("run", { ...params, why: isOpen ? "" : name }), `why-${one.place}`, "why");
     if (why) {
       why.setAttribute("aria-label", `Why is ${name} in the build?`);
       why.setAttribute("aria-expanded", String(isOpen));
@@ -132,8 +132,10 @@ async function packagesOf(data, run, params) {
   ];
 
   const pointedAt = run.implicated.split(" ");
-  const bearing = had.filter(({ one, direct, parent }) => (direct || parent) &&
-    (pointedAt.includes(`${one.name}@${one.version}`) || (run.verdict?.crate === one.name && run.verdict.versions.includes(one.version))));
+  /** @type {(one: Package) => boolean} */
+  const isOfInterest = ({ name, version }) => pointedAt.includes(`${name}@${version}`) ||
+    (run.verdict?.crate === name && run.verdict.versions.includes(version)) || fold(name) === fold(params.crate ?? "");
+  const bearing = had.filter(({ one, direct, parent }) => (direct || parent) && isOfInterest(one));
   const parts = [
     bearing.length > 0 && element("h3", {}, "Why it is in the build"),
     ...bearing.map((item) => pathTo(run, item)),

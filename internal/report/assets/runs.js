@@ -15,12 +15,12 @@ const compareText = (a, b) => Number(a > b) - Number(a < b);
 
 /**
  * A column that is optional is shown only where some run has a value in it.
- * @type {(Column<Run> & {cell: (run: Run) => HTMLElement, optional?: boolean})[]}
+ * @type {(Column<Run> & {cell: (run: Run, href: string) => HTMLElement, optional?: boolean})[]}
  */
 const runColumns = [
   {
     name: "subject", title: "Subject", value: (run) => run.rank, compare: (a, b) => a - b,
-    cell: (run) => element("td", { class: "key" }, link(runAddress(run), nameOf(run)), detail(run.id)),
+    cell: (run, href) => element("td", { class: "key" }, link(href, nameOf(run)), detail(run.id)),
   },
   {
     name: "date", title: "Date (UTC)", value: (run) => run.started, compare: compareText, optional: true,
@@ -56,20 +56,17 @@ const detail = (text) => text.trim() && element("small", {}, text);
 const outcomeLabel = (outcome) => [element("i", { class: `dot ${outcome}` }), outcome];
 
 /** @type {(run: Run) => string} */
-const runAddress = (run) => address("run", { id: run.id });
-
-/** @type {(run: Run) => string} */
 const nameOf = (run) => run.project || run.subject || run.source;
 
 /**
- * Unless a column is chosen, failures come first. Then come the subjects in order, and of each the latest run.
+ * Unless a column is chosen, failures come first. Then come the latest runs, and those without a date by subject.
  * @type {(runs: Run[], sort?: string) => Run[]}
  */
 function sortRuns(runs, sort) {
   /** @type {(run: Run) => number} */
-  const passed = (run) => Number(!sort && run.outcome === "pass");
+  const calm = (run) => (sort ? 0 : ["unknown", "pass"].indexOf(run.outcome));
   const inOrder = runs.toSorted((a, b) =>
-    passed(a) - passed(b) || a.rank - b.rank || compareText(b.started, a.started) || Number(a.id) - Number(b.id));
+    calm(a) - calm(b) || compareText(b.started, a.started) || a.rank - b.rank || Number(a.id) - Number(b.id));
   return sortedBy(inOrder, runColumns, sort);
 }
 
@@ -120,7 +117,10 @@ function runTable(data, runs, view, params) {
   const { shown, pager, onward } = paged(matching, view, params, "No run matches.");
   pager.prepend(outcomeChoice(data, view, params));
   const columns = runColumns.filter((column) => !column.optional || matching.some(column.value));
-  const rows = shown.map((run) => element("tr", { "data-opens": runAddress(run) }, columns.map(({ cell }) => cell(run))));
+  const rows = shown.map((run) => {
+    const href = address("run", { id: run.id, crate: params.name }); // from a crate's view, it opens with the path to that
+    return element("tr", { "data-opens": href }, columns.map(({ cell }) => cell(run, href)));
+  });
   return [pager, rows.length > 0 && table("runs", sortHeadings(columns, view, params), rows), onward];
 }
 

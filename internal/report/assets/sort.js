@@ -42,31 +42,6 @@ function sortHeadings(columns, view, params, key = "sort") {
   });
 }
 
-/** The rows of the index of findings, in the order in which they were written. */
-const indexRows = [...document.querySelectorAll("#findings .index tbody tr")];
-
-/** @type {Column<HTMLElement>[]} */
-const indexColumns = [...document.querySelectorAll("#findings .index th")].map((cell, at) => {
-  const isFigure = cell.classList.contains("figure");
-  return {
-    name: cell.textContent.toLowerCase().replace(" ", "-"),
-    title: cell.textContent,
-    value: ({ cells }) => (isFigure ? Number(cells[at].textContent.replaceAll(",", "")) : cells[at].textContent),
-    compare: isFigure ? largestFirst : naturally,
-    className: cell.className,
-  };
-});
-
-/**
- * The index is written as HTML, so it is sorted where it stands.
- * @type {(params: Params) => void}
- */
-function sortIndex({ sort = "subjects" }) {
-  const index = document.querySelector("#findings .index");
-  index?.tHead.rows[0].replaceChildren(...sortHeadings(indexColumns, "findings", { sort }));
-  index?.tBodies[0].replaceChildren(...sortedBy(indexRows, indexColumns, sort));
-}
-
 /**
  * @template T
  * @type {(name: string, title: string, value: (item: T) => number) => Column<T>}

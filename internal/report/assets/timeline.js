@@ -31,17 +31,39 @@ function markAfter(mark, key) {
 
 /**
  * Scrolls each timeline in a view to its tab stop, which is at first where its leading break began.
- * @type {(section: HTMLElement) => void}
+ * It moves to the bar of a break that the address names, unless the reader is in the timeline.
+ * @type {(section: HTMLElement, named: HTMLElement|null) => void}
  */
-function openTimelines(section) {
+function openTimelines(section, named) {
   for (const timeline of section.querySelectorAll(".timeline")) {
+    const bar = named && timeline.querySelector(`a[href="#${CSS.escape(named.id)}"]`);
+    if (bar && !timeline.contains(document.activeElement)) takeTabStop(bar);
     const mark = timeline.querySelector('a[tabindex="0"]');
     const names = timeline.querySelector(".name").offsetWidth;
     const fromLeft = names + (timeline.clientWidth - names) / 3; // so that some good runs show before it
     timeline.scrollLeft += mark.getBoundingClientRect().left - timeline.getBoundingClientRect().left - fromLeft;
     readOut(mark);
+    hideCutDates(timeline);
   }
 }
+
+/**
+ * A date that is scrolled partly out of sight would read as another: "Dec 18" as "8", or as "Dec 1".
+ * @type {(timeline: HTMLElement) => void}
+ */
+function hideCutDates(timeline) {
+  const from = timeline.querySelector(".name").getBoundingClientRect().right - 1;
+  const to = timeline.getBoundingClientRect().right + 1;
+  for (const date of timeline.querySelectorAll(".dates > div span")) {
+    const { left, right } = date.getBoundingClientRect();
+    date.style.visibility = left < from || right > to ? "hidden" : "";
+  }
+}
+
+addEventListener("scroll", ({ target }) => {
+  if (target.matches?.(".timeline")) hideCutDates(target);
+}, { capture: true });
+addEventListener("resize", () => document.querySelectorAll(".view:not([hidden]) .timeline").forEach(hideCutDates));
 
 addEventListener("keydown", (event) => {
   const plain = !event.altKey && !event.ctrlKey && !event.metaKey; // Alt and an arrow is the browser's Back

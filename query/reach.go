@@ -1,0 +1,80 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"depgraph/graph"
+	"depgraph/internal/crate"
+	"depgraph/query/answer"
+)
+
+// mostTraced is how many of an answer's findings have their users traced, since each reads up to 200 lockfiles.
+const mostTraced = 50
+
+// addReaches says of the strongest findings through what their users get them.
+func (t *tracer) addReaches(ctx context.Context, findings []Finding) error {
+	for i := range min(len(findings), mostTraced) {
+		if err := t.addReach(ctx, &findings[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addReach counts as [Usage] does, so that `blame` and `why` agree.
+func (t *tracer) addReach(ctx context.Context, f *Finding) error {
+	if !f.Reach.HasEdges {
+		return nil
+	}
+	focus := graph.Focus{Crate: f.Crate, Range: answer.Range{Versions: f.Versions}}
+	if err := t.trace(ctx, &focus); err != nil {
+		return err
+	}
+	ways := focus.KnownWays()
+	f.Reach.Examined = len(ways)
+	f.Reach.Sampled = focus.Sampled
+	f.Reach.Dominators = dominatorsAmong(graph.Carriers(ways, t.analysis.Families))
+	var err error
+	f.Reach.Paths, err = t.somePaths(ctx, f, focus.Users)
+	return err
+}
+
+func dominatorsAmong(carriers []answer.Carrier) []answer.Dominator {
+	const most = 5
+	dominators := []answer.Dominator{}
+	for _, c := range carriers {
+		if c.Holds > 0 {
+			dominators = append(dominators, answer.Dominator{Crate: c.Crate, Versions: c.Versions, Subjects: c.Holds})
+		}
+	}
+	slices.SortStableFunc(dominators, func(a, b answer.Dominator) int { return cmp.Or(b.Subjects-a.Subjects, cmp.Compare(a.Crate, b.Crate)) })
+	return dominators[:min(len(dominators), most)]
+}
+
+// somePaths returns a shortest path for a few of a finding's users, first for those that it hurt.
+func (t *tracer) somePaths(ctx context.Context, f *Finding, users []graph.UserWay) ([][]string, error) {
+	const most = 8
+	rank := func(user graph.UserWay) int {
+		if slices.Contains(f.RunIDs, int64(user.Run.ID)) {
+			return 0
+		}
+		return 1
+	}
+	known := slices.DeleteFunc(users, func(user graph.UserWay) bool { return !user.Known() })
+	slices.SortStableFunc(known, func(a, b graph.UserWay) int {
+		return cmp.Or(rank(a)-rank(b), crate.Compare(a.Run.Subject, b.Run.Subject))
+	})
+	paths := [][]string{}
+	for _, user := range known[:min(len(known), most)] {
+		traced, err := t.read(ctx, user.Run.ID)
+		if err != nil {
+			return nil, err
+		}
+		if node, found := traced.nodeOf(user.Package); found {
+			paths = append(paths, names(traced.closure.ShortestPath(node)))
+		}
+	}
+	return paths, nil
+}
