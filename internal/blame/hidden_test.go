@@ -25,7 +25,7 @@ func TestALockfileLeavesNothingToGuess(t *testing.T) {
 	w := newWorld(t, 0)
 	w.needs("above@1.0.0>below@1.0.0")
 	w.add("open@1.0.0", "above@1.0.0")
-	w.add("locked@1.0.0", "above@1.0.0", locks(""))
+	w.add("locked@1.0.0", "above@1.0.0", locked)
 	w.add("shown@1.0.0", "below@1.0.0")
 	expect(t, "without one", w.exposureOf("below", 0) > likely, true)
 	expect(t, "with one", w.exposureOf("below", 1), 0)

@@ -40,7 +40,7 @@ func (c *corpus) newLockReader() *lockReader {
 
 // holder says how sure it is that one of a package's users built it.
 func (l *lockReader) holder(u user, id packageID) holder {
-	if u.built() && !(l.HasEdges() && l.units[u.unit()].complete) {
+	if u.built() && (!l.HasEdges() || !l.units[u.unit()].complete) {
 		return holder{unit: u.unit(), version: id, built: 1}
 	}
 	known := &l.byUnit[u.unit()]

@@ -17,8 +17,8 @@ func TestTwoProjectsAreTooFewHoweverWellTheyFit(t *testing.T) {
 	for range 2 {
 		subject, common := w.newProject()
 		for release := range 6 {
-			w.add(fmt.Sprint(subject, "+a", release), common+"glyph@1.0.0", locks(""))
-			w.add(fmt.Sprint(subject, "+b", release), common+"glyph@1.1.0", unlinked, locks(""))
+			w.add(fmt.Sprint(subject, "+a", release), common+"glyph@1.0.0", locked)
+			w.add(fmt.Sprint(subject, "+b", release), common+"glyph@1.1.0", unlinked, locked)
 		}
 	}
 	expect(t, "reason", w.convicts()["glyph"].Reason, answer.FewProjects)
@@ -54,8 +54,8 @@ func TestOneProjectsPatternProvesOnlySoMuch(t *testing.T) {
 		w := newWorld(t, 100)
 		w.projects(30, "", unconnected)
 		for night := range nights {
-			w.add(fmt.Sprint("ledger@1.0.", night), "glyph@1.0.0", locks(""))
-			w.add(fmt.Sprint("ledger@2.0.", night), "glyph@1.1.0", unconnected, locks(""))
+			w.add(fmt.Sprint("ledger@1.0.", night), "glyph@1.0.0", locked)
+			w.add(fmt.Sprint("ledger@2.0.", night), "glyph@1.1.0", unconnected, locked)
 		}
 		c := w.corpus()
 		g := c.groups()[0]
@@ -107,10 +107,10 @@ func TestAProjectsOtherFailuresGoWithThoseExplained(t *testing.T) {
 	w := newWorld(t, 300)
 	for range 6 {
 		subject, common := w.newProject()
-		w.add(subject, common+"glyph@1.0.0", unlinked, locks(""))
-		w.add(subject+"+later", common+"bystander@1.0.0", unlinked, locks(""))
+		w.add(subject, common+"glyph@1.0.0", unlinked, locked)
+		w.add(subject+"+later", common+"bystander@1.0.0", unlinked, locked)
 	}
-	w.projects(8, "glyph@1.0.0", unlinked, locks(""))
+	w.projects(8, "glyph@1.0.0", unlinked, locked)
 	w.convicts("glyph 1.0.0")
 }
 

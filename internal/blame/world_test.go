@@ -103,7 +103,7 @@ func (w *world) nights(n int, packages string, changes ...change) {
 				r.Job, r.Commit, r.Rustc = "test", "c0ffee", "1.95.0"
 			}
 			name := "example/" + crate.ParsePackage(repo.subject).Name
-			w.add(repo.subject, repo.common+packages, fromCI(name), nightly, locks(""), all(changes...))
+			w.add(repo.subject, repo.common+packages, fromCI(name), nightly, locked, all(changes...))
 		}
 	}
 }
@@ -140,6 +140,8 @@ func locks(more string) change {
 		r.FittingLockfiles = 1
 	}
 }
+
+var locked = locks("")
 
 func downloads(packages string) change {
 	return func(r *run.Run) { r.Packages[run.PhaseDownloaded] = dependencies(packages) }
