@@ -84,6 +84,29 @@ func TestWhoseALockfileIs(t *testing.T) {
 	}
 }
 
+// The linker works through pages of 64 runs, and with three runs a subject some subjects lie across two.
+func TestManyRunsEachGetTheirOwnLockfile(t *testing.T) {
+	const subjects, runsEach = 50, 3
+	logs, lockfiles := files{}, files{}
+	for n := range subjects {
+		name := fmt.Sprint("app", n)
+		for i := range runsEach {
+			own := strings.NewReplacer("app", name, "VERSION", fmt.Sprintf("%d.%d.0", n, i))
+			logs[fmt.Sprint(name, "-", i, ".log")] = own.Replace("   Compiling leaf vVERSION\n" + warm)
+			lockfiles[fmt.Sprint(name, "-", i, ".lock")] = own.Replace(lockfile("leaf@VERSION mid@VERSION"))
+		}
+	}
+	scope, _, notices := try(t, ingest.Options{}, logs.folder(t), lockfiles.folder(t))
+	if notices != "" {
+		t.Error(notices)
+	}
+	const withTheirOwn = `SELECT count(*) FROM run_packages leaf JOIN run_packages mid USING (run_id, version)
+		WHERE leaf.name = 'leaf' AND leaf.phase = 'compiled' AND mid.name = 'mid' AND mid.phase = 'locked'`
+	if got := testkit.SQL(t, scope, withTheirOwn); got != fmt.Sprint(subjects*runsEach) {
+		t.Errorf("%s runs have their own lockfile", got)
+	}
+}
+
 func TestALockfileGivenOutright(t *testing.T) {
 	options := ingest.Options{Lockfile: testkit.Write(t, t.TempDir(), "given", lockfile("leaf@1.0.0"))}
 	logs := files{

@@ -17,30 +17,56 @@ type kinSearch struct {
 	lineSurprise    []float32 // by line: the information, in nats, in a unit's having it
 	versionSurprise []float32 // by package: the same for its version, given its line
 
-	recent  [][]unitID  // by package: the last units that had it among their rarest
-	met     seenSet     // the units that share a package with that one
+	recent [][]unitID // by package: the last units that had it among their rarest
+	met    seenSet    // the units that share a package with that one
+}
+
+// kinTest judges whether other units are the kin of one.
+type kinTest struct {
+	*kinSearch
 	current []packageID // by line: the version in the unit whose kin are sought
+}
+
+// kinCandidates is a unit, and some earlier ones that may be its kin.
+type kinCandidates struct {
+	unit   unitID
+	others []unitID
 }
 
 func (c *corpus) joinByDependencies(kin kinship) {
 	k := c.newKinSearch()
+	tests := newScratchPool(func() *kinTest { return &kinTest{kinSearch: k, current: make([]packageID, len(c.lines))} })
+	all := k.candidates()
+	related := inParallel(all, func(candidates kinCandidates) []unitID {
+		test := tests.borrow()
+		defer tests.giveBack(test)
+		test.setCurrent(candidates.unit)
+		defer test.clearCurrent(candidates.unit)
+		return slices.DeleteFunc(candidates.others, func(other unitID) bool { return !test.related(candidates.unit, other) })
+	})
+	for i, others := range related {
+		for _, other := range others {
+			kin.join(all[i].unit, other)
+		}
+	}
+}
+
+// candidates returns, for each unit, those that share its rarest packages and the last that is named like it.
+func (k *kinSearch) candidates() []kinCandidates {
+	var all []kinCandidates
 	lastWithStem := map[string]unitID{}
-	for u := range unitID(len(c.units)) {
-		candidates := k.closest(u)
-		if word := stem(c.units[u].subject.Name); word != "" {
+	for i, rarest := range inParallel(k.units, k.rarest) {
+		u := unitID(i)
+		others := k.closest(u, rarest)
+		if word := stem(k.units[u].subject.Name); word != "" {
 			if other, known := lastWithStem[word]; known {
-				candidates = append(candidates, other)
+				others = append(others, other)
 			}
 			lastWithStem[word] = u
 		}
-		k.setCurrent(u)
-		for _, other := range candidates {
-			if k.related(u, other) {
-				kin.join(u, other)
-			}
-		}
-		k.clearCurrent(u)
+		all = append(all, kinCandidates{unit: u, others: others})
 	}
+	return all
 }
 
 func (c *corpus) newKinSearch() *kinSearch {
@@ -51,7 +77,6 @@ func (c *corpus) newKinSearch() *kinSearch {
 		versionSurprise: make([]float32, len(c.Packages)),
 		recent:          make([][]unitID, len(c.Packages)),
 		met:             newSeenSet(len(c.units)),
-		current:         make([]packageID, len(c.lines)),
 	}
 	for _, u := range c.units {
 		for _, use := range u.uses {
@@ -73,11 +98,11 @@ func (c *corpus) newKinSearch() *kinSearch {
 }
 
 // rarest returns a unit's rarest packages, but for those that no other unit has.
-func (k *kinSearch) rarest(u unitID) []packageID {
+func (k *kinSearch) rarest(u unit) []packageID {
 	rarest := make([]packageID, 0, neighbours+1)
 	byUsers := func(id packageID, users int32) int { return cmp.Compare(k.userCount[id], users) }
 	// The common packages are built first, so from the end most can be passed over at once.
-	for _, use := range slices.Backward(k.units[u].uses) {
+	for _, use := range slices.Backward(u.uses) {
 		users := k.userCount[use.Package()]
 		if users <= 1 || len(rarest) == neighbours && users > k.userCount[rarest[neighbours-1]] {
 			continue
@@ -90,12 +115,12 @@ func (k *kinSearch) rarest(u unitID) []packageID {
 }
 
 // closest returns the few earlier units that share most of a unit's rarest packages, and remembers the unit.
-func (k *kinSearch) closest(u unitID) []unitID {
+func (k *kinSearch) closest(u unitID, rarest []packageID) []unitID {
 	const most = 3
 	shared := map[unitID]int{}
 	var closest []unitID
 	k.met.forget()
-	for _, id := range k.rarest(u) {
+	for _, id := range rarest {
 		for _, other := range k.recent[id] {
 			if !k.met.add(int32(other)) {
 				shared[other]++
@@ -112,13 +137,13 @@ func (k *kinSearch) closest(u unitID) []unitID {
 	return closest[:min(len(closest), most)]
 }
 
-func (k *kinSearch) setCurrent(u unitID) {
+func (k *kinTest) setCurrent(u unitID) {
 	for _, use := range k.units[u].uses {
 		k.current[k.lineOf[use.Package()]] = use.Package()
 	}
 }
 
-func (k *kinSearch) clearCurrent(u unitID) {
+func (k *kinTest) clearCurrent(u unitID) {
 	for _, use := range k.units[u].uses {
 		k.current[k.lineOf[use.Package()]] = noPackage
 	}
@@ -132,7 +157,7 @@ type similarity struct {
 }
 
 // compare sets the current unit beside another.
-func (k *kinSearch) compare(current, other unitID) similarity {
+func (k *kinTest) compare(current, other unitID) similarity {
 	var s similarity
 	var shared, ours, theirs float32
 	for _, use := range k.units[current].uses {
@@ -158,7 +183,7 @@ func (k *kinSearch) compare(current, other unitID) similarity {
 
 // related decides whether the current unit and another are one code base. Unrelated projects share most of
 // their dependencies, and those locked on one day most versions, so neither is enough by itself.
-func (k *kinSearch) related(current, other unitID) bool {
+func (k *kinTest) related(current, other unitID) bool {
 	const relocked = 0.02 // the share of a workspace's versions that differ when a member is published
 	s := k.compare(current, other)
 	oneLockfile := s.surprise >= k.limits.minSurprise && s.differ <= relocked*s.agree

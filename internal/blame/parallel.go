@@ -13,12 +13,17 @@ const mostWorkers = 8
 // so the function must change nothing that its other calls read.
 func inParallel[Item, Result any](items []Item, work func(Item) Result) []Result {
 	results := make([]Result, len(items))
+	const mostTurns = 1000 // a worker takes several items at once where they are many
+	step := len(items)/mostTurns + 1
 	var taken atomic.Int64
+	take := func() int { return int(taken.Add(1)-1) * step }
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), mostWorkers, len(items)) {
 		workers.Go(func() {
-			for i := taken.Add(1) - 1; i < int64(len(items)); i = taken.Add(1) - 1 {
-				results[i] = work(items[i])
+			for first := take(); first < len(items); first = take() {
+				for i := first; i < min(first+step, len(items)); i++ {
+					results[i] = work(items[i])
+				}
 			}
 		})
 	}

@@ -73,16 +73,15 @@ func (c *corpus) redate(dates []date, ages []float32) {
 }
 
 func (c *corpus) agesFrom(dates []date) []float32 {
-	ages := make([]float32, len(c.units))
-	for u := range c.units {
+	ages := inParallel(c.units, func(u unit) float32 {
 		var sum, weights float32 = 0.5, 1 // a unit that printed nothing is of middling age
-		for _, use := range c.units[u].uses {
+		for _, use := range u.uses {
 			d := dates[use.Package()]
 			sum += d.when * d.weight
 			weights += d.weight
 		}
-		ages[u] = sum / weights
-	}
+		return sum / weights
+	})
 	toQuantiles(ages)
 	return ages
 }
