@@ -42,10 +42,9 @@ func (c *Closure) WayTo(target int32, families Families) Way {
 
 	// A package that no known edge leads to is hung on the subject, and that is no sign that the subject asks for it.
 	asksForIt := func(parent int32) bool { return isOwn[parent] && c.Source(parent, target) != "" }
-	way := Way{
-		Direct:  slices.ContainsFunc(c.parents[target], asksForIt),
-		Holders: above.dominators(families),
-		Between: c.Along(above.nodes[1:]),
+	way := Way{Direct: slices.ContainsFunc(c.parents[target], asksForIt), Between: c.Along(above.nodes[1:])}
+	if !way.Direct { // else one path has nothing on it
+		way.Holders = above.dominators(families)
 	}
 	for _, node := range above.nodes[1:] {
 		if slices.ContainsFunc(c.parents[node], func(parent int32) bool { return isOwn[parent] }) {

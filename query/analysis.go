@@ -30,10 +30,11 @@ type analysis struct {
 	projects []blame.Project
 	crates   map[shard][]answer.Crate
 
-	graph  *graph.Graph // at hand where the analysis was made afresh
-	cached cacheEntry
-	again  func() (*analysis, error) // makes it afresh, when one of its parts is no longer in the cache
-	byID   map[int64]*answer.Finding
+	graph    *graph.Graph // at hand where the analysis was made afresh
+	cached   cacheEntry
+	again    func() (*analysis, error) // makes it afresh, when one of its parts is no longer in the cache
+	byID     map[int64]*answer.Finding
+	byFamily map[string]graph.Families
 }
 
 // storedHistory is cached as JSON, since gob would turn its empty lists into nulls.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"depgraph/graph"
 	"depgraph/internal/blame"
 	"depgraph/internal/crate"
 	"depgraph/query/answer"
@@ -95,7 +96,21 @@ func (a *analysis) familyOf(c answer.Crate) []string {
 	for _, row := range c.Ranges {
 		lines = append(lines, crate.ReleaseLine(row.Versions[0]))
 	}
-	return a.Families.Others(c.Name, lines...)
+	return a.membersOf(a.Families.Name(c.Name)).Others(c.Name, lines...)
+}
+
+// membersOf returns one of the families alone, so that a question about every crate does not search them all for each.
+func (a *analysis) membersOf(family string) graph.Families {
+	if a.byFamily == nil {
+		a.byFamily = map[string]graph.Families{}
+		for name, member := range a.Families {
+			if a.byFamily[member.Family] == nil {
+				a.byFamily[member.Family] = graph.Families{}
+			}
+			a.byFamily[member.Family][name] = member
+		}
+	}
+	return a.byFamily[family]
 }
 
 // fillShares makes every absent list an empty one, as JSON's readers expect.

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"depgraph/graph"
@@ -23,27 +24,43 @@ func (t *tracer) addReaches(ctx context.Context, findings []Finding) error {
 	return nil
 }
 
-// addReach counts as [Usage] does, so that `blame` and `why` agree.
-func (t *tracer) addReach(ctx context.Context, f *Finding) error {
+// addReach keeps its result with the analysis, so that the lockfiles are read only the first time.
+func (t *tracer) addReach(ctx context.Context, f *Finding) (err error) {
 	if !f.Reach.HasEdges {
 		return nil
 	}
+	name := part(fmt.Sprint("reach ", f.ID))
+	var reach answer.Reach
+	if !t.analysis.cached.read(name, &reach) {
+		if reach, err = t.traceReach(ctx, f); err != nil {
+			return err
+		}
+		err = t.analysis.cached.write(name, reach)
+	}
+	f.Reach = reach
+	f.Reach.Dominators = list(reach.Dominators)
+	f.Reach.Paths = list(reach.Paths)
+	return err
+}
+
+// traceReach counts as [Usage] does, so that `blame` and `why` agree.
+func (t *tracer) traceReach(ctx context.Context, f *Finding) (reach answer.Reach, err error) {
 	focus := graph.Focus{Crate: f.Crate, Range: answer.Range{Versions: f.Versions}}
 	if err := t.trace(ctx, &focus); err != nil {
-		return err
+		return reach, err
 	}
 	ways := focus.KnownWays()
-	f.Reach.Examined = len(ways)
-	f.Reach.Sampled = focus.Sampled
-	f.Reach.Dominators = dominatorsAmong(graph.Carriers(ways, t.analysis.Families))
-	var err error
-	f.Reach.Paths, err = t.somePaths(ctx, f, focus.Users)
-	return err
+	reach = f.Reach
+	reach.Examined = len(ways)
+	reach.Sampled = focus.Sampled
+	reach.Dominators = dominatorsAmong(graph.Carriers(ways, t.analysis.Families))
+	reach.Paths, err = t.somePaths(ctx, f, focus.Users)
+	return reach, err
 }
 
 func dominatorsAmong(carriers []answer.Carrier) []answer.Dominator {
 	const most = 5
-	dominators := []answer.Dominator{}
+	var dominators []answer.Dominator
 	for _, c := range carriers {
 		if c.Holds > 0 {
 			dominators = append(dominators, answer.Dominator{Crate: c.Crate, Versions: c.Versions, Subjects: c.Holds})
@@ -66,7 +83,7 @@ func (t *tracer) somePaths(ctx context.Context, f *Finding, users []graph.UserWa
 	slices.SortStableFunc(known, func(a, b graph.UserWay) int {
 		return cmp.Or(rank(a)-rank(b), crate.Compare(a.Run.Subject, b.Run.Subject))
 	})
-	paths := [][]string{}
+	var paths [][]string
 	for _, user := range known[:min(len(known), most)] {
 		traced, err := t.read(ctx, user.Run.ID)
 		if err != nil {

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"depgraph/internal/report"
 	"depgraph/internal/testkit"
 	"depgraph/query"
@@ -66,6 +68,11 @@ func TestBlameCountsAsWhyDoes(t *testing.T) {
 	scope := bearings(t)
 	blamed, err := query.Blame(t.Context(), query.BlameOptions{Scope: scope})
 	testkit.Must(t, err)
+	cached, err := query.Blame(t.Context(), query.BlameOptions{Scope: scope})
+	testkit.Must(t, err)
+	if diff := cmp.Diff(blamed.Findings[0].Reach, cached.Findings[0].Reach); diff != "" {
+		t.Errorf("from the cache, the reach differs:\n%s", diff)
+	}
 	usage, err := query.Usage(t.Context(), query.UsageOptions{Scope: scope, Crate: "bearing@1"})
 	testkit.Must(t, err)
 	reach, row := blamed.Findings[0].Reach, usage.Crates[0].Ranges[0]
