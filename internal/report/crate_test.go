@@ -78,7 +78,11 @@ func TestFewRunsAreAGrid(t *testing.T) {
 		r.expectValue(`getComputedStyle(document.querySelector(".grid .cause a")).color === `+
 			`getComputedStyle(document.querySelector(".verdict.named")).color`, "true")
 		r.expectValue(visible(".entry")+".length", r.texts(`.totals [href="#issues"]`)[0])
-		r.expectValue(`[...document.querySelectorAll(".grid th a")].slice(0, 2).map(a => a.textContent)`, "cudarc,cubecl")
+		r.expectValue(`[...document.querySelectorAll(".grid th a")].slice(2, 4).map(a => a.textContent)`, "cudarc,cubecl")
+		r.click("#overview-grid-cudarc")
+		r.expect(`.grid [data-label="cudarc"] a`, "0.18.2", "0.19.3", "0.19.4")
+		r.click("#overview-grid-cudarc")
+		r.expect(`.grid [data-label="cudarc"] a`, "0.19.4", "0.19.3", "0.18.2")
 		r.click(".grid .cause a")
 		r.expectIn(".answer", "Needs something that the machine lacks.")
 	})

@@ -76,6 +76,8 @@ func TestIssuesAndFindingsAreRankedAndRelatedBySubjects(t *testing.T) {
 	scope := e.ingest()
 	onEveryScreen(t, build(t, scope), func(r *reader) {
 		r.expect(`.index [data-label="subjects"]`, "34", "20")
+		r.click("#overview-sort-runs")
+		r.expect(`.index [data-label="runs"]`, "40", "38")
 		r.click(".entry summary")
 		r.expectIn(".entry[open] .overlap", "The finding on gearwork 1.17.0 culprit has 30 of these subjects, and 34 in all")
 		r.click(".entry[open] .overlap a")

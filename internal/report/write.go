@@ -85,7 +85,7 @@ func writePage(p *prose, sections []byte, data blocks, left leftOut) ([]byte, er
 	}
 	script, err := joined(
 		"dom.js", "data.js", "sort.js", "search.js", "runs.js", "crates.js", "crate.js", "usage.js", "run.js",
-		"findings.js", "issues.js", "timeline.js", "place.js", "router.js")
+		"written.js", "issues.js", "timeline.js", "place.js", "router.js")
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ async function route(inPlace) {
     for (const { id } of unfolded) byId(id)?.toggleAttribute("open", true);
     title = view.title;
   }
-  if (section.id === "findings") arrangeFindings(params);
+  if (!drawn) arrangeWritten(section, params);
   if (name === "findings" && params.only) title = "Culprits";
   for (const view of document.querySelectorAll(".view")) view.hidden = view !== section;
   setTitle(title);
