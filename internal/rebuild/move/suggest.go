@@ -31,7 +31,7 @@ func Suggest(f *lockfile.File, c catalog.Catalog, from crate.Package, to string)
 	if !found {
 		id = lockfile.ID{Name: from.Name, Version: from.Version}
 		step := Step{Change: lockfile.Change{From: id, To: id.At(to)}}
-		return Advice{Commands: []string{step.Command(nil)}, Obstacle: obstacle(answer.UnseenLockfile, step.Change.To)}
+		return Advice{Commands: []string{step.Command(nil)}, Obstacle: obstacle(answer.UnseenLockfile, step.To)}
 	}
 	if !id.Source.IsRegistry() {
 		return Advice{Obstacle: obstacle(answer.NotInRegistry, id.At(to))}
