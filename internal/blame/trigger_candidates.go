@@ -51,9 +51,7 @@ func (t *triggerSearch) weightsByEdges() map[lineID]float64 {
 }
 
 // weightsByOrder favours the lines that most of the package's users print before it, and that others seldom print.
-// Cargo starts a package only when its dependencies are done, so a line that is printed after it is none of them.
 func (t *triggerSearch) weightsByOrder() map[lineID]float64 {
-	const rebuiltLater = 0.05 // a dependency that is built again with other features comes after its user
 	projects := t.usersOfLines(t.victim.packages)
 	before, after := map[lineID]float64{}, map[lineID]float64{}
 	for _, units := range projects {
@@ -65,16 +63,37 @@ func (t *triggerSearch) weightsByOrder() map[lineID]float64 {
 			after[line]++
 		}
 	}
+	// The users are those of its whole release line, whose other versions may have other dependencies.
+	attempted := make([]unitID, len(t.attempts))
+	for i, a := range t.attempts {
+		attempted[i] = a.unit
+	}
+	shown, _ := t.compiledAround(attempted)
+
 	weights := map[lineID]float64{}
-	for line, count := range before {
-		if after[line] <= rebuiltLater*count {
-			presence := count / float64(len(projects))
+	for _, line := range shown {
+		if before[line] > 0 {
+			presence := before[line] / float64(len(projects))
 			lift := presence * float64(len(t.units)) / float64(t.lineUsers[line])
 			// A dependency is in every build of its user. The root keeps a rare crate from winning by its rarity.
-			weights[line] = presence * presence * math.Sqrt(lift)
+			weights[line] = presence * presence * math.Sqrt(lift) * fitsOrder(before[line], after[line])
 		}
 	}
 	return weights
+}
+
+// fitsOrder is how well a dependency fits being compiled so often before its user, and so often after. Cargo starts a
+// package only when its dependencies are done, so one that comes later is optional, and was off in that build.
+func fitsOrder(before, after float64) float64 {
+	const (
+		rebuiltLater = 0.05 // a dependency that is built again with other features comes after its user too
+		optional     = 0.2  // the share of dependencies that are
+		mostlyOn     = 4    // the power by which the weight falls with the builds in which it is off
+	)
+	if after <= rebuiltLater*before {
+		return 1
+	}
+	return optional * math.Pow(before/(before+after), mostlyOn)
 }
 
 // compiledAround returns the lines that some units compiled before the failing crate, and those compiled after it.
