@@ -15,12 +15,13 @@ type triggerSearch struct {
 	*study
 	victim          *finding
 	breakage        *breakage
-	attempts        []exposed // the units that failed, and those that may have built the package, in order
-	buildsForOthers bool      // a log shows it
+	attempts        []exposed       // the units that failed, and those that may have built the package, in order
+	comesLater      map[lineID]bool // the candidates that some builds compiled after the package
+	buildsForOthers bool            // a log shows it
 }
 
 func (c *corpus) newTriggerSearch(victim *finding, b *breakage) *triggerSearch {
-	t := &triggerSearch{victim: victim, breakage: b}
+	t := &triggerSearch{victim: victim, breakage: b, comesLater: map[lineID]bool{}}
 	key := c.controlKeyFor(victim)
 	failed := c.unitsOf(victim.runs)
 	var passes []exposed
@@ -150,6 +151,9 @@ func (t *triggerSearch) accuse(r versionRange) *finding {
 	// Without such a build, a trigger would be convicted on its prior alone.
 	if !slices.ContainsFunc(t.attempts, func(a exposed) bool { return !t.isCase(a.unit) && isWithout(a.unit) }) {
 		f.doubt = answer.NoBuildWithout
+	}
+	if t.comesLater[r.line] {
+		f.doubt = answer.MayBeNoDependency
 	}
 	return f
 }

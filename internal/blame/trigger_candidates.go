@@ -77,6 +77,7 @@ func (t *triggerSearch) weightsByOrder() map[lineID]float64 {
 			lift := presence * float64(len(t.units)) / float64(t.lineUsers[line])
 			// A dependency is in every build of its user. The root keeps a rare crate from winning by its rarity.
 			weights[line] = presence * presence * math.Sqrt(lift) * fitsOrder(before[line], after[line])
+			t.comesLater[line] = fitsOrder(before[line], after[line]) < 1
 		}
 	}
 	return weights

@@ -76,6 +76,8 @@ func whatIsMissing(f query.Finding) string {
 		return "the same versions build on another toolchain, so the fault may as well be in " + victims
 	case answer.NoBuildWithout:
 		return "no run is certain to have built " + victims + " without these versions"
+	case answer.MayBeNoDependency:
+		return "some builds compiled it after " + victims + ", so it is at most an optional dependency; a lockfile would show"
 	case answer.BuildsForOthers:
 		text := "it builds for other subjects, so one of its dependencies may be what breaks it"
 		if !f.Reach.HasEdges {

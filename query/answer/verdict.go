@@ -56,6 +56,7 @@ const (
 	MayBeChance        Reason = "may-be-chance"         // too few projects fail with it to rule out chance
 	OthersFit          Reason = "others-fit"            // other packages fit the failures about as well
 	NoBuildWithout     Reason = "no-build-without"      // no run is certain to have built the victim without it
+	MayBeNoDependency  Reason = "may-be-no-dependency"  // some builds compiled it after the victim, which so did without it
 	UnknownVersion     Reason = "unknown-version"       // no failing run shows its version
 )
 
