@@ -91,6 +91,7 @@ var withoutThreshold = map[string]func(*thresholds){
 	"culpritPosterior": func(t *thresholds) { t.culpritPosterior = likely },
 	"leadPosterior":    func(t *thresholds) { t.leadPosterior = 0 },
 	"maxChance":        func(t *thresholds) { t.maxChance = 1 },
+	"minClaimExposure": func(t *thresholds) { t.minClaimExposure = likely },
 	"expectedFaults":   func(t *thresholds) { t.expectedFaults = math.Inf(1) },
 	"wholeCratePrior":  func(t *thresholds) { t.wholeCratePrior = 0 },
 	"fromStartPrior":   func(t *thresholds) { t.fromStartPrior = 0 },

@@ -16,6 +16,9 @@ type thresholds struct {
 	leadPosterior float64
 	// maxChance is the most probability that may be left for "this is chance", of a culprit or of a way out.
 	maxChance float64
+	// minClaimExposure is the probability of having built a finding's versions from which a failure counts toward it.
+	// It is below a half because failing in the finding's way is a sign too.
+	minClaimExposure float64
 
 	// Priors.
 
@@ -96,6 +99,7 @@ var defaultThresholds = thresholds{
 	culpritPosterior: 0.9,
 	leadPosterior:    0.2,
 	maxChance:        0.01,
+	minClaimExposure: 0.25,
 
 	expectedFaults:  2,
 	wholeCratePrior: 0.1,

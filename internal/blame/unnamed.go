@@ -186,7 +186,7 @@ func (s *study) accuse(h hypothesis) *finding {
 	for _, in := range s.incidents {
 		f.alike = append(f.alike, in.runs...)
 		for _, r := range in.runs {
-			if probabilityOf(units, s.unitOf[r]) >= likely {
+			if probabilityOf(units, s.unitOf[r]) >= s.limits.minClaimExposure {
 				f.runs = append(f.runs, r)
 			}
 		}
@@ -235,7 +235,7 @@ func (s *unnamedSearch) setAside(g *scoredGroup, h hypothesis) {
 	touched := map[int]bool{}
 	h.assumption.visibility = min(h.assumption.visibility, s.limits.visibility)
 	for _, e := range s.exposedTo(h.ranges[0], h.assumption) {
-		if g.study.isCase(e.unit) && e.probability >= likely {
+		if g.study.isCase(e.unit) && e.probability >= s.limits.minClaimExposure {
 			touched[g.study.incidentOf[e.unit]] = true
 		}
 	}
