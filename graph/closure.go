@@ -2,7 +2,6 @@ package graph
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 
@@ -119,14 +118,27 @@ func FromEdges(r *run.Run, needs map[crate.Package]map[crate.Package]crate.EdgeS
 		}
 	}
 	for node, p := range c.Packages {
-		for _, to := range slices.SortedFunc(maps.Keys(needs[p]), crate.Compare) {
-			if nodeOf[to] != 0 {
-				c.link(int32(node), nodeOf[to], needs[p][to])
-			}
+		among := commonKeys(needs[p], nodeOf)
+		slices.SortFunc(among, crate.Compare)
+		for _, to := range among {
+			c.link(int32(node), nodeOf[to], needs[p][to])
 		}
 	}
 	c.adoptOrphans()
 	return c
+}
+
+// commonKeys goes through the smaller map. A subject with thousands of lockfiles needs far more versions than a run has.
+func commonKeys[A, B any](a map[crate.Package]A, b map[crate.Package]B) (common []crate.Package) {
+	if len(b) < len(a) {
+		return commonKeys(b, a)
+	}
+	for p := range a {
+		if _, inBoth := b[p]; inBoth {
+			common = append(common, p)
+		}
+	}
+	return common
 }
 
 // HasEdges reports whether any edge is known rather than assumed.
