@@ -127,14 +127,18 @@ func (c CrateRoots) Title() string {
 // Describe says how many subjects the crate broke, and the ways out.
 func (c CrateRoots) Describe() string {
 	text := Count(c.Subjects, c.noun) + "."
-	var ways, proven []string
+	var ways, proven, triggers []string
 	for _, root := range c.Roots {
+		triggers = append(triggers, root.BrokenBy...)
 		if deref(root.Proof) == answer.Proven {
 			proven = append(proven, crate.JoinCommit(root.Version, root.GitCommit))
 		}
 		if root.Clean != nil && !slices.Contains(ways, *root.Clean) {
 			ways = append(ways, *root.Clean)
 		}
+	}
+	if len(triggers) > 0 {
+		text += " It is a victim: the evidence points at " + plural.Series(distinct(triggers), 3) + "."
 	}
 	switch {
 	case len(proven) == len(c.Roots):

@@ -27,6 +27,7 @@ func (i *Issue) describe() {
 			Subjects:  roots[p].Subjects + 1,
 			Clean:     cmp.Or(roots[p].Clean, answer.Nullable(finding.WayOut(p.Version))),
 			Proof:     cmp.Or(roots[p].Proof, finding.Proof),
+			BrokenBy:  slices.Compact(slices.Sorted(slices.Values(slices.Concat(roots[p].BrokenBy, finding.BrokenBy)))),
 		}
 	}
 	delete(roots, crate.Package{})

@@ -26,12 +26,13 @@ type Issue struct {
 
 // Root is a package in which an issue surfaces, or that brings it about in other code.
 type Root struct {
-	Crate     string  `json:"crate"`                // its name
-	Version   string  `json:"version"`              // empty where no log shows it
-	GitCommit string  `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
-	Subjects  int     `json:"subjects"`             // how many of the issue's it broke
-	Clean     *string `json:"clean_version"`        // the version to move to, where one is known
-	Proof     *Proof  `json:"proof"`                // proven, or nil without a rebuild
+	Crate     string   `json:"crate"`                // its name
+	Version   string   `json:"version"`              // empty where no log shows it
+	GitCommit string   `json:"git_commit,omitempty"` // for a git dependency, the first digits of its commit
+	Subjects  int      `json:"subjects"`             // how many of the issue's it broke
+	Clean     *string  `json:"clean_version"`        // the version to move to, where one is known
+	Proof     *Proof   `json:"proof"`                // proven, or nil without a rebuild
+	BrokenBy  []string `json:"broken_by,omitempty"`  // on a victim: what the evidence points at, short of a culprit
 }
 
 // Regression is one subject's failure in an issue.
