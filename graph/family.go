@@ -141,11 +141,12 @@ func (f *stepFinder) foremostIn(g *simple.UndirectedGraph) map[crateID]string {
 func foremost(use map[string]int) string {
 	names := slices.Sorted(maps.Keys(use))
 	extended := map[string]int{}
-	for _, name := range names {
-		for _, other := range names {
-			if other != name && strings.HasPrefix(other, name) {
-				extended[name]++
+	for i, name := range names {
+		for _, other := range names[i+1:] { // in order, those that extend a name come right after it
+			if !strings.HasPrefix(other, name) {
+				break
 			}
+			extended[name]++
 		}
 		// That a few extend a long name, such as candle-flash-attn, says nothing of the whole family.
 		if strings.ContainsAny(name, "-_") && 2*extended[name] < len(names)-1 {
