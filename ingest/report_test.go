@@ -84,9 +84,9 @@ func TestRegressionsAloneAreSelected(t *testing.T) {
 	_, logs := sampleFiles(t)
 	maps.DeleteFunc(logs, func(name, _ string) bool { return !strings.HasPrefix(name, "regressed/") })
 	scope := inTurn(t, testkit.Write(t, t.TempDir(), "renamed.tar", logs.tar(t)), sample+"/results.json")
-	for _, wantNotes := range []int{1, 0} {
+	for _, wantCaveats := range []int{1, 0} {
 		result, err := query.Blame(t.Context(), query.BlameOptions{Scope: scope})
-		if err != nil || len(result.Notes) != wantNotes {
+		if err != nil || len(result.Caveats) != wantCaveats {
 			t.Fatalf("got %v, %v", result, err)
 		}
 		testkit.Ingest(t, ingest.Options{Database: scope.Database}, archive)

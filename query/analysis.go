@@ -14,8 +14,8 @@ import (
 
 // analysis is what blame has decided about some runs. Every command is a view of it.
 type analysis struct {
-	Findings     []answer.Finding     // ranked
-	Explanations []answer.Explanation // in order of run
+	Findings     []answer.Finding // ranked
+	Explanations Explanations
 	Remainder    []Remainder
 	History      storedHistory
 	Families     graph.Families
@@ -64,7 +64,7 @@ func (a *analysis) finding(id int64) *answer.Finding {
 
 // explanationOf returns a run's explanation with its finding, if it has one. Both are nil unless the run failed.
 func (a *analysis) explanationOf(id run.ID) (*answer.Explanation, *answer.Finding) {
-	e := answer.ExplanationOf(a.Explanations, int64(id))
+	e := a.Explanations.Of(int64(id))
 	if e == nil {
 		return nil, nil
 	}
@@ -101,7 +101,7 @@ func analyseAfresh(ctx context.Context, db *store.DB, filter store.Filter, branc
 	case decided := <-done:
 		a.graph = evidence.Graph
 		a.Findings = decided.Findings
-		a.Explanations = decided.Explanations
+		a.Explanations = packExplanations(decided.Explanations)
 		a.ProjectCount = len(decided.Projects)
 		a.Families = decided.Families
 		a.projects = decided.Projects

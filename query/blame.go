@@ -39,10 +39,10 @@ type BlameResult struct {
 	// Grid has the runs that had the crates asked about, where the projects are too few for statistics.
 	Grid     []GridRow `json:"grid,omitzero"`
 	HasEdges bool      `json:"-"` // some lockfile or index has been ingested
-	// Explanations has one for each failed run, in order of run.
-	Explanations []answer.Explanation `json:"-"`
-	AllFindings  []Finding            `json:"-"` // whichever crates they are about, without their examples
-	Breaks       []answer.Break       `json:"-"` // in the projects' histories, as [History] gives them
+	// Explanations has one for each failed run.
+	Explanations Explanations   `json:"-"`
+	AllFindings  []Finding      `json:"-"` // whichever crates they are about, without their examples
+	Breaks       []answer.Break `json:"-"` // in the projects' histories, as [History] gives them
 	// Unexplained has those of them that no finding explains.
 	Unexplained []answer.Break `json:"-"`
 	// History has, by crate that was asked about and has no finding, a sentence on each break that it took part in.

@@ -90,7 +90,7 @@ func (r *BlameResult) gridRow(one *run.Run, asked question) GridRow {
 		Runs:        1,
 		RunID:       int64(one.ID),
 		Packages:    cellsOf(one, asked),
-		Explanation: answer.ExplanationOf(r.Explanations, int64(one.ID)),
+		Explanation: r.Explanations.Of(int64(one.ID)),
 		Message:     one.Failure.Message,
 	}
 }

@@ -49,7 +49,7 @@ func useOf(r *run.Run, p crate.Package) use {
 func (r *BlameResult) newUser(one *run.Run, p crate.Package, evidence answer.Evidence) *User {
 	return &User{
 		Crate: p.Name, Version: nullable(p.Plain().Version), GitCommit: p.Commit(), Outcome: string(one.Outcome),
-		Explanation: answer.ExplanationOf(r.Explanations, int64(one.ID)), Path: []string{}, Evidence: evidence,
+		Explanation: r.Explanations.Of(int64(one.ID)), Path: []string{}, Evidence: evidence,
 	}
 }
 

@@ -34,7 +34,7 @@ func analysisViews(ctx context.Context, db *store.DB, filter store.Filter) ([]st
 	explanations := store.ComputedView{
 		Name: "explanations", Columns: "run_id INTEGER PRIMARY KEY, kind TEXT, finding_id INTEGER, reason TEXT",
 	}
-	for _, e := range a.Explanations {
+	for e := range a.Explanations.All() {
 		var findingID *int64
 		if e.Finding != 0 {
 			findingID = &e.Finding

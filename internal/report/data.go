@@ -207,7 +207,7 @@ func (c *columns) addExplanations(rows []row, blamed *query.BlameResult, words *
 	}
 	for _, r := range rows {
 		rank, text := -1, ""
-		if e := answer.ExplanationOf(blamed.Explanations, r.id); e != nil {
+		if e := blamed.Explanations.Of(r.id); e != nil {
 			var f *query.Finding
 			if e.Kind == answer.ByFinding {
 				rank = rankOf[e.Finding]

@@ -8,7 +8,6 @@ import (
 	"depgraph/internal/crate"
 	"depgraph/internal/render"
 	"depgraph/query"
-	"depgraph/query/answer"
 )
 
 const (
@@ -52,7 +51,7 @@ func (a *answers) readGrid(ctx context.Context, scope query.Scope) (*grid, error
 		if !slices.ContainsFunc(asked.Grid, func(row query.GridRow) bool { return row.Subject == subject }) {
 			rows = append(rows, query.GridRow{
 				Subject: subject, Toolchain: r.setting.Toolchain, Job: r.setting.Job, Outcome: string(r.outcome),
-				RunID: r.id, Explanation: answer.ExplanationOf(asked.Explanations, r.id),
+				RunID: r.id, Explanation: asked.Explanations.Of(r.id),
 			})
 		}
 	}
