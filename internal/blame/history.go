@@ -127,18 +127,21 @@ func (p *past) contradicts(f *finding) bool {
 			return slices.Contains(f.packages, id) || slices.Contains(f.partners, id)
 		})
 	}
-	hasKnownCause := func(b *answer.Break) bool { return b.Changed != answer.UnknownChange }
-	agree, disagree := 0, 0
+	// Where a commit and some bumps came together, it is not known which broke it. But it was one of those.
+	hasKnownCause := func(b *answer.Break) bool { return b.Changed != answer.UnknownChange || len(b.Suspects) > 0 }
+	anyAgrees := false
+	var undisputed []runIndex
 	for _, r := range f.runs {
-		switch {
-		case slices.ContainsFunc(p.breaksOf[r], fitsBest):
-			agree++
-		case slices.ContainsFunc(p.breaksOf[r], hasKnownCause), p.flaky[r]:
-			disagree++
+		agrees := slices.ContainsFunc(p.breaksOf[r], fitsBest)
+		anyAgrees = anyAgrees || agrees
+		if agrees || !slices.ContainsFunc(p.breaksOf[r], hasKnownCause) && !p.flaky[r] {
+			undisputed = append(undisputed, r)
 		}
 	}
-	f.historyDisagrees = 2*disagree >= len(f.runs)
-	return f.historyDisagrees && agree == 0
+	// A project whose failures all have another cause is no evidence, however few its runs.
+	losesProjects := p.countProjects(undisputed) < min(f.projects, p.limits.minProjects)
+	f.historyDisagrees = 2*len(undisputed) <= len(f.runs) || losesProjects
+	return f.historyDisagrees && !anyAgrees
 }
 
 // isAbout reports whether a finding already ties a package to one of the breaks that it alone fits.
