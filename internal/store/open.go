@@ -13,7 +13,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"modernc.org/sqlite"
@@ -120,11 +119,24 @@ func (db *DB) File() string { return db.file }
 
 func probeExisting(ctx context.Context, path string) (int, error) {
 	format, err := probe(ctx, path)
+	if err == nil && format > 0 && hasContent(path+"-journal") {
+		format, err = formatAfterRollback(ctx, path)
+	}
 	if err == nil && format == 0 {
 		err = fmt.Errorf("there is no database at %s; make one with `depgraph ingest LOGS`, "+
 			"or name another with --db. Most commands can also read logs directly, with --logs", path)
 	}
 	return format, err
+}
+
+// formatAfterRollback is for a file whose header may come from a commit that was killed. SQLite undoes that when
+// the file is first read, which may leave it empty.
+func formatAfterRollback(ctx context.Context, path string) (format int, err error) {
+	db, err := connect(ctx, path, "mode=rw", nil)
+	if err == nil {
+		err = errors.Join(db.conn.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format), db.Close())
+	}
+	return format, explain(path, err)
 }
 
 // cannotWrite reports whether an error comes from a lack of the right or the room to write.
@@ -140,17 +152,15 @@ func cannotWrite(err error) bool {
 func openReader(ctx context.Context, path string, setup func(*sqlite.Driver) error) (*DB, error) {
 	// A connection that may write tidies the write-ahead log away when it closes.
 	db, err := beginReading(ctx, path, "mode=rw", setup)
-	if cannotWrite(err) && !hasPendingWrites(path) {
+	if cannotWrite(err) && !hasContent(path+"-wal") && !hasContent(path+"-journal") {
 		db, err = beginReading(ctx, path, "immutable=1", setup) // it then needs none of SQLite's side files
 	}
 	return db, explain(path, err)
 }
 
-func hasPendingWrites(path string) bool {
-	return slices.ContainsFunc([]string{"-wal", "-journal"}, func(suffix string) bool {
-		log, err := os.Stat(path + suffix)
-		return err == nil && log.Size() > 0
-	})
+func hasContent(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() > 0
 }
 
 func beginReading(ctx context.Context, path, options string, setup func(*sqlite.Driver) error) (*DB, error) {
