@@ -4,6 +4,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -77,6 +78,23 @@ func releasedTablesOnTrino(t *testing.T, dsn string) {
 	}
 }
 
+// waitForWorker waits until the cluster can read a table. A Trino says that it has started some seconds before it
+// has announced its catalogs to itself.
+func waitForWorker(t *testing.T, dsn string) {
+	cluster, err := trino.Open(t.Context(), dsn, store.Scope{})
+	testkit.Must(t, err)
+	defer func() { testkit.Must(t, cluster.Close()) }()
+	testkit.Must(t, cluster.Execute(t.Context(), "CREATE SCHEMA IF NOT EXISTS "+cluster.Schema))
+	for _, statement := range []string{"CREATE TABLE IF NOT EXISTS ready AS SELECT 1 AS one", "SELECT max(one) FROM ready"} {
+		err := cluster.Execute(t.Context(), statement)
+		for seconds := 0; seconds < 120 && err != nil && strings.Contains(err.Error(), "No nodes available"); seconds++ {
+			time.Sleep(time.Second)
+			err = cluster.Execute(t.Context(), statement)
+		}
+		testkit.Must(t, err)
+	}
+}
+
 // TestOnTrino needs a Trino that can read this machine's files. scripts/test-trino starts one.
 // The DSN must end with its schema, since a second schema is named by adding to it.
 func TestOnTrino(t *testing.T) {
@@ -84,6 +102,7 @@ func TestOnTrino(t *testing.T) {
 	if dsn == "" {
 		t.Skip("DEPGRAPH_TRINO is not set; scripts/test-trino runs this test")
 	}
+	waitForWorker(t, dsn+"_ready")
 	t.Run("tables of the release", func(t *testing.T) { releasedTablesOnTrino(t, dsn+"_released") })
 	logs := t.TempDir()
 	testkit.Write(t, logs, "two.log", twoVersions)
