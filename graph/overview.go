@@ -212,7 +212,7 @@ func (o *overview) nextCarrier(focus int) (Line, bool) {
 		return Line{}, false
 	}
 	best := slices.MinFunc(slices.Collect(maps.Keys(gains)), func(a, b Line) int {
-		return cmp.Or(gains[b]-gains[a], asked[b]-asked[a], cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line), trueFirst(b.FromGit, a.FromGit))
+		return cmp.Or(gains[b]-gains[a], asked[b]-asked[a], cmp.Compare(a.Name, b.Name), cmp.Compare(a.Line, b.Line), answer.TrueFirst(b.FromGit, a.FromGit))
 	})
 	return best, !o.isMinor(focus, gains[best])
 }

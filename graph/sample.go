@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 const (
@@ -39,7 +40,7 @@ func (g *Graph) SampleUsers(projects [][]run.ID) [][]User {
 
 // shuffle orders the projects, and in each its runs that count: those with a lockfile first, and then those that failed.
 func (g *Graph) shuffle(projects [][]run.ID) [][]RunIndex {
-	byLockfile := func(a, b RunIndex) int { return trueFirst(g.Lockfile(a) != 0, g.Lockfile(b) != 0) }
+	byLockfile := func(a, b RunIndex) int { return answer.TrueFirst(g.Lockfile(a) != 0, g.Lockfile(b) != 0) }
 	var shuffled [][]RunIndex
 	for _, ids := range projects {
 		var runs []RunIndex
@@ -49,7 +50,7 @@ func (g *Graph) shuffle(projects [][]run.ID) [][]RunIndex {
 			}
 		}
 		slices.SortStableFunc(runs, func(a, b RunIndex) int {
-			return cmp.Or(byLockfile(a, b), trueFirst(g.Outcome(a).Failed(), g.Outcome(b).Failed()))
+			return cmp.Or(byLockfile(a, b), answer.TrueFirst(g.Outcome(a).Failed(), g.Outcome(b).Failed()))
 		})
 		if len(runs) > 0 {
 			shuffled = append(shuffled, runs)
@@ -60,16 +61,6 @@ func (g *Graph) shuffle(projects [][]run.ID) [][]RunIndex {
 		return cmp.Or(byLockfile(a[0], b[0]), cmp.Compare(g.RunID(a[0]), g.RunID(b[0])))
 	})
 	return shuffled
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }
 
 type sampler struct {
@@ -124,9 +115,11 @@ func (s *sampler) offer(id run.PackageID, user User) {
 // It reports whether it left out any project that could have been traced.
 func MergeUsers(samples ...[]User) (users []User, partial bool) {
 	users = slices.Concat(samples...)
-	slices.SortStableFunc(users, func(a, b User) int { return cmp.Or(cmp.Compare(a.Project, b.Project), trueFirst(a.Traced, b.Traced)) })
+	slices.SortStableFunc(users, func(a, b User) int {
+		return cmp.Or(cmp.Compare(a.Project, b.Project), answer.TrueFirst(a.Traced, b.Traced))
+	})
 	users = slices.CompactFunc(users, func(a, b User) bool { return a.Project == b.Project })
-	slices.SortStableFunc(users, func(a, b User) int { return trueFirst(a.Traced, b.Traced) })
+	slices.SortStableFunc(users, func(a, b User) int { return answer.TrueFirst(a.Traced, b.Traced) })
 	if len(users) <= MostExamined {
 		return users, false
 	}

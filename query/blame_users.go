@@ -48,7 +48,7 @@ func useOf(r *run.Run, p crate.Package) use {
 
 func (r *BlameResult) newUser(one *run.Run, p crate.Package, evidence answer.Evidence) *User {
 	return &User{
-		Crate: p.Name, Version: nullable(p.Plain().Version), GitCommit: p.Commit(), Outcome: string(one.Outcome),
+		Crate: p.Name, Version: answer.Nullable(p.Plain().Version), GitCommit: p.Commit(), Outcome: string(one.Outcome),
 		Explanation: r.Explanations.Of(int64(one.ID)), Path: []string{}, Evidence: evidence,
 	}
 }

@@ -64,8 +64,8 @@ func (d *DiffResult) comparePackages(a, b *run.Run, findings []Finding) {
 	}
 	slices.SortFunc(d.Packages, func(a, b answer.PackageChange) int {
 		return cmp.Or(
-			trueFirst(isLead[a.Crate], isLead[b.Crate]),
-			trueFirst(a.Suspect, b.Suspect),
+			answer.TrueFirst(isLead[a.Crate], isLead[b.Crate]),
+			answer.TrueFirst(a.Suspect, b.Suspect),
 			slices.Index(changeOrder, a.Change)-slices.Index(changeOrder, b.Change),
 			cmp.Compare(a.Crate, b.Crate),
 		)
@@ -86,16 +86,6 @@ func mentionsChange(packages []crate.Package, c answer.PackageChange) bool {
 func onlyCommitIsUnknown(c answer.PackageChange, a, b *run.Run) bool {
 	sameCode := a.Commit != "" && a.Commit == b.Commit
 	return sameCode && len(c.From) == 1 && len(c.To) == 1 && crate.DifferOnlyInHavingCommit(c.From[0], c.To[0])
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }
 
 func settingChanges(a, b *run.Run) []answer.SettingChange {

@@ -98,5 +98,5 @@ func newMark(mark store.Mark) *answer.Mark {
 	if status == "" || status == answer.MarkNone {
 		return nil
 	}
-	return &answer.Mark{Status: status, URL: nullable(mark.URL), Note: nullable(mark.Note)}
+	return &answer.Mark{Status: status, URL: answer.Nullable(mark.URL), Note: answer.Nullable(mark.Note)}
 }

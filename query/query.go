@@ -71,14 +71,6 @@ func list[T any](values []T) []T {
 	return values
 }
 
-// nullable makes a JSON null of "".
-func nullable[T ~string](value T) *string {
-	if value == "" {
-		return nil
-	}
-	return new(string(value))
-}
-
 // writeTo makes one change to a database.
 func writeTo(ctx context.Context, database string, change func(*store.Writer) error) error {
 	writer, err := store.Create(ctx, database)

@@ -69,26 +69,26 @@ func newRun(r *run.Run) Run {
 	row := Run{
 		ID:             int64(r.ID),
 		Source:         r.Source(),
-		Experiment:     nullable(r.Experiment),
-		Toolchain:      nullable(r.Toolchain),
-		Side:           nullable(r.Side),
-		Mode:           nullable(r.Mode),
-		Subject:        nullable(r.Subject.Name),
-		SubjectVersion: nullable(r.Subject.Version),
+		Experiment:     answer.Nullable(r.Experiment),
+		Toolchain:      answer.Nullable(r.Toolchain),
+		Side:           answer.Nullable(r.Side),
+		Mode:           answer.Nullable(r.Mode),
+		Subject:        answer.Nullable(r.Subject.Name),
+		SubjectVersion: answer.Nullable(r.Subject.Version),
 		Outcome:        string(r.Outcome),
-		FailedStep:     nullable(f.Step),
-		Cause:          nullable(f.Cause),
-		Label:          nullable(f.Label),
-		Signature:      nullable(f.Signature),
-		Evidence:       nullable(f.Evidence),
-		Reported:       nullable(r.Reported),
-		Kind:           nullable(f.Kind),
-		Message:        nullable(f.Message),
-		Job:            nullable(r.Job),
-		CommitID:       nullable(r.Commit),
-		Branch:         nullable(r.Branch),
-		Rustc:          nullable(r.Rustc),
-		Runner:         nullable(r.Runner),
+		FailedStep:     answer.Nullable(f.Step),
+		Cause:          answer.Nullable(f.Cause),
+		Label:          answer.Nullable(f.Label),
+		Signature:      answer.Nullable(f.Signature),
+		Evidence:       answer.Nullable(f.Evidence),
+		Reported:       answer.Nullable(r.Reported),
+		Kind:           answer.Nullable(f.Kind),
+		Message:        answer.Nullable(f.Message),
+		Job:            answer.Nullable(r.Job),
+		CommitID:       answer.Nullable(r.Commit),
+		Branch:         answer.Nullable(r.Branch),
+		Rustc:          answer.Nullable(r.Rustc),
+		Runner:         answer.Nullable(r.Runner),
 	}
 	if f.Line > 0 {
 		row.EvidenceLine = new(f.Line)
@@ -245,16 +245,16 @@ func showRun(ctx context.Context, db *store.DB, r *run.Run, contextLines int, fo
 		Commands:    list(failure.Suggestions()),
 
 		failure:       failure,
-		Mismatch:      nullable(buildlog.MismatchOf(&r.Failure)),
+		Mismatch:      answer.Nullable(buildlog.MismatchOf(&r.Failure)),
 		ConflictsWith: list(names(explanation.ConflictsWith)),
-		Installing:    nullable(r.Failure.Tool.Name),
+		Installing:    answer.Nullable(r.Failure.Tool.Name),
 	}
 	for _, i := range r.Failure.Implicated {
 		shown := Implicated{Package: i.Package.String(), Role: string(i.Role), Line: i.Line}
 		result.Implicated = append(result.Implicated, shown)
 	}
 	for _, u := range r.Updates {
-		result.Updates = append(result.Updates, ShownMove{Crate: u.Crate, From: nullable(u.From), To: nullable(u.To)})
+		result.Updates = append(result.Updates, ShownMove{Crate: u.Crate, From: answer.Nullable(u.From), To: answer.Nullable(u.To)})
 	}
 	for phase := range run.PhaseCount {
 		packages := r.PackagesIn(phase)

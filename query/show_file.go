@@ -183,7 +183,7 @@ func (a *analysis) knownPackage(implicated run.Implicated) (KnownPackage, bool) 
 		if f.Crate == p.Name && slices.Contains(f.Versions, p.Version) && !known.SameError {
 			known.Verdict = new(f.Verdict)
 			known.SameError = f.Signature == implicated.Signature
-			known.Clean = nullable(f.WayOut(p.Version))
+			known.Clean = answer.Nullable(f.WayOut(p.Version))
 		}
 	}
 	return known, true

@@ -8,6 +8,7 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/store"
+	"depgraph/query/answer"
 )
 
 // namesAnalysis matches the SQL that may read one of the views of the analysis. Any other need not wait for it.
@@ -28,7 +29,7 @@ func analysisViews(ctx context.Context, db *store.DB, filter store.Filter) ([]st
 			f.Basis, f.Reason)
 		for _, version := range f.Versions {
 			plain, commit := crate.SplitCommit(version)
-			versions.Add(f.ID, plain, nullable(commit))
+			versions.Add(f.ID, plain, answer.Nullable(commit))
 		}
 	}
 	explanations := store.ComputedView{

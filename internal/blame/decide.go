@@ -103,7 +103,7 @@ func (f *finding) clearsVictim() bool {
 // merge joins the findings that say the same of one crate, and folds in leads on versions already found guilty.
 func (c *corpus) merge(all []*finding) []*finding {
 	slices.SortStableFunc(all, func(a, b *finding) int {
-		return cmp.Or(trueFirst(a.Is(answer.Proven), b.Is(answer.Proven)), culpritFirst(a, b), len(b.runs)-len(a.runs))
+		return cmp.Or(answer.TrueFirst(a.Is(answer.Proven), b.Is(answer.Proven)), culpritFirst(a, b), len(b.runs)-len(a.runs))
 	})
 	byCrate := map[crateID][]*finding{}
 	mergedInto := map[*finding]*finding{}
@@ -148,10 +148,8 @@ func (f *finding) belongsWith(other *finding) bool {
 	return f.Verdict == other.Verdict || other.Verdict == answer.Culprit && isCovered
 }
 
-func trueFirst(a, b bool) int { return cmp.Compare(oneIf(b), oneIf(a)) }
-
 func culpritFirst(a, b *finding) int {
-	return trueFirst(a.Verdict == answer.Culprit, b.Verdict == answer.Culprit)
+	return answer.TrueFirst(a.Verdict == answer.Culprit, b.Verdict == answer.Culprit)
 }
 
 // ranked puts first the culprits, and then what breaks the most. A trigger stands before the first package that it broke.
@@ -159,11 +157,11 @@ func ranked(findings []*finding) []*finding {
 	slices.SortFunc(findings, func(a, b *finding) int {
 		return cmp.Or(
 			culpritFirst(a, b),
-			trueFirst(!a.Is(answer.Refuted), !b.Is(answer.Refuted)),
-			trueFirst(a.Is(answer.Proven) && a.Runs > 0, b.Is(answer.Proven) && b.Runs > 0),
+			answer.TrueFirst(!a.Is(answer.Refuted), !b.Is(answer.Refuted)),
+			answer.TrueFirst(a.Is(answer.Proven) && a.Runs > 0, b.Is(answer.Proven) && b.Runs > 0),
 			b.Projects-a.Projects,
 			b.Runs-a.Runs,
-			trueFirst(len(a.Versions) > 0, len(b.Versions) > 0),
+			answer.TrueFirst(len(a.Versions) > 0, len(b.Versions) > 0),
 			cmp.Compare(a.Verdict, b.Verdict),
 			cmp.Compare(a.Crate, b.Crate),
 			cmp.Compare(a.Signature, b.Signature),

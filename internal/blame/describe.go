@@ -90,7 +90,7 @@ func (c *corpus) examplesOf(f *finding, explanations []answer.Explanation) []ans
 		runs = slices.Clone(f.runs)
 	}
 	slices.SortStableFunc(runs, func(a, b runIndex) int {
-		return trueFirst(c.Failure(a).Signature == f.Signature, c.Failure(b).Signature == f.Signature)
+		return answer.TrueFirst(c.Failure(a).Signature == f.Signature, c.Failure(b).Signature == f.Signature)
 	})
 	var examples []answer.Evidence
 	shown := map[string]bool{}

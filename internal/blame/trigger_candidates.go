@@ -73,11 +73,12 @@ func (t *triggerSearch) weightsByOrder() map[lineID]float64 {
 	weights := map[lineID]float64{}
 	for _, line := range shown {
 		if before[line] > 0 {
+			fit := fitsOrder(before[line], after[line])
 			presence := before[line] / float64(len(projects))
 			lift := presence * float64(len(t.units)) / float64(t.lineUsers[line])
 			// A dependency is in every build of its user. The root keeps a rare crate from winning by its rarity.
-			weights[line] = presence * presence * math.Sqrt(lift) * fitsOrder(before[line], after[line])
-			t.comesLater[line] = fitsOrder(before[line], after[line]) < 1
+			weights[line] = presence * presence * math.Sqrt(lift) * fit
+			t.comesLater[line] = fit < 1
 		}
 	}
 	return weights

@@ -59,17 +59,7 @@ func Analyse(runs []*run.Run, options Options) answer.Histories {
 		all.Flaky = append(all.Flaky, p.flaky...)
 	}
 	slices.SortStableFunc(all.Breaks, func(a, b answer.Break) int {
-		return cmp.Or(trueFirst(a.Ended == nil, b.Ended == nil), b.FirstBad.Compare(a.FirstBad))
+		return cmp.Or(answer.TrueFirst(a.Ended == nil, b.Ended == nil), b.FirstBad.Compare(a.FirstBad))
 	})
 	return all
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
 }

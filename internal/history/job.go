@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // A name does not identify a job. Two workflows often both have a job "test", and a job is renamed whenever
@@ -116,11 +117,11 @@ func (s series) nameOfLikest(own int, names []string) string {
 // compareLikeness puts first the one of two runs that is likelier to be of the same job as a third.
 func compareLikeness(r, a, b *run.Run) int {
 	return cmp.Or(
-		trueFirst(systemOf(a) == systemOf(r), systemOf(b) == systemOf(r)),
-		trueFirst(channelOf(a) == channelOf(r), channelOf(b) == channelOf(r)),
-		trueFirst(a.Command == r.Command, b.Command == r.Command),
-		trueFirst(slices.Equal(a.FailedTests, r.FailedTests), slices.Equal(b.FailedTests, r.FailedTests)),
-		trueFirst(isSameTimeOfDay(a, r), isSameTimeOfDay(b, r)),
+		answer.TrueFirst(systemOf(a) == systemOf(r), systemOf(b) == systemOf(r)),
+		answer.TrueFirst(channelOf(a) == channelOf(r), channelOf(b) == channelOf(r)),
+		answer.TrueFirst(a.Command == r.Command, b.Command == r.Command),
+		answer.TrueFirst(slices.Equal(a.FailedTests, r.FailedTests), slices.Equal(b.FailedTests, r.FailedTests)),
+		answer.TrueFirst(isSameTimeOfDay(a, r), isSameTimeOfDay(b, r)),
 		cmp.Compare(a.StartedAt.Sub(r.StartedAt).Abs(), b.StartedAt.Sub(r.StartedAt).Abs()),
 	)
 }

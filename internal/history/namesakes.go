@@ -9,6 +9,7 @@ import (
 
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
+	"depgraph/query/answer"
 )
 
 // Jobs of one name whose logs show the same settings can still be told apart by when they run.
@@ -78,8 +79,8 @@ func compareNamesakes(a, b *run.Run) int {
 		strings.Compare(imageOf(a), imageOf(b)),
 		strings.Compare(a.Rustc, b.Rustc),
 		compareShown(a, b),
-		trueFirst(len(a.Updates) == 0, len(b.Updates) == 0),
-		trueFirst(!a.Outcome.Failed(), !b.Outcome.Failed()),
+		answer.TrueFirst(len(a.Updates) == 0, len(b.Updates) == 0),
+		answer.TrueFirst(!a.Outcome.Failed(), !b.Outcome.Failed()),
 		len(a.Packages[run.PhaseDownloaded])-len(b.Packages[run.PhaseDownloaded]),
 		len(a.Packages[run.PhaseCompiled])-len(b.Packages[run.PhaseCompiled]),
 	)

@@ -131,7 +131,7 @@ func mainBranch(runs []*run.Run) string {
 	}
 	usual := func(branch string) bool { return branch == "main" || branch == "master" || branch == "trunk" }
 	return slices.MinFunc(slices.Collect(maps.Keys(counts)), func(a, b string) int {
-		return cmp.Or(trueFirst(usual(a), usual(b)), counts[b]-counts[a], strings.Compare(a, b))
+		return cmp.Or(answer.TrueFirst(usual(a), usual(b)), counts[b]-counts[a], strings.Compare(a, b))
 	})
 }
 

@@ -10,7 +10,7 @@ import (
 
 // compareEvidence orders two bumps by the clues that tell bumps apart, the weightiest first.
 func compareEvidence(a, b *bump) int {
-	having := func(some clues) int { return trueFirst(a.clues.has(some), b.clues.has(some)) }
+	having := func(some clues) int { return answer.TrueFirst(a.clues.has(some), b.clues.has(some)) }
 	return cmp.Or(
 		having(proven),
 		-having(ruledOut),
@@ -31,7 +31,7 @@ func (q *inquiry) rankBumps() {
 		return cmp.Or(
 			compareEvidence(a, b),
 			// A new package came with one that was bumped, which is the one to pin.
-			trueFirst(a.from != "", b.from != ""),
+			answer.TrueFirst(a.from != "", b.from != ""),
 			b.rebuiltTogether-a.rebuiltTogether,
 			a.spared-b.spared,
 			crate.Compare(a.to, b.to),

@@ -32,7 +32,7 @@ func Conclude(r *query.BlameResult, c query.BlameCrate) Conclusion {
 	if len(all) == 0 {
 		return concludeWithoutFinding(r, c)
 	}
-	slices.SortStableFunc(all, func(a, b Conclusion) int { return trueFirst(a.Tone == Bad, b.Tone == Bad) })
+	slices.SortStableFunc(all, func(a, b Conclusion) int { return answer.TrueFirst(a.Tone == Bad, b.Tone == Bad) })
 	first := all[0]
 	others := slices.DeleteFunc(distinct(mapped(all, func(c Conclusion) string { return c.Headline })),
 		func(headline string) bool { return headline == first.Headline })
@@ -270,13 +270,3 @@ func withVersions(name string, versions []string) string {
 }
 
 func number(n int) string { return humanize.Comma(int64(n)) }
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	}
-	return 1
-}

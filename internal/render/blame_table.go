@@ -70,7 +70,7 @@ func mostTelling(rows []answer.Range, most int) []answer.Range {
 	}
 	standsOut := func(i int) bool { return rows[i].Standing != answer.IsUnaccused }
 	slices.SortStableFunc(places, func(a, b int) int {
-		return cmp.Or(trueFirst(standsOut(a), standsOut(b)), rows[b].Projects-rows[a].Projects)
+		return cmp.Or(answer.TrueFirst(standsOut(a), standsOut(b)), rows[b].Projects-rows[a].Projects)
 	})
 	for most < len(places) && standsOut(places[most]) {
 		most++
