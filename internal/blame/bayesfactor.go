@@ -96,6 +96,9 @@ func (s *study) ratioOfProject(units []exposed) likelihoodRatio {
 		}
 	}
 	whole := s.ratioAt(nearlyAll, units, incidents)
+	if len(units) == 1 || len(incidents) == 0 { // a project that escapes whole is a matter of penetrance
+		return whole
+	}
 	partial := s.ratioAt(some, units, incidents)
 	share := s.limits.partialShare
 	return likelihoodRatio{

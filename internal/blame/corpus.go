@@ -25,6 +25,9 @@ type corpus struct {
 	downloads *graph.Rows[packageID, unitID]
 	lineUsers []int // by line: the units that list some version of it
 
+	builds        []int // by package: the units that are known to have built it
+	typicalBuilds int   // the median of those, over all that was built
+
 	// These are made when they are first needed.
 	exposures *exposureCache
 	controls  map[controlKey]*controls
@@ -54,6 +57,7 @@ func newCorpus(g *graph.Graph, limits thresholds) *corpus {
 	c.findProjects()
 	c.seenSets = newScratchPool(func() *seenSet { return new(newSeenSet(len(c.units))) })
 	c.index()
+	c.countBuilds()
 	c.stratify()
 	c.exposures = c.newExposureCache()
 	return c

@@ -13,6 +13,7 @@ import (
 type lineExposure struct {
 	holders    []holder       // in order of unit
 	byAge      *versionsByAge // nil unless some holder is a guess
+	popularity float64
 	anyDistant bool
 }
 
@@ -33,15 +34,13 @@ func (h holder) builtIf(visibility float64) float64 {
 	if h.printRate == 0 {
 		return float64(h.built)
 	}
-	// By Bayes's rule: it needs the line and the cache hid it, or it does not need it.
-	needs := min(float64(h.printRate)/visibility, surest)
-	return needs * (1 - visibility) / (1 - needs*visibility)
+	return builtUnseen(min(float64(h.printRate)/visibility, surest), visibility)
 }
 
 // assumption is what a hypothesis takes for granted about who is exposed. Its Bayes factor averages over them.
 type assumption struct {
-	visibility float64 // the probability that a log prints a package which its run needs
-	nearOnly   bool    // the fault strikes only code that can name the crate, as that of a macro does
+	warmth
+	nearOnly bool // the fault strikes only code that can name the crate, as that of a macro does
 }
 
 // exposed is a unit with the probability that it built what a hypothesis accuses.
@@ -99,7 +98,7 @@ func (c *corpus) newLineExposure(line lineID) *lineExposure {
 			holders = append(holders, c.exposures.locks.holder(user, id))
 		}
 	}
-	x := &lineExposure{}
+	x := &lineExposure{popularity: c.popularityOf(line)}
 	if hidden := c.exposures.guesser.hiddenHolders(line, holders); len(hidden) > 0 {
 		holders = append(holders, hidden...)
 		x.byAge = c.newVersionsByAge(line)
@@ -144,9 +143,9 @@ func (c *corpus) probabilityIn(r versionRange, a assumption, x *lineExposure, h 
 	case h.distant && a.nearOnly:
 		return 0
 	case h.version == noPackage:
-		return h.builtIf(a.visibility) * x.byAge.probability(h.age, r)
+		return h.builtIf(a.visibility(x.popularity)) * x.byAge.probability(h.age, r)
 	case c.contains(r, h.version):
-		return h.builtIf(a.visibility)
+		return h.builtIf(a.visibility(x.popularity))
 	}
 	return 0
 }
@@ -159,23 +158,31 @@ func (c *corpus) exposedTo(r versionRange, a assumption) []exposed {
 // exposedToOne is exposedTo, with a buffer to write over.
 func (c *corpus) exposedToOne(buffer []exposed, r versionRange, a assumption) []exposed {
 	units := buffer[:0]
-	lines := c.linesIn(r)
-	for _, line := range lines {
+	for _, line := range c.linesIn(r) {
 		x := c.exposureTo(line)
-		units = slices.Grow(units, len(x.holders))
+		earlier := slices.Clone(units) // to the crate's other lines
+		units = slices.Grow(units[:0], len(earlier)+len(x.holders))
 		for i := range x.holders {
-			if p := c.probabilityIn(r, a, x, &x.holders[i]); p > negligible {
-				units = append(units, exposed{unit: x.holders[i].unit, probability: p})
+			h := &x.holders[i]
+			for ; len(earlier) > 0 && earlier[0].unit <= h.unit; earlier = earlier[1:] {
+				units = append(units, earlier[0])
+			}
+			if p := c.probabilityIn(r, a, x, h); p > negligible {
+				units = appendExposed(units, exposed{unit: h.unit, probability: p})
 			}
 		}
+		units = append(units, earlier...)
 	}
-	if len(lines) > 1 {
-		slices.SortFunc(units, func(a, b exposed) int {
-			return cmp.Or(cmp.Compare(a.unit, b.unit), cmp.Compare(b.probability, a.probability))
-		})
+	return units
+}
+
+// appendExposed keeps one entry for a unit that has two versions of a crate.
+func appendExposed(units []exposed, e exposed) []exposed {
+	if last := len(units) - 1; last >= 0 && units[last].unit == e.unit {
+		units[last].probability = max(units[last].probability, e.probability)
+		return units
 	}
-	// A unit with two versions of the crate is still one unit.
-	return slices.CompactFunc(units, func(a, b exposed) bool { return a.unit == b.unit })
+	return append(units, e)
 }
 
 // exposedToAll returns the units that may have built a version in every one of some ranges, in order.
@@ -221,14 +228,13 @@ func (c *corpus) assumptionsFor(at stage, ranges []versionRange) []assumption {
 			anyDistant = anyDistant || c.exposureTo(line).anyDistant
 		}
 	}
-	all := []assumption{{visibility: 1}}
+	all := []assumption{{warmth: c.limits.cold}}
 	if anyGuessed {
-		warm := c.limits.visibility
-		all = append(all, assumption{visibility: warm}, assumption{visibility: warm * warm})
+		all = append(all, assumption{warmth: c.limits.warm}, assumption{warmth: c.limits.hot})
 	}
 	if anyDistant && at == compiling { // what is linked or run can be at any depth
 		for _, a := range slices.Clone(all) {
-			all = append(all, assumption{visibility: a.visibility, nearOnly: true})
+			all = append(all, assumption{warmth: a.warmth, nearOnly: true})
 		}
 	}
 	return all

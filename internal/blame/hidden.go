@@ -17,6 +17,7 @@ type guesser struct {
 	mutex     sync.Mutex
 	printRate []float32 // by unit: how often units like it print the line, or listed where it does
 	together  []int32   // by line
+	marked    seenSet   // by unit
 }
 
 // listed marks in printRate a unit that needs no guess.
@@ -28,6 +29,7 @@ func (c *corpus) newGuesser() *guesser {
 		anyIncomplete: slices.ContainsFunc(c.units, func(u unit) bool { return !u.complete }),
 		printRate:     make([]float32, len(c.units)),
 		together:      make([]int32, len(c.lines)),
+		marked:        newSeenSet(len(c.units)),
 	}
 }
 
@@ -43,7 +45,7 @@ func (g *guesser) hiddenHolders(line lineID, holders []holder) []holder {
 	}
 	var hidden []holder
 	hint := func(u unitID, rate float64) {
-		if g.printRate[u] == listed || g.units[u].complete {
+		if rate == 0 || g.printRate[u] == listed || g.units[u].complete {
 			return
 		}
 		if g.printRate[u] == 0 {
@@ -82,6 +84,7 @@ func (g *guesser) hintByEdges(line lineID, hint func(unitID, float64)) {
 
 // hintByProjects takes the units of a project to keep their dependencies.
 func (g *guesser) hintByProjects(holders []holder, hint func(unitID, float64)) {
+	const kept = 0.5 // releases keep most, and the members of a workspace few
 	printing := map[projectID]int{}
 	for _, h := range holders {
 		if p := g.projects[g.projectOf[h.unit]]; p.end-p.first > 1 {
@@ -91,7 +94,7 @@ func (g *guesser) hintByProjects(holders []holder, hint func(unitID, float64)) {
 	for id, count := range printing {
 		p := g.projects[id]
 		for u := p.first; u < p.end; u++ {
-			hint(u, float64(count)/float64(p.end-p.first))
+			hint(u, kept*float64(count)/float64(p.end-p.first))
 		}
 	}
 }
@@ -113,9 +116,31 @@ func (g *guesser) hintByDownloads(line lineID, hint func(unitID, float64)) map[u
 	return downloaded
 }
 
-// hintByMarkers stands in for edges, which logs lack. A marker is a line whose users print this one significantly more
-// often than others do. Cargo builds a package after its dependencies, so only what is printed later can be one.
+// hintByMarkers stands in for edges, which logs lack. Each unit takes its hint from the first marker that it has, and
+// a later marker is judged only on the units that are left. Else whatever travels with a dependent would count again.
 func (g *guesser) hintByMarkers(line lineID, holders []holder, hint func(unitID, float64)) {
+	g.marked.forget()
+	for _, marker := range g.markersOf(line, holders) {
+		var users []unitID
+		printing := 0.0
+		for _, id := range g.lines[marker].versions {
+			for _, user := range g.users.Row(id) {
+				if u := user.unit(); g.marked.add(int32(u)) && !g.units[u].complete {
+					users = append(users, u)
+					printing += oneIf(g.printRate[u] == listed)
+				}
+			}
+		}
+		for _, u := range users {
+			hint(u, printing/float64(len(users)+1))
+		}
+	}
+}
+
+// markersOf returns the lines whose users print this one significantly more often than others do, those that say most
+// about it first. Cargo builds a package after its dependencies, so only what is printed later can be one.
+func (g *guesser) markersOf(line lineID, holders []holder) []lineID {
+	const most = 12
 	sample := evenSample(holders, g.limits.maxSample)
 	var later []lineID
 	for _, h := range sample {
@@ -128,30 +153,22 @@ func (g *guesser) hintByMarkers(line lineID, holders []holder, hint func(unitID,
 			}
 		}
 	}
-	type marker struct {
-		line lineID
-		rate float64
-	}
-	var markers []marker
+	var markers []lineID
+	information := map[lineID]float64{}
 	sampled := float64(len(sample)) / float64(len(holders))
 	baseRate := float64(len(holders)) / float64(len(g.units))
 	for _, other := range later {
 		together, users := float64(g.together[other]), float64(g.lineUsers[other])
 		g.together[other] = 0
 		// The first sighting is why the line was looked at, so it is no evidence.
-		const deviations, lift = 3, 3
+		const deviations, leastLift = 3, 3
 		expected := baseRate * users * sampled
-		rate := together / sampled / (users + g.limits.pseudoCount)
-		if other != line && rate >= lift*baseRate && together-1 >= expected+deviations*math.Sqrt(expected) {
-			markers = append(markers, marker{line: other, rate: rate})
+		lift := together / sampled / (users + g.limits.pseudoCount) / baseRate
+		if other != line && lift >= leastLift && together-1 >= expected+deviations*math.Sqrt(expected) {
+			markers = append(markers, other)
+			information[other] = together * math.Log(lift)
 		}
 	}
-	slices.SortStableFunc(markers, func(a, b marker) int { return cmp.Compare(b.rate, a.rate) })
-	for _, m := range markers[:min(len(markers), g.limits.maxCandidates)] {
-		for _, id := range g.lines[m.line].versions {
-			for _, user := range g.users.Row(id) {
-				hint(user.unit(), m.rate)
-			}
-		}
-	}
+	slices.SortStableFunc(markers, func(a, b lineID) int { return cmp.Compare(information[b], information[a]) })
+	return markers[:min(len(markers), most)]
 }

@@ -9,7 +9,7 @@ import (
 func (w *world) exposureOf(name string, r runIndex) float64 {
 	c := w.corpus()
 	id := slices.IndexFunc(c.crates, func(entry crateEntry) bool { return entry.name == name })
-	return probabilityOf(c.exposedTo(versionRange{crate: crateID(id)}, assumption{visibility: 0.5}), c.unitOf[r])
+	return probabilityOf(c.exposedTo(versionRange{crate: crateID(id)}, assumption{warmth: c.limits.hot}), c.unitOf[r])
 }
 
 func TestAProjectKeepsItsDependencies(t *testing.T) {

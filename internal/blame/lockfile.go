@@ -78,27 +78,44 @@ func (l *lockReader) read(u unitID) []holder {
 	}
 	// The index knows platforms and features, so what it did not infer was not built.
 	if !slices.ContainsFunc(uses, func(use graph.Use) bool { return use.Phases().Any(graph.Inferred) }) {
-		isOpen := func(id packageID) bool {
-			return l.place[id] != 0 && holders[l.place[id]-1].built == 0 && !l.foreign[l.crateOf[id]]
-		}
-		markBuilt := func(starts []packageID, probability float64) {
-			starts = slices.DeleteFunc(starts, func(id packageID) bool { return !isOpen(id) })
-			for id := range l.Below(starts, isOpen) {
-				holders[l.place[id]-1].built = float32(probability)
-			}
-		}
-		var needed []packageID
-		for _, id := range printed {
-			needed = append(needed, l.Needs(id)...)
-		}
-		markBuilt(needed, 1)
-		markBuilt(direct, l.limits.optionalBuilt)
+		l.markBelow(holders, printed, direct)
 	}
 	for _, use := range uses {
 		l.place[use.Package()] = 0
 	}
 	slices.SortFunc(holders, func(a, b holder) int { return cmp.Compare(a.version, b.version) })
 	return holders
+}
+
+// markBelow gives a probability to each of a unit's holders that a printed package or a direct dependency leads to.
+func (l *lockReader) markBelow(holders []holder, printed, direct []packageID) {
+	isClosed := func(id packageID) bool {
+		return l.place[id] == 0 || holders[l.place[id]-1].built > 0 || l.foreign[l.crateOf[id]]
+	}
+	mark := func(starts []packageID, probability float64) {
+		for id := range l.Below(slices.DeleteFunc(starts, isClosed), func(id packageID) bool { return !isClosed(id) }) {
+			holders[l.place[id]-1].built = float32(probability)
+		}
+	}
+	var needed []packageID
+	for _, id := range printed {
+		needed = append(needed, l.Needs(id)...)
+	}
+	mark(needed, 1)
+
+	// A direct dependency that is left was cached, or else is optional and off. A rare one is seldom cached,
+	// unless this run's cache was so warm that it hid most of the others too.
+	unseen := slices.DeleteFunc(slices.Clone(direct), isClosed)
+	seen := 0.0
+	for _, id := range direct {
+		seen += float64(holders[l.place[id]-1].built)
+	}
+	expected := l.limits.optionalBuilt * (seen + float64(len(unseen)))
+	cache := warmth{shared: max((expected-seen)/(seen+1), l.limits.warm.shared)}
+	slices.SortStableFunc(unseen, func(a, b packageID) int { return l.builds[b] - l.builds[a] })
+	for _, id := range unseen { // the likeliest first, since what two lead to is as likely as the likelier
+		mark([]packageID{id}, builtUnseen(l.limits.optionalBuilt, cache.visibility(l.popularity(id))))
+	}
 }
 
 // directDependencies returns the packages that a unit's subject names: by its edges, and those that no other leads to,

@@ -123,12 +123,5 @@ func (c *corpus) usersOfLines(packages []packageID) [][]unitID {
 	for _, id := range packages {
 		versions = append(versions, c.lines[c.lineOf[id]].versions...)
 	}
-	var projects [][]unitID
-	for i, u := range evenSample(c.unitsWith(sortedSet(versions)), c.limits.maxSample) {
-		if i == 0 || c.projectOf[u] != c.projectOf[projects[len(projects)-1][0]] {
-			projects = append(projects, nil)
-		}
-		projects[len(projects)-1] = append(projects[len(projects)-1], u)
-	}
-	return projects
+	return c.byProject(evenSample(c.unitsWith(sortedSet(versions)), c.limits.maxSample))
 }

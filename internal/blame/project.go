@@ -154,3 +154,15 @@ func (c *corpus) couldBeSame(a, b unitID) bool {
 	}
 	return min(len(c.units[a].uses), len(c.units[b].uses))-shared < ownCrates
 }
+
+// byProject parts some units, which must be in order.
+func (c *corpus) byProject(units []unitID) [][]unitID {
+	var projects [][]unitID
+	for i, u := range units {
+		if i == 0 || c.projectOf[u] != c.projectOf[units[i-1]] {
+			projects = append(projects, nil)
+		}
+		projects[len(projects)-1] = append(projects[len(projects)-1], u)
+	}
+	return projects
+}

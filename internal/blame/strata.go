@@ -7,7 +7,7 @@ import (
 
 // Big projects and old ones fail more whatever they depend on, so each is compared with its like.
 const (
-	ageBins    = 20
+	ageBins    = 100
 	ageStrata  = 5
 	sizeStrata = 3
 	strata     = ageStrata * sizeStrata
@@ -53,7 +53,8 @@ func (c *corpus) datesByVersionOrder() []date {
 	return dates
 }
 
-// redate moves each version to the mean age of its users. One whose users are all of an age weighs most.
+// redate moves each version to the mean age of its users. Those that were in use for the shortest time all but decide,
+// since versions that outlast each other err together.
 func (c *corpus) redate(dates []date, ages []float32) {
 	const uniformVariance = 1.0 / 12
 	for id := range packageID(len(dates)) {
@@ -68,7 +69,7 @@ func (c *corpus) redate(dates []date, ages []float32) {
 			continue
 		}
 		variance := (squares - sum*sum/n + uniformVariance) / n
-		dates[id] = date{when: float32(sum / n), weight: float32(math.Sqrt(uniformVariance / variance))}
+		dates[id] = date{when: float32(sum / n), weight: float32(math.Pow(uniformVariance/variance, 2))}
 	}
 }
 
@@ -107,9 +108,8 @@ func (v *versionsByAge) probability(age uint8, r versionRange) float64 {
 	return float64(v[age][r.last+1] - v[age][r.first])
 }
 
-// newVersionsByAge smooths over the ages with a heavy-tailed kernel, since some lockfiles lag far behind.
+// newVersionsByAge is for the units whose version the cache hid, so it favours the popular versions.
 func (c *corpus) newVersionsByAge(line lineID) *versionsByAge {
-	kernel := func(distance int) float32 { return 1 / float32((1+distance)*(1+distance)*(1+distance)) }
 	versions := c.lines[line].versions
 	var cumulative versionsByAge
 	for age := range cumulative {
@@ -120,12 +120,8 @@ func (c *corpus) newVersionsByAge(line lineID) *versionsByAge {
 		for _, user := range c.users.Row(id) {
 			users[c.units[user.unit()].age]++
 		}
-		for age := range cumulative {
-			density := kernel(ageBins) // so that no version is impossible
-			for other, n := range users {
-				density += n * kernel(max(age-other, other-age))
-			}
-			cumulative[age][i+1] = cumulative[age][i] + density
+		for age, density := range smoothed(users) {
+			cumulative[age][i+1] = cumulative[age][i] + density*float32(c.popularity(id))
 		}
 	}
 	for _, sums := range cumulative {
@@ -134,4 +130,18 @@ func (c *corpus) newVersionsByAge(line lineID) *versionsByAge {
 		}
 	}
 	return &cumulative
+}
+
+// smoothed spreads counts over the ages with a heavy-tailed kernel, since some lockfiles lag far behind.
+func smoothed(counts [ageBins]float32) (densities [ageBins]float32) {
+	kernel := func(distance int) float32 { return 1 / float32((1+distance)*(1+distance)*(1+distance)) }
+	for age := range densities {
+		densities[age] = kernel(ageBins) // so that no version is impossible
+	}
+	for from, count := range counts {
+		for age := 0; count > 0 && age < ageBins; age++ {
+			densities[age] += count * kernel(max(age-from, from-age))
+		}
+	}
+	return densities
 }

@@ -62,11 +62,9 @@ type thresholds struct {
 
 	// Exposure.
 
-	// visibility is the probability that a log prints a package which the run needs, where the cache is warm.
-	// Nothing says how warm the caches were, so 1 and its square are tried too.
-	visibility float64
-	// optionalBuilt is the probability that a direct dependency was built when only the lockfile shows it.
-	// A lockfile lists optional dependencies that are off.
+	// cold, warm and hot are the caches that each hypothesis is tried with, since nothing says how warm they were.
+	cold, warm, hot warmth
+	// optionalBuilt is the share of the direct dependencies in a lockfile that are built. It lists those that are off too.
 	optionalBuilt float64
 	// tempering is the error in the log odds, for each failing project, that comes from guessing at what the cache hid.
 	tempering float64
@@ -107,7 +105,7 @@ var defaultThresholds = thresholds{
 	medianReleases:  2,
 	pairOdds:        0.3,
 	macroOdds:       27,
-	triggerOdds:     10,
+	triggerOdds:     5,
 	farFetched:      0.03,
 	penetrances: [gridSize]penetrance{
 		{rate: 0.99, ofFault: 0.15, ofBuildFault: 0.85},
@@ -126,7 +124,9 @@ var defaultThresholds = thresholds{
 	forkOverlap: 0.7,
 	minSurprise: 17,
 
-	visibility:    0.55,
+	cold:          warmth{shared: 0.04},
+	warm:          warmth{shared: 0.25},
+	hot:           warmth{shared: 1.5, own: 1},
 	optionalBuilt: 0.8,
 	tempering:     0.5,
 

@@ -16,7 +16,7 @@ type triggerSearch struct {
 	victim          *finding
 	breakage        *breakage
 	attempts        []exposed       // the units that failed, and those that may have built the package, in order
-	comesLater      map[lineID]bool // the candidates that some builds compiled after the package
+	comesLater      map[lineID]bool // the candidates that are compiled after the package too often to be required by it
 	buildsForOthers bool            // a log shows it
 }
 
@@ -89,7 +89,7 @@ func (t *triggerSearch) hypotheses(byToolchain bool) []hypothesis {
 		versions := t.newVersionsOf(line)
 		weigh := func(r versionRange) hypothesis {
 			likelihoods := t.likelihoodsOf(versions.exposedTo(r))
-			fault := t.logBayesFactor(likelihoods, ofBuildFault) + t.logRangePrior(r)
+			fault := t.logBayesFactor(likelihoods, ofBuildFault) + t.logPriorOnLine(r)
 			return hypothesis{ranges: []versionRange{r}, fault: fault, confounder: impossible}
 		}
 		h := weigh(t.wholeLine(line)) // all that can be said where the cache hid it in every failing run

@@ -181,7 +181,7 @@ func (s *study) accuse(h hypothesis) *finding {
 	f := newFinding(answer.Statistics, h.ranges[0].crate, s.stage)
 	f.nearOnly = h.assumption.nearOnly
 	// Failing in this way is a sign of having had the versions, even where most logs seem to hide nothing.
-	h.assumption.visibility = min(h.assumption.visibility, s.limits.visibility)
+	h.assumption.warmth = s.limits.hot
 	units := s.exposureOf(h)
 	for _, in := range s.incidents {
 		f.alike = append(f.alike, in.runs...)
@@ -233,7 +233,7 @@ func (s *study) expectedAmong(packages []packageID) float64 {
 // are most of one error, the rest of it goes too: else whatever travels with them is accused of what the cache hid.
 func (s *unnamedSearch) setAside(g *scoredGroup, h hypothesis) {
 	touched := map[int]bool{}
-	h.assumption.visibility = min(h.assumption.visibility, s.limits.visibility)
+	h.assumption.warmth = s.limits.hot
 	for _, e := range s.exposedTo(h.ranges[0], h.assumption) {
 		if g.study.isCase(e.unit) && e.probability >= s.limits.minClaimExposure {
 			touched[g.study.incidentOf[e.unit]] = true
