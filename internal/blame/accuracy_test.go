@@ -113,6 +113,7 @@ var withoutThreshold = map[string]func(*thresholds){
 	"minSurprise":      func(t *thresholds) { t.minSurprise = negligible },
 	"warmth":           func(t *thresholds) { t.cold, t.warm, t.hot = warmth{}, warmth{}, warmth{} },
 	"optionalBuilt":    func(t *thresholds) { t.optionalBuilt = 1 },
+	"nearShare":        func(t *thresholds) { t.nearShare = 1 },
 	"tempering":        func(t *thresholds) { t.tempering = 0 },
 	"maxCandidates":    func(t *thresholds) { t.maxCandidates *= 3 },
 	"screenMargin":     func(t *thresholds) { t.screenMargin *= 1.5 },

@@ -24,6 +24,7 @@ func (s *study) logBayesFactor(likelihoods logLikelihoods, prior func(penetrance
 func ofFault(p penetrance) float64      { return p.ofFault }
 func ofBuildFault(p penetrance) float64 { return p.ofBuildFault }
 func ofMisuse(p penetrance) float64     { return p.ofMisuse }
+func ofTypo(p penetrance) float64       { return p.ofMisuse / 10 } // a mistake that does not compile is seldom left in
 func ofConfounder(p penetrance) float64 { return p.ofConfounder }
 
 // likelihoodRatio is how much likelier one project's outcomes are if the fault affects it than if it does not.
@@ -32,8 +33,19 @@ type likelihoodRatio struct {
 	dependencyFault float64 // with one of them due to the fault alone
 }
 
+// unaffected is the ratio of a project that the fault cannot reach.
+var unaffected = likelihoodRatio{ownFault: 1}
+
+// mixRatios averages two ratios, given the probability that the second applies.
+func mixRatios(first, second likelihoodRatio, share float64) likelihoodRatio {
+	return likelihoodRatio{
+		ownFault:        (1-share)*first.ownFault + share*second.ownFault,
+		dependencyFault: (1-share)*first.dependencyFault + share*second.dependencyFault,
+	}
+}
+
 // likelihoodsOf scores a fault that can strike some units, which must be in order.
-func (s *study) likelihoodsOf(units []exposed) logLikelihoods {
+func (s *study) likelihoodsOf(units []exposed, a assumption) logLikelihoods {
 	buffer := s.ratioBuffers.borrow()
 	defer s.ratioBuffers.giveBack(buffer)
 	cases := (*buffer)[:0]
@@ -44,6 +56,9 @@ func (s *study) likelihoodsOf(units []exposed) logLikelihoods {
 			count++
 		}
 		ratio := s.ratioOfProject(units[:count])
+		if a.nearOnly && !s.units[units[0].unit].complete {
+			ratio = mixRatios(unaffected, ratio, s.limits.nearShare)
+		}
 		units = units[count:]
 		if ratio.dependencyFault > 0 {
 			cases = append(cases, ratio)
@@ -100,11 +115,7 @@ func (s *study) ratioOfProject(units []exposed) likelihoodRatio {
 		return whole
 	}
 	partial := s.ratioAt(some, units, incidents)
-	share := s.limits.partialShare
-	return likelihoodRatio{
-		ownFault:        (1-share)*whole.ownFault + share*partial.ownFault,
-		dependencyFault: (1-share)*whole.dependencyFault + share*partial.dependencyFault,
-	}
+	return mixRatios(whole, partial, s.limits.partialShare)
 }
 
 // ratioAt is the ratio for one project, given the probability that the fault strikes an exposed unit of it.

@@ -221,7 +221,8 @@ func probabilityOf(units []exposed, u unitID) float64 {
 
 // assumptionsFor returns the assumptions that make a difference to some ranges. They are equally likely beforehand.
 func (c *corpus) assumptionsFor(at stage, ranges []versionRange) []assumption {
-	var anyGuessed, anyDistant bool
+	anyGuessed := false
+	anyDistant := c.exposures.guesser.anyIncomplete // only a lockfile shows who is near
 	for _, r := range ranges {
 		for _, line := range c.linesIn(r) {
 			anyGuessed = anyGuessed || c.exposureTo(line).byAge != nil

@@ -3,6 +3,8 @@ package blame
 import (
 	"slices"
 	"testing"
+
+	"depgraph/internal/crate"
 )
 
 // exposureOf returns the probability that a run built some version of a crate, where the cache is warm.
@@ -29,4 +31,26 @@ func TestALockfileLeavesNothingToGuess(t *testing.T) {
 	w.add("shown@1.0.0", "below@1.0.0")
 	expect(t, "without one", w.exposureOf("below", 0) > likely, true)
 	expect(t, "with one", w.exposureOf("below", 1), 0)
+}
+
+func TestWhatTravelsWithADependentIsNoSignByItself(t *testing.T) {
+	w := newWorld(t, 0)
+	w.projects(10, "companion@1.0.0")
+	w.projects(10, "above@1.0.0 companion@1.0.0")
+	w.projects(20, "below@1.0.0 above@1.0.0 companion@1.0.0")
+	w.projects(300, "")
+	expect(t, "with the companion alone", w.exposureOf("below", 0), 0)
+	expect(t, "with the dependent", w.exposureOf("below", 10) > likely, true)
+}
+
+func TestTheCacheHidesPopularVersions(t *testing.T) {
+	w := newWorld(t, 100)
+	w.projects(2, "rare@1.0.0")
+	w.projects(30, "popular@1.0.0")
+	c := w.corpus()
+	visibility := func(name string) float64 {
+		return c.limits.warm.visibility(c.popularity(c.ID(crate.Package{Name: name, Version: "1.0.0"})))
+	}
+	expect(t, "a rare one is printed", visibility("rare") > 0.9, true)
+	expect(t, "a popular one is printed", visibility("popular") > 0.75, false)
 }

@@ -28,7 +28,7 @@ func (s *study) weigh(ranges ...versionRange) hypothesis {
 	defer s.exposedBuffers.giveBack(buffer)
 	for _, a := range assumptions {
 		*buffer = s.exposedToAll(*buffer, ranges, a)
-		likelihoods := s.likelihoodsOf(*buffer)
+		likelihoods := s.likelihoodsOf(*buffer, a)
 		fault := s.logBayesFactor(likelihoods, ofFault)
 		h.fault = logAdd(h.fault, fault)
 		h.confounder = logAdd(h.confounder, s.logBayesFactor(likelihoods, s.innocentPrior))

@@ -140,7 +140,7 @@ func (c *corpus) weighMisuse(f *finding) {
 		return
 	}
 	s := c.newStudy(c.controlKeyFor(f), f.runs)
-	s.allowForMisuse()
+	s.allowForMisuse(ofMisuse)
 	ofCrate := func(line lineID) bool { return c.lines[line].crate == f.crate }
 	f.weighed = &probabilities{confounder: 1}
 	if ranked := s.singles(s.screens(s.everyone(), 1, ofCrate)); len(ranked) > 0 {

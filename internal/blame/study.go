@@ -75,8 +75,8 @@ func (c *corpus) newStudy(key controlKey, runs []runIndex) *study {
 
 // allowForMisuse is for failures inside a crate's own code, which also come of using it wrongly.
 // Misuse comes with any version and strikes few users, while a fault keeps to some versions or strikes many.
-func (s *study) allowForMisuse() {
-	s.innocentPrior = ofMisuse
+func (s *study) allowForMisuse(prior func(penetrance) float64) {
+	s.innocentPrior = prior
 	s.mayBeMisuse = true
 }
 

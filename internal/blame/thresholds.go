@@ -66,6 +66,8 @@ type thresholds struct {
 	cold, warm, hot warmth
 	// optionalBuilt is the share of the direct dependencies in a lockfile that are built. It lists those that are off too.
 	optionalBuilt float64
+	// nearShare is the share of a crate's users that can name it, where no lockfile shows which.
+	nearShare float64
 	// tempering is the error in the log odds, for each failing project, that comes from guessing at what the cache hid.
 	tempering float64
 
@@ -128,6 +130,7 @@ var defaultThresholds = thresholds{
 	warm:          warmth{shared: 0.25},
 	hot:           warmth{shared: 1.5, own: 1},
 	optionalBuilt: 0.8,
+	nearShare:     0.35,
 	tempering:     0.5,
 
 	maxCandidates: 32,

@@ -74,7 +74,7 @@ func (t *triggerSearch) weigh(byToolchain bool) {
 
 // hypotheses weighs each line that the failing package may depend on. Their odds are against a fault of its own.
 func (t *triggerSearch) hypotheses(byToolchain bool) []hypothesis {
-	logPrior := math.Log(t.limits.triggerOdds) - t.logBayesFactor(t.likelihoodsOf(t.attempts), ofFault)
+	logPrior := math.Log(t.limits.triggerOdds) - t.logBayesFactor(t.likelihoodsOf(t.attempts, assumption{}), ofFault)
 	if byToolchain {
 		logPrior += math.Log(t.limits.farFetched)
 	}
@@ -88,7 +88,7 @@ func (t *triggerSearch) hypotheses(byToolchain bool) []hypothesis {
 	for _, line := range sortedKeys(candidates) {
 		versions := t.newVersionsOf(line)
 		weigh := func(r versionRange) hypothesis {
-			likelihoods := t.likelihoodsOf(versions.exposedTo(r))
+			likelihoods := t.likelihoodsOf(versions.exposedTo(r), assumption{})
 			fault := t.logBayesFactor(likelihoods, ofBuildFault) + t.logPriorOnLine(r)
 			return hypothesis{ranges: []versionRange{r}, fault: fault, confounder: impossible}
 		}

@@ -76,7 +76,7 @@ func (s *unnamedSearch) score(g *group) *scoredGroup {
 	switch {
 	case g.toolchains != anyToolchain: // the same code passes elsewhere, so neither its kind nor a mistake explains it
 	case s.areInOneMacro(g.runs):
-		study.allowForMisuse()
+		study.allowForMisuse(ofTypo)
 	case g.stage == running:
 		study.innocentPrior = ofConfounder
 	}
