@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/bits-and-blooms/bitset"
+
 	"depgraph/graph"
 )
 
@@ -21,6 +23,7 @@ type corpus struct {
 	projects []project
 
 	projectOf []projectID                  // by unit; apart from the units, it fits the processor's cache
+	alone     *bitset.BitSet               // by unit: it is the whole of its project, as most are, which spares looking that up
 	users     *graph.Rows[packageID, user] // by package, in order of unit
 	downloads *graph.Rows[packageID, unitID]
 	lineUsers []int // by line: the units that list some version of it
@@ -44,7 +47,6 @@ func newCorpus(g *graph.Graph, limits thresholds) *corpus {
 		Graph:     g,
 		catalogue: newCatalogue(g.Packages),
 		limits:    limits,
-		controls:  map[controlKey]*controls{},
 		families:  sync.OnceValue(g.Families),
 
 		exposedBuffers: newBufferPool[exposed](),
@@ -57,9 +59,7 @@ func newCorpus(g *graph.Graph, limits thresholds) *corpus {
 	c.findProjects()
 	c.seenSets = newScratchPool(func() *seenSet { return new(newSeenSet(len(c.units))) })
 	c.index()
-	c.countBuilds()
 	c.stratify()
-	c.exposures = c.newExposureCache()
 	return c
 }
 
@@ -76,8 +76,12 @@ func newUser(u unitID, phases graph.Phases) user {
 func (u user) unit() unitID { return unitID(u >> 1) }
 func (u user) built() bool  { return u&1 == 1 }
 
-// index finds the unit of each run, and the units of each package.
+// index finds the unit of each run and the units of each package, and starts the caches that rest on those.
 func (c *corpus) index() {
+	c.alone = bitset.New(uint(len(c.units)))
+	for _, p := range c.projects {
+		c.alone.SetTo(uint(p.first), p.end-p.first == 1)
+	}
 	c.unitOf = make([]unitID, c.RunCount())
 	for u := range unitID(len(c.units)) {
 		for _, r := range c.units[u].runs {
@@ -104,6 +108,9 @@ func (c *corpus) index() {
 			}
 		}
 	})
+	c.countBuilds()
+	c.exposures = c.newExposureCache()
+	c.controls = map[controlKey]*controls{}
 }
 
 // inLockstep reports whether two crates are released together, so that nobody can have one without the other.

@@ -18,7 +18,7 @@ type kinSearch struct {
 	versionSurprise []float32 // by package: the same for its version, given its line
 
 	recent [][]unitID // by package: the last units that had it among their rarest
-	met    seenSet    // the units that share a package with that one
+	shared []uint8    // by unit: how many of those it shares with one unit; all zero between uses
 }
 
 // kinTest judges whether other units are the kin of one.
@@ -76,7 +76,7 @@ func (c *corpus) newKinSearch() *kinSearch {
 		lineSurprise:    make([]float32, len(c.lines)),
 		versionSurprise: make([]float32, len(c.Packages)),
 		recent:          make([][]unitID, len(c.Packages)),
-		met:             newSeenSet(len(c.units)),
+		shared:          make([]uint8, len(c.units)),
 	}
 	for _, u := range c.units {
 		for _, use := range u.uses {
@@ -117,23 +117,24 @@ func (k *kinSearch) rarest(u unit) []packageID {
 // closest returns the few earlier units that share most of a unit's rarest packages, and remembers the unit.
 func (k *kinSearch) closest(u unitID, rarest []packageID) []unitID {
 	const most = 3
-	shared := map[unitID]int{}
 	var closest []unitID
-	k.met.forget()
 	for _, id := range rarest {
 		for _, other := range k.recent[id] {
-			if !k.met.add(int32(other)) {
-				shared[other]++
+			if k.shared[other]++; k.shared[other] == 2 {
 				closest = append(closest, other)
 			}
+		}
+	}
+	slices.SortFunc(closest, func(a, b unitID) int { return cmp.Or(cmp.Compare(k.shared[b], k.shared[a]), cmp.Compare(a, b)) })
+	for _, id := range rarest {
+		for _, other := range k.recent[id] {
+			k.shared[other] = 0
 		}
 		if len(k.recent[id]) == neighbours {
 			k.recent[id] = slices.Delete(k.recent[id], 0, 1)
 		}
 		k.recent[id] = append(k.recent[id], u)
 	}
-	closest = sortedSet(closest)
-	slices.SortStableFunc(closest, func(a, b unitID) int { return shared[b] - shared[a] })
 	return closest[:min(len(closest), most)]
 }
 

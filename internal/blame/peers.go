@@ -79,8 +79,7 @@ func (p *peers) readOutcomes(findings []*finding, explanations []answer.Explanat
 	known := map[string]int32{}
 	var key []byte
 	for u, unit := range p.units {
-		project := p.projects[p.projectOf[u]]
-		o := outcome{stratum: p.peerStratum(unit.stratum), isAlone: project.end-project.first == 1}
+		o := outcome{stratum: p.peerStratum(unit.stratum), isAlone: p.alone.Test(uint(u))}
 		for _, r := range unit.runs {
 			if !p.Counts(r) {
 				continue

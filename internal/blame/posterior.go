@@ -114,22 +114,17 @@ func (s *study) rivals(accused []exposed, others []hypothesis, exposure func(hyp
 	ours := s.projectsAmong(accused)
 	for _, h := range others {
 		r := h.ranges[0]
-		rival := answer.Rival{Crate: s.crates[r.crate].name, Versions: s.versionNames(s.versionsIn(r))}
 		theirs := s.projectsAmong(exposure(h))
-		for p, failed := range theirs {
-			if _, shared := ours[p]; !shared {
-				rival.Alone++
-				rival.FailedAlone += int(oneIf(failed))
-			}
+		if ours.failed.IntersectionCardinality(&theirs.failed) == 0 {
+			continue
 		}
-		sharesFailures := false
-		for p, failed := range ours {
-			rival.Missed += int(oneIf(failed && !theirs[p]))
-			sharesFailures = sharesFailures || failed && theirs[p]
-		}
-		if sharesFailures {
-			rivals = append(rivals, rival)
-		}
+		rivals = append(rivals, answer.Rival{
+			Crate:       s.crates[r.crate].name,
+			Versions:    s.versionNames(s.versionsIn(r)),
+			Alone:       int(theirs.all.DifferenceCardinality(&ours.all)),
+			FailedAlone: int(theirs.failed.DifferenceCardinality(&ours.all)),
+			Missed:      int(ours.failed.DifferenceCardinality(&theirs.failed)),
+		})
 	}
 	return rivals
 }

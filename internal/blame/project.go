@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	gonum "gonum.org/v1/gonum/graph"
 	"gonum.org/v1/gonum/graph/simple"
 	"gonum.org/v1/gonum/graph/topo"
 
+	"depgraph/graph"
 	"depgraph/internal/crate"
 )
 
@@ -33,40 +35,43 @@ func (k kinship) join(a, b unitID) {
 // Taking two projects for one only costs evidence, while taking one for two makes evidence up.
 func (c *corpus) findProjects() {
 	// Forks are of about one size, so in this order they are near each other.
-	slices.SortStableFunc(c.units, func(a, b unit) int { return len(b.uses) - len(a.uses) })
+	c.units = graph.Group(len(c.Packages)+1, func(add func(int32, unit)) {
+		for _, u := range c.units {
+			add(int32(len(c.Packages)-len(u.uses)), u)
+		}
+	}).All()
 	kin := kinship{simple.NewUndirectedGraph()}
 	c.joinByName(kin)
 	c.joinByPlace(kin)
 	c.joinByDependencies(kin)
 
-	members := map[unitID][]unitID{}
+	members := map[unitID][]unit{} // by the first
 	for _, component := range topo.ConnectedComponents(kin) {
-		var units []unitID
+		slices.SortFunc(component, func(a, b gonum.Node) int { return cmp.Compare(a.ID(), b.ID()) })
+		first := unitID(component[0].ID())
 		for _, node := range component {
-			units = append(units, unitID(node.ID()))
+			members[first] = append(members[first], c.units[node.ID()])
 		}
-		slices.Sort(units)
-		members[units[0]] = units
 	}
 	ungrouped := c.units
 	c.units = make([]unit, 0, len(ungrouped))
 	for u := range unitID(len(ungrouped)) {
 		if kin.Node(int64(u)) == nil {
-			c.addProject(ungrouped, u)
+			c.addProject(ungrouped[u])
 		} else if units := members[u]; units != nil {
-			c.addProject(ungrouped, units...)
+			c.addProject(units...)
 		}
 	}
 }
 
-func (c *corpus) addProject(ungrouped []unit, members ...unitID) {
+func (c *corpus) addProject(members ...unit) {
 	p := project{first: unitID(len(c.units)), end: unitID(len(c.units) + len(members))}
 	for _, u := range members {
-		name := cmp.Or(c.Repository(ungrouped[u].runs[0]), ungrouped[u].subject.Name)
+		name := cmp.Or(c.Repository(u.runs[0]), u.subject.Name)
 		if p.name == "" || name != "" && name < p.name {
 			p.name = name
 		}
-		c.units = append(c.units, ungrouped[u])
+		c.units = append(c.units, u)
 		c.projectOf = append(c.projectOf, projectID(len(c.projects)))
 	}
 	c.projects = append(c.projects, p)

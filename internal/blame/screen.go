@@ -47,7 +47,7 @@ func (s *study) everyone() subgroup {
 
 // subgroupOf returns the cases and controls that probably were exposed.
 func (s *study) subgroupOf(units []exposed) subgroup {
-	group := subgroup{controls: bitset.New(uint(len(s.units))), projects: len(s.projectsAmong(units))}
+	group := subgroup{controls: bitset.New(uint(len(s.units))), projects: int(s.projectsAmong(units).all.Count())}
 	for _, e := range units {
 		switch {
 		case e.probability < likely:
@@ -148,7 +148,10 @@ func (s *study) countPasses(line lineID, among *bitset.BitSet) passCounts {
 			if !among.Test(uint(user.unit())) || isMacro && !s.canCall(user, id) {
 				continue
 			}
-			if p := s.projectOf[user.unit()]; p != last {
+			if s.alone.Test(uint(user.unit())) {
+				counts.projects++
+				sum++
+			} else if p := s.projectOf[user.unit()]; p != last {
 				last = p
 				counts.projects += int(oneIf(projectsSeen.add(int32(p))))
 				sum++

@@ -151,13 +151,12 @@ func (s *study) relativeRisks(prevalence ownMixture) (risks [strata]float64) {
 	return risks
 }
 
-// projectsAmong says, of each project that probably was exposed and reached the stage, whether it failed.
-func (s *study) projectsAmong(units []exposed) map[projectID]bool {
-	projects := map[projectID]bool{}
+// projectsAmong returns the projects that probably were exposed and reached the stage.
+func (s *study) projectsAmong(units []exposed) *projectCount {
+	projects := &projectCount{}
 	for _, e := range units {
 		if e.probability >= likely && (s.isCase(e.unit) || s.isControl(e.unit)) {
-			p := s.projectOf[e.unit]
-			projects[p] = projects[p] || s.isCase(e.unit)
+			projects.add(s.projectOf[e.unit], s.isCase(e.unit))
 		}
 	}
 	return projects

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"depgraph/graph"
 	"depgraph/internal/crate"
 	"depgraph/internal/run"
@@ -26,8 +28,7 @@ type unit struct {
 func (c *corpus) makeUnits() {
 	// A project's CI has thousands of runs of one version, so each run is tried against only its last few units.
 	const unitsTried = 8
-	runs := slices.Collect(c.Runs())
-	slices.SortFunc(runs, c.compareRuns)
+	runs := c.runsBySubject()
 	onLine := make([]graph.Use, len(c.lines))
 	first := 0 // of the current subject's units
 	for _, r := range runs {
@@ -47,6 +48,26 @@ func (c *corpus) makeUnits() {
 		c.addImplicated(&c.units[u])
 		c.units[u].complete = slices.ContainsFunc(c.units[u].runs, c.listsEverything)
 	}
+}
+
+// runsBySubject sorts by a hash of the subject's name first, which spares reading a million names twenty times each.
+func (c *corpus) runsBySubject() []runIndex {
+	const indexBits = 32
+	keys := make([]uint64, 0, c.RunCount())
+	for r := range c.Runs() {
+		keys = append(keys, xxh3.HashString(c.Subject(r).Name)<<indexBits|uint64(r))
+	}
+	slices.Sort(keys)
+	runs := make([]runIndex, len(keys))
+	first := 0 // of the runs with one hash
+	for i, key := range keys {
+		runs[i] = runIndex(key)
+		if i+1 == len(keys) || keys[i+1]>>indexBits != key>>indexBits {
+			slices.SortFunc(runs[first:i+1], c.compareRuns)
+			first = i + 1
+		}
+	}
+	return runs
 }
 
 func (c *corpus) compareRuns(a, b runIndex) int {
@@ -77,6 +98,10 @@ func (c *corpus) sameResolution(a, b runIndex) bool {
 // onLine is scratch space, all zero before and after.
 func (c *corpus) join(u *unit, r runIndex, onLine []graph.Use) bool {
 	longer, shorter := u.uses, c.Uses(r)
+	if slices.Equal(longer, shorter) {
+		u.runs = append(u.runs, r)
+		return true
+	}
 	if len(longer) < len(shorter) {
 		longer, shorter = shorter, longer
 	}

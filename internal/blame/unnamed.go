@@ -17,20 +17,20 @@ import (
 type unnamedSearch struct {
 	*corpus
 	explained *bitset.BitSet  // by run
+	samples   map[int]*corpus // by stride
 	logPriors [grains]float64 // that a group has a fault behind it, in a given crate of unit weight
 }
 
 // scoredGroup is a group of failures with its hypotheses.
 type scoredGroup struct {
 	*group
-	study   *study
-	ranked  []hypothesis
-	logOdds float64 // of any of them being the fault
+	posterior posterior // whose study may be of a sample
+	logOdds   float64   // of any of them being the fault
 }
 
 func (c *corpus) unnamedFindings() []*finding {
 	groups := c.groups()
-	s := &unnamedSearch{corpus: c, explained: bitset.New(uint(c.RunCount()))}
+	s := &unnamedSearch{corpus: c, explained: bitset.New(uint(c.RunCount())), samples: map[int]*corpus{}}
 	var tested [grains]float64
 	for _, g := range groups {
 		tested[g.grain]++
@@ -69,17 +69,30 @@ func (s *unnamedSearch) isExplained(r runIndex) bool { return s.explained.Test(u
 // score weighs the hypotheses on what is left of a group. It returns nil unless some fault is likelier than none.
 func (s *unnamedSearch) score(g *group) *scoredGroup {
 	g.runs = slices.DeleteFunc(g.runs, s.isExplained)
-	if s.countProjects(g.runs) < s.limits.minProjects {
+	projects := s.countProjects(g.runs)
+	if projects < s.limits.minProjects {
 		return nil
 	}
-	study := s.newStudy(g.controlKey, g.runs)
+	if scored := s.scoreInSample(g, projects); scored != nil {
+		return scored
+	}
+	return s.weighGroup(g, s.studyOf(g.symptom, g.runs))
+}
+
+// studyOf sets up the study of some failures, with the innocent explanation that their symptom allows.
+func (c *corpus) studyOf(what symptom, runs []runIndex) *study {
+	study := c.newStudy(what.controlKey, runs)
 	switch {
-	case g.toolchains != anyToolchain: // the same code passes elsewhere, so neither its kind nor a mistake explains it
-	case s.areInOneMacro(g.runs):
+	case what.toolchains != anyToolchain: // the same code passes elsewhere, so neither its kind nor a mistake explains it
+	case c.areInOneMacro(runs):
 		study.allowForMisuse(ofTypo)
-	case g.stage == running:
+	case what.stage == running:
 		study.innocentPrior = ofConfounder
 	}
+	return study
+}
+
+func (s *unnamedSearch) weighGroup(g *group, study *study) *scoredGroup {
 	logPrior := s.logPriors[g.grain]
 	ranked := study.singles(study.shortlist(study.screens(study.everyone(), 2, anyLine), logPrior, s.limits.maxCandidates))
 	if len(ranked) == 0 || ranked[0].fault+logPrior < -s.limits.screenMargin {
@@ -99,7 +112,8 @@ func (s *unnamedSearch) score(g *group) *scoredGroup {
 	if logOdds < 0 {
 		return nil
 	}
-	return &scoredGroup{group: g, study: study, ranked: ranked, logOdds: logOdds}
+	study.temper(ranked)
+	return &scoredGroup{group: g, posterior: study.newPosterior(ranked), logOdds: logOdds}
 }
 
 func (c *corpus) areInOneMacro(runs []runIndex) bool {
@@ -136,8 +150,8 @@ func (s *study) hiddenBelow(ranked []hypothesis) []hypothesis {
 // hid. Each project's guess may be off either way, so the error grows as the root of their number.
 func (s *study) temper(ranked []hypothesis) {
 	guessed := 0.0
-	for p, failed := range s.projectsAmong(s.exposureOf(ranked[0])) {
-		guessed += oneIf(failed && !s.units[s.projects[p].first].complete)
+	for p := range s.projectsAmong(s.exposureOf(ranked[0])).failed.EachSet() {
+		guessed += oneIf(!s.units[s.projects[p].first].complete)
 	}
 	temperature := max(s.limits.tempering*math.Sqrt(guessed), 1)
 	highest := ranked[0].fault
@@ -158,21 +172,23 @@ func (s *study) exposureOf(h hypothesis) []exposed {
 
 // conclude makes a finding of a group's best hypothesis, and sets aside the failures that it accounts for.
 func (s *unnamedSearch) conclude(g *scoredGroup) *finding {
-	g.study.temper(g.ranked)
-	p := g.study.newPosterior(g.ranked)
+	p, whole := g.posterior, g.posterior.study
+	if whole.corpus != s.corpus {
+		whole = s.studyOf(g.symptom, g.runs)
+	}
 	best := p.best()
-	f := g.study.accuse(best)
+	f := whole.accuse(best)
 	if f.projects < s.limits.minProjectsNamed {
 		return nil
 	}
-	s.setAside(g, best)
+	s.setAside(whole, g.grain, best)
 	if g.environment {
 		f.cause = run.InEnvironment
 	}
 	f.weighed = &probabilities{fault: p.ofFaultIn(best.ranges...), null: p.ofNull(), confounder: p.ofConfounding()}
 	var ruledOut []hypothesis
 	f.InseparableFrom, ruledOut = p.alternatives(best)
-	f.RuledOut = g.study.rivals(g.study.exposureOf(best), ruledOut, g.study.exposureOf)
+	f.RuledOut = whole.rivals(whole.exposureOf(best), ruledOut, whole.exposureOf)
 	return f
 }
 
@@ -231,16 +247,16 @@ func (s *study) expectedAmong(packages []packageID) float64 {
 
 // setAside takes out of the search every incident in which a unit may well have had the accused versions. Where those
 // are most of one error, the rest of it goes too: else whatever travels with them is accused of what the cache hid.
-func (s *unnamedSearch) setAside(g *scoredGroup, h hypothesis) {
+func (s *unnamedSearch) setAside(study *study, grouped grain, h hypothesis) {
 	touched := map[int]bool{}
 	h.assumption.warmth = s.limits.hot
 	for _, e := range s.exposedTo(h.ranges[0], h.assumption) {
-		if g.study.isCase(e.unit) && e.probability >= s.limits.minClaimExposure {
-			touched[g.study.incidentOf[e.unit]] = true
+		if study.isCase(e.unit) && e.probability >= s.limits.minClaimExposure {
+			touched[study.incidentOf[e.unit]] = true
 		}
 	}
-	isOneError := g.grain == sameText && 2*len(touched) > len(g.study.incidents)
-	for i, in := range g.study.incidents {
+	isOneError := grouped == sameText && 2*len(touched) > len(study.incidents)
+	for i, in := range study.incidents {
 		if touched[i] || isOneError && !s.units[in.units[0]].complete {
 			for _, r := range in.runs {
 				s.explained.Set(uint(r))
