@@ -14,11 +14,11 @@ import (
 // database, does the tasks in the order of the sources. Batches and their buffers are
 // recycled, so memory does not grow with the input.
 const (
-	batchBytes  = 1 << 20
+	batchBytes  = 1 << 18
 	batchFiles  = 128
 	mostWorkers = 8
 	// Parsed batches are small, so several can wait while the writer is busy.
-	batches = 16
+	batches = 64
 
 	// An ingest commits this often, or when its input pauses, so that others get their turn.
 	commitEvery = 3 * time.Second

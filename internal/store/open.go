@@ -33,6 +33,8 @@ type DB struct {
 	pool      *sql.DB
 	conn      *sql.Conn
 	prepared  map[string]*sql.Stmt
+	writes    map[string]writeStatement
+	bound     []driver.NamedValue // the arguments of the last write
 	catalog   catalog
 }
 
@@ -57,6 +59,7 @@ func connect(ctx context.Context, path, options string, setup func(*sqlite.Drive
 		Path:     path,
 		file:     path,
 		prepared: map[string]*sql.Stmt{},
+		writes:   map[string]writeStatement{},
 	}
 	if setup != nil {
 		if err := setup(own); err != nil {
@@ -217,7 +220,7 @@ func (db *DB) Close() error {
 	for _, statement := range db.prepared {
 		errs = append(errs, statement.Close())
 	}
-	errs = append(errs, db.conn.Close(), db.pool.Close())
+	errs = append(errs, db.closeWrites(), db.conn.Close(), db.pool.Close())
 	if db.temporary != "" {
 		errs = append(errs, os.RemoveAll(db.temporary))
 	}

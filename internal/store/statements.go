@@ -16,33 +16,6 @@ func (db *DB) statement(ctx context.Context, query string) (*sql.Stmt, error) {
 	return s, err
 }
 
-// written is what a statement did.
-type written struct {
-	rows   int64
-	lastID int64
-}
-
-// exec runs one statement that writes. It is short, so it does not watch the context.
-func (db *DB) exec(ctx context.Context, query string, args ...any) (written, error) {
-	ctx = context.WithoutCancel(ctx)
-	s, err := db.statement(ctx, query) //nolint:sqlclosecheck // closed with the DB
-	if err != nil {
-		return written{}, err
-	}
-	result, err := s.ExecContext(ctx, args...)
-	if err != nil {
-		return written{}, err
-	}
-	rows, _ := result.RowsAffected() // the driver always has both
-	lastID, _ := result.LastInsertId()
-	return written{rows: rows, lastID: lastID}, nil
-}
-
-func (db *DB) do(ctx context.Context, query string, args ...any) error {
-	_, err := db.exec(ctx, query, args...)
-	return err
-}
-
 // one scans the first row of a quick query.
 func (db *DB) one(ctx context.Context, query string, args []any, into ...any) error {
 	ctx = context.WithoutCancel(ctx)

@@ -220,7 +220,7 @@ func (c *packageCursor) addPackages(where string, args ...any) error {
 	}
 	var id PackageID
 	var p crate.Package
-	query := "SELECT id, name, version FROM package WHERE " + where
+	query := "SELECT id, name, version FROM package_parts WHERE " + where
 	return t.db.each(t.ctx, query, args, []any{&id, &p.Name, &p.Version}, func() error {
 		runs, err := t.db.runsWith(t.ctx, id, t.segments)
 		pkg := new(p)
