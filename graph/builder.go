@@ -89,11 +89,10 @@ func (b *Builder) Add(r *run.Run) {
 func (b *Builder) AddRun(r *run.Run) {
 	b.graph.traits = append(b.graph.traits, traits{
 		origin: b.originOf(r), failure: b.failureOf(r), progress: r.Progress, hasLog: r.HasLog(),
+		wholeLock: r.HasWholeLockfile(),
 	})
 	b.last = b.placeOf(r.Subject)
-	b.graph.runs = append(b.graph.runs, keptRun{
-		id: r.ID, subject: b.last, lockfile: int32(r.Lockfile), wholeLock: r.HasWholeLockfile(),
-	})
+	b.graph.runs = append(b.graph.runs, keptRun{id: r.ID, subject: b.last, lockfile: int32(r.Lockfile)})
 }
 
 // AddPackages adds a run's packages by their ids, and does not keep those. Its nth call goes with the nth of AddRun.

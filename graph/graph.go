@@ -51,18 +51,18 @@ type Graph struct {
 // keptRun is what the graph holds of a run. It has places in the graph's tables and no
 // pointers, which halves its size and spares the garbage collector a million of them.
 type keptRun struct {
-	id        run.ID
-	subject   subjectPlace
-	lockfile  int32
-	wholeLock bool
+	id       run.ID
+	subject  subjectPlace
+	lockfile int32
 }
 
 // traits is the part of a run that the analyses read most, and in no order. Kept apart, it fits a cache.
 type traits struct {
-	origin   int32
-	failure  int32
-	progress run.Progress
-	hasLog   bool
+	origin    int32
+	failure   int32
+	progress  run.Progress
+	hasLog    bool
+	wholeLock bool
 }
 
 // subjectPlace is where a subject's name starts, where its version does, and where that ends.
@@ -133,7 +133,7 @@ func (g *Graph) Progress(r RunIndex) run.Progress { return g.traits[r].progress 
 func (g *Graph) Lockfile(r RunIndex) run.LockfileID { return run.LockfileID(g.runs[r].lockfile) }
 
 // HasWholeLockfile reports whether a run's locked packages are all that it could have built.
-func (g *Graph) HasWholeLockfile(r RunIndex) bool { return g.runs[r].wholeLock }
+func (g *Graph) HasWholeLockfile(r RunIndex) bool { return g.traits[r].wholeLock }
 
 func (g *Graph) failureOf(r RunIndex) *keptFailure { return g.failures[g.traits[r].failure] }
 

@@ -77,7 +77,7 @@ func (a *app) reading(c *cobra.Command, formats []render.Format, answer answerFu
 func heapGrowthFor(database string) int {
 	const large = 256 << 20
 	if info, err := os.Stat(database); err == nil && info.Size() > large {
-		return 25
+		return 10
 	}
 	return 300
 }

@@ -65,9 +65,7 @@ func analyse(e Evidence, limits thresholds) *Analysis {
 	findings = c.addProofs(findings, rebuilt)
 	findings = c.decideAll(findings)
 
-	for _, f := range findings {
-		c.describe(f)
-	}
+	findings = inParallel(findings, c.described)
 	c.findWaysOut(findings, rebuilt)
 	findings = ranked(findings)
 	identify(findings)
@@ -83,21 +81,25 @@ func analyse(e Evidence, limits thresholds) *Analysis {
 		Families:     c.families(),
 	}
 	a.Crates = c.versionTable(findings, a.Explanations)
-	a.Projects = c.listProjects()
 	for _, f := range findings {
 		f.Examples = c.examplesOf(f, a.Explanations)
 		a.Findings = append(a.Findings, f.Finding)
 	}
+	c.users, c.exposures = nil, nil // to make room
+	a.Projects = c.listProjects()
 	return a
 }
 
 func (c *corpus) listProjects() []Project {
 	projects := make([]Project, len(c.projects))
-	for i, p := range c.projects {
-		projects[i].Name = p.name
-		for _, u := range c.units[p.first:p.end] {
+	for i := range projects {
+		p := &projects[i]
+		for _, u := range c.unitsIn(projectID(i)) {
+			if name := c.nameOf(u); p.Name == "" || name != "" && name < p.Name {
+				p.Name = name
+			}
 			for _, r := range u.runs {
-				projects[i].Runs = append(projects[i].Runs, c.RunID(r))
+				p.Runs = append(p.Runs, c.RunID(r))
 			}
 		}
 	}

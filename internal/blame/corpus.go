@@ -188,9 +188,12 @@ func sortedSet[T cmp.Ordered](values []T) []T {
 	return slices.Compact(values)
 }
 
-// evenSample returns up to so many values, evenly spread.
+// evenSample returns up to so many values, evenly spread. It may be the very slice that it was given.
 func evenSample[T any](all []T, most int) []T {
-	sample := make([]T, 0, min(len(all), most))
+	if len(all) <= most {
+		return slices.Clip(all)
+	}
+	sample := make([]T, 0, most)
 	for i := 0; i < len(all); i += 1 + len(all)/(most+1) {
 		sample = append(sample, all[i])
 	}

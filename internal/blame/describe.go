@@ -10,8 +10,8 @@ import (
 	"depgraph/query/answer"
 )
 
-// describe fills in a finding's answer from its runs and packages. Its examples get only their ids.
-func (c *corpus) describe(f *finding) {
+// described fills in a finding's answer from its runs and packages, and returns it.
+func (c *corpus) described(f *finding) *finding {
 	slices.SortFunc(f.packages, c.comparePackages)
 	f.Crate = c.crates[f.crate].name
 	if len(f.packages) > 0 { // a crate may have changed between "-" and "_"
@@ -33,6 +33,7 @@ func (c *corpus) describe(f *finding) {
 	c.describeRuns(f)
 	c.count(f)
 	f.Reach = c.reachOf(f)
+	return f
 }
 
 func (c *corpus) describeRuns(f *finding) {

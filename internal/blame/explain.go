@@ -16,16 +16,13 @@ func (c *corpus) explain(findings []*finding, earlier *past, rebuilt proofs) []a
 			e.claims[r] = append(e.claims[r], f)
 		}
 	}
-	var all []answer.Explanation
-	for r := range c.Runs() {
-		if c.Outcome(r).Failed() {
-			explanation := e.explain(r)
-			explanation.RunID = int64(c.RunID(r))
-			all = append(all, explanation)
-		}
-	}
-	slices.SortFunc(all, func(a, b answer.Explanation) int { return cmp.Compare(a.RunID, b.RunID) })
-	return all
+	failed := slices.DeleteFunc(slices.Collect(c.Runs()), func(r runIndex) bool { return !c.Outcome(r).Failed() })
+	slices.SortFunc(failed, func(a, b runIndex) int { return cmp.Compare(c.RunID(a), c.RunID(b)) })
+	return inParallel(failed, func(r runIndex) answer.Explanation {
+		explanation := e.explain(r)
+		explanation.RunID = int64(c.RunID(r))
+		return explanation
+	})
 }
 
 type explainer struct {

@@ -70,7 +70,7 @@ func (cache *exposureCache) forget() {
 }
 
 func (c *corpus) exposureTo(line lineID) *lineExposure {
-	const mostHolders = 1 << 22 // 64 MB
+	const mostHolders = 1 << 20 // 20 MB
 	cache := c.exposures
 	cache.mutex.Lock()
 	exposure := cache.byLine[line]
@@ -92,7 +92,7 @@ func (c *corpus) exposureTo(line lineID) *lineExposure {
 func (c *corpus) newLineExposure(line lineID) *lineExposure {
 	buffer := c.holderBuffers.borrow()
 	defer c.holderBuffers.giveBack(buffer)
-	holders := (*buffer)[:0]
+	holders := slices.Grow((*buffer)[:0], c.lineUsers[line])
 	for _, id := range c.lines[line].versions {
 		for _, user := range c.users.Row(id) {
 			holders = append(holders, c.exposures.locks.holder(user, id))

@@ -53,12 +53,12 @@ func (c *corpus) joinByDependencies(kin kinship) {
 
 // candidates returns, for each unit, those that share its rarest packages and the last that is named like it.
 func (k *kinSearch) candidates() []kinCandidates {
-	var all []kinCandidates
+	all := make([]kinCandidates, 0, len(k.units))
 	lastWithStem := map[string]unitID{}
 	for i, rarest := range inParallel(k.units, k.rarest) {
 		u := unitID(i)
 		others := k.closest(u, rarest)
-		if word := stem(k.units[u].subject.Name); word != "" {
+		if word := stem(k.subjectOf(u).Name); word != "" {
 			if other, known := lastWithStem[word]; known {
 				others = append(others, other)
 			}
@@ -188,7 +188,7 @@ func (k *kinTest) related(current, other unitID) bool {
 	const relocked = 0.02 // the share of a workspace's versions that differ when a member is published
 	s := k.compare(current, other)
 	oneLockfile := s.surprise >= k.limits.minSurprise && s.differ <= relocked*s.agree
-	sameStem := stem(k.units[current].subject.Name) == stem(k.units[other].subject.Name)
+	sameStem := stem(k.subjectOf(current).Name) == stem(k.subjectOf(other).Name)
 	switch {
 	case s.overlap >= k.limits.forkOverlap:
 		return true
@@ -202,7 +202,7 @@ func (k *kinTest) related(current, other unitID) bool {
 
 // dependsOn reports whether one unit has another's subject among its packages.
 func (k *kinSearch) dependsOn(u, other unitID) bool {
-	id := k.ID(k.units[other].subject)
+	id := k.ID(k.subjectOf(other))
 	return id != noPackage && indexOf(k.units[u].uses, id) >= 0
 }
 

@@ -128,7 +128,7 @@ func (l *lockReader) directDependencies(u unitID) []packageID {
 			isIndirect[l.place[id]] = true
 		}
 	}
-	for _, id := range l.Needs(l.ID(l.units[u].subject)) {
+	for _, id := range l.Needs(l.ID(l.subjectOf(u))) {
 		isIndirect[l.place[id]] = false
 	}
 	var direct []packageID

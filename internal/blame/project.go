@@ -19,7 +19,6 @@ type projectID int32
 // fail together for reasons of their own, so they are one piece of evidence.
 type project struct {
 	first, end unitID // its units
-	name       string // the first of its repositories or subjects; empty when no log names one
 }
 
 // kinship is a graph with an edge between each two units that are known to be one project.
@@ -55,6 +54,8 @@ func (c *corpus) findProjects() {
 	}
 	ungrouped := c.units
 	c.units = make([]unit, 0, len(ungrouped))
+	c.projects = make([]project, 0, len(ungrouped))
+	c.projectOf = make([]projectID, 0, len(ungrouped))
 	for u := range unitID(len(ungrouped)) {
 		if kin.Node(int64(u)) == nil {
 			c.addProject(ungrouped[u])
@@ -65,17 +66,22 @@ func (c *corpus) findProjects() {
 }
 
 func (c *corpus) addProject(members ...unit) {
-	p := project{first: unitID(len(c.units)), end: unitID(len(c.units) + len(members))}
-	for _, u := range members {
-		name := cmp.Or(c.Repository(u.runs[0]), u.subject.Name)
-		if p.name == "" || name != "" && name < p.name {
-			p.name = name
-		}
-		c.units = append(c.units, u)
+	first := unitID(len(c.units))
+	c.units = append(c.units, members...)
+	for range members {
 		c.projectOf = append(c.projectOf, projectID(len(c.projects)))
 	}
-	c.projects = append(c.projects, p)
+	c.projects = append(c.projects, project{first: first, end: unitID(len(c.units))})
 }
+
+func (c *corpus) unitsIn(p projectID) []unit { return c.units[c.projects[p].first:c.projects[p].end] }
+
+// nameOf returns a unit's repository or else its subject, or "" where no log names one.
+func (c *corpus) nameOf(u unit) string {
+	return cmp.Or(c.Repository(u.runs[0]), c.Subject(u.runs[0]).Name)
+}
+
+func (c *corpus) isNamed(u unit) bool { return c.nameOf(u) != "" }
 
 // baseName is the part of a subject's or a repository's name that its forks keep.
 func baseName(name string) string {
@@ -90,9 +96,9 @@ func stem(name string) string {
 
 // joinByName joins the releases of a crate, and the runs of a repository whatever their subject.
 func (c *corpus) joinByName(kin kinship) {
-	first := map[string]unitID{}
+	first := make(map[string]unitID, len(c.units))
 	for u := range unitID(len(c.units)) {
-		joinUnder(kin, first, baseName(c.units[u].subject.Name), u)
+		joinUnder(kin, first, baseName(c.subjectOf(u).Name), u)
 		for _, r := range c.units[u].runs {
 			joinUnder(kin, first, baseName(c.Repository(r)), u)
 		}
@@ -129,7 +135,7 @@ func (c *corpus) countProjects(runs []runIndex) int {
 	sameProject := func(a, b unitID) bool { return c.projectOf[a] == c.projectOf[b] }
 	var counted, nameless []unitID
 	for _, u := range slices.CompactFunc(c.unitsOf(runs), sameProject) {
-		if c.projects[c.projectOf[u]].name == "" {
+		if !slices.ContainsFunc(c.unitsIn(c.projectOf[u]), c.isNamed) {
 			nameless = append(nameless, u)
 		} else {
 			counted = append(counted, u)

@@ -103,7 +103,7 @@ func (c *corpus) runsReproducedBy(proof Proof) []runIndex {
 		rebuilt = append(rebuilt, c.projectOf[c.unitOf[r]])
 	}
 	for u, unit := range c.units {
-		if proof.Subject != "" && baseName(unit.subject.Name) == baseName(proof.Subject) {
+		if proof.Subject != "" && baseName(c.Subject(unit.runs[0]).Name) == baseName(proof.Subject) {
 			rebuilt = append(rebuilt, c.projectOf[u])
 		}
 	}

@@ -4,7 +4,7 @@ package blame
 // studied in a sample of the corpus, and in all of it only where the sample leaves any doubt.
 
 // sampleStep is how many times larger each sample is than the one before.
-const sampleStep = 4
+const sampleStep = 8
 
 // scoreInSample returns nil unless some sample settles what a group's largest fault is.
 func (s *unnamedSearch) scoreInSample(g *group, projects int) *scoredGroup {
@@ -48,8 +48,8 @@ func (g *scoredGroup) isSettled() bool {
 func (c *corpus) sample(stride int) *corpus {
 	part := *c
 	part.units, part.projects, part.projectOf = nil, nil, nil
-	for i := 0; i < len(c.projects); i += stride {
-		part.addProject(c.units[c.projects[i].first:c.projects[i].end]...)
+	for p := 0; p < len(c.projects); p += stride {
+		part.addProject(c.unitsIn(projectID(p))...)
 	}
 	part.index()
 	return &part

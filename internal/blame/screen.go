@@ -8,6 +8,8 @@ import (
 	"github.com/bits-and-blooms/bitset"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mathext"
+
+	"depgraph/graph"
 )
 
 // screen scores the ranges of one line from a two-by-two table of projects. It ignores which units of a project fail
@@ -15,7 +17,7 @@ import (
 type screen struct {
 	*study
 	line      lineID
-	sightings [][]int32 // by position: the incidents that list that version
+	sightings *graph.Rows[packageID, int32]
 	passed    passCounts
 	cases     int // in the whole table, with the line or not
 	total     int // likewise, the projects
@@ -64,29 +66,15 @@ func (s *study) subgroupOf(units []exposed) subgroup {
 // screens returns the lines that are commoner among a subgroup's cases than among its controls, the best first.
 // A line must be listed in some number of incidents.
 func (s *study) screens(group subgroup, leastCases int, wanted func(lineID) bool) []*screen {
-	sightings := make([][][]int32, len(s.lines))
-	counts := make([]int, len(s.lines))
-	for _, i := range group.incidents {
-		for _, u := range s.incidents[i].units {
-			for _, use := range s.units[u].uses {
-				id, line := use.Package(), s.lineOf[use.Package()]
-				if line == noLine || !wanted(line) || s.isMacro(s.crateOf[id]) && !s.canCall(newUser(u, use.Phases()), id) {
-					continue
-				}
-				if sightings[line] == nil {
-					sightings[line] = make([][]int32, len(s.lines[line].versions))
-				}
-				if seen := &sightings[line][s.position[id]]; len(*seen) == 0 || (*seen)[len(*seen)-1] != int32(i) {
-					*seen = append(*seen, int32(i))
-					counts[line]++
-				}
-			}
-		}
-	}
+	sightings := s.sightingsIn(group.incidents, wanted)
 	var candidates []*screen
 	for line := range lineID(len(s.lines)) {
-		if counts[line] >= leastCases {
-			x := &screen{study: s, line: line, sightings: sightings[line], cases: len(group.incidents), total: group.projects}
+		count := 0
+		for _, id := range s.lines[line].versions {
+			count += len(sightings.Row(id))
+		}
+		if count >= leastCases {
+			x := &screen{study: s, line: line, sightings: sightings, cases: len(group.incidents), total: group.projects}
 			candidates = append(candidates, x)
 		}
 	}
@@ -105,6 +93,27 @@ func (s *study) screens(group subgroup, leastCases int, wanted func(lineID) bool
 	}
 	slices.SortStableFunc(screens, func(a, b *screen) int { return cmp.Compare(b.best.score, a.best.score) })
 	return screens
+}
+
+// sightingsIn returns, by package, which of some incidents list it.
+func (s *study) sightingsIn(incidents []int, wanted func(lineID) bool) *graph.Rows[packageID, int32] {
+	return graph.Group(len(s.Packages), func(add func(packageID, int32)) {
+		inIncident := newSeenSet(len(s.Packages))
+		for _, i := range incidents {
+			inIncident.forget()
+			for _, u := range s.incidents[i].units {
+				for _, use := range s.units[u].uses {
+					id := use.Package()
+					if !wanted(s.lineOf[id]) || s.isMacro(s.crateOf[id]) && !s.canCall(newUser(u, use.Phases()), id) {
+						continue
+					}
+					if inIncident.add(int32(id)) {
+						add(id, int32(i))
+					}
+				}
+			}
+		}
+	})
 }
 
 func anyLine(lineID) bool { return true }
@@ -188,7 +197,7 @@ func (x *screen) scoreRanges(firsts, lasts []int) []screened {
 		next, cases := first, 0
 		for _, last := range lasts {
 			for ; next <= last; next++ {
-				for _, incident := range x.sightings[next] {
+				for _, incident := range x.sightings.Row(x.lines[x.line].versions[next]) {
 					cases += int(oneIf(incidentsSeen.add(incident)))
 				}
 			}
@@ -211,9 +220,10 @@ func byScore(a, b screened) int { return cmp.Compare(b.score, a.score) }
 
 // findBest finds the best of the ranges that end at versions which failed, or at the ends of the line.
 func (x *screen) findBest() bool {
-	ends := []int{0, len(x.sightings) - 1}
-	for position, incidents := range x.sightings {
-		if len(incidents) > 0 {
+	versions := x.lines[x.line].versions
+	ends := []int{0, len(versions) - 1}
+	for position, id := range versions {
+		if len(x.sightings.Row(id)) > 0 {
 			ends = append(ends, position)
 		}
 	}
@@ -229,7 +239,7 @@ func (x *screen) findBest() bool {
 // and the log of their share of the odds of all such ranges.
 func (x *screen) bestRanges() (ranges []screened, logShare float64) {
 	const most, nearby = 6, 8
-	end := len(x.sightings) - 1
+	end := len(x.lines[x.line].versions) - 1
 	near := func(position, edge int) []int {
 		positions := []int{edge}
 		for at := max(position-nearby, 0); at <= min(position+nearby, end); at++ {

@@ -15,7 +15,6 @@ type unitID int32
 
 // unit is one subject version with one set of locked versions. What any of its runs built, they all had.
 type unit struct {
-	subject  crate.Package
 	runs     []runIndex
 	uses     []graph.Use // often the very list of one of its runs, so it must not be changed in place
 	complete bool        // it lists all that it could have built: by its own lockfile, or by cargo's -v
@@ -24,24 +23,27 @@ type unit struct {
 	stratum uint8 // shared by the units of about its size and age
 }
 
+func (c *corpus) subjectOf(u unitID) crate.Package { return c.Subject(c.units[u].runs[0]) }
+
 // makeUnits groups the runs into units, in an order that does not depend on that of ingest.
 func (c *corpus) makeUnits() {
 	// A project's CI has thousands of runs of one version, so each run is tried against only its last few units.
 	const unitsTried = 8
 	runs := c.runsBySubject()
 	onLine := make([]graph.Use, len(c.lines))
-	first := 0 // of the current subject's units
+	c.units = make([]unit, 0, len(runs)/2) // as many as an experiment has
+	var subject crate.Package
+	first := 0 // of that subject's units
 	for _, r := range runs {
-		subject := c.Subject(r)
-		if subject.Name == "" || first < len(c.units) && c.units[first].subject != subject {
-			first = len(c.units)
+		if next := c.Subject(r); next != subject || next.Name == "" {
+			subject, first = next, len(c.units)
 		}
 		joined := false
 		for u := max(first, len(c.units)-unitsTried); u < len(c.units) && !joined; u++ {
 			joined = c.sameResolution(c.units[u].runs[0], r) && c.join(&c.units[u], r, onLine)
 		}
 		if !joined {
-			c.units = append(c.units, unit{subject: subject, runs: []runIndex{r}, uses: c.Uses(r)})
+			c.units = append(c.units, unit{runs: []runIndex{r}, uses: c.Uses(r)})
 		}
 	}
 	for u := range c.units {

@@ -28,8 +28,7 @@ type scoredGroup struct {
 	logOdds   float64   // of any of them being the fault
 }
 
-func (c *corpus) unnamedFindings() []*finding {
-	groups := c.groups()
+func (c *corpus) newUnnamedSearch(groups []*group) *unnamedSearch {
 	s := &unnamedSearch{corpus: c, explained: bitset.New(uint(c.RunCount())), samples: map[int]*corpus{}}
 	var tested [grains]float64
 	for _, g := range groups {
@@ -39,7 +38,12 @@ func (c *corpus) unnamedFindings() []*finding {
 	for grain, count := range tested {
 		s.logPriors[grain] = math.Log(min(c.limits.expectedFaults/count, 1) / totalWeight)
 	}
+	return s
+}
 
+func (c *corpus) unnamedFindings() []*finding {
+	groups := c.groups()
+	s := c.newUnnamedSearch(groups)
 	var queue []*scoredGroup
 	enqueue := func(g *group) {
 		if scored := s.score(g); scored != nil {
