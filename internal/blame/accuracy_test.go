@@ -97,7 +97,8 @@ var withoutThreshold = map[string]func(*thresholds){
 	"fromStartPrior":   func(t *thresholds) { t.fromStartPrior = 0 },
 	"medianReleases":   func(t *thresholds) { t.medianReleases = 1000 },
 	"pairOdds":         func(t *thresholds) { t.pairOdds = 0 },
-	"macroOdds":        func(t *thresholds) { t.macroOdds = 1 },
+	"macroOdds":        func(t *thresholds) { t.macroOdds, t.inMacroOdds = 1, 1 },
+	"inMacroOdds":      func(t *thresholds) { t.inMacroOdds = t.macroOdds },
 	"triggerOdds":      func(t *thresholds) { t.triggerOdds = 1 },
 	"farFetched":       func(t *thresholds) { t.farFetched = 1 },
 	"penetrances": func(t *thresholds) {

@@ -35,9 +35,13 @@ func (s *study) crateWeight(id crateID) float64 {
 	if s.stage != compiling {
 		return releaseWeight(s.crates[id].versions)
 	}
-	mean := procMacroShare*s.limits.macroOdds + 1 - procMacroShare
+	odds := s.limits.macroOdds
+	if s.inMacro {
+		odds = s.limits.inMacroOdds
+	}
+	mean := procMacroShare*odds + 1 - procMacroShare
 	if s.crates[id].macro {
-		return releaseWeight(s.crates[id].versions) * s.limits.macroOdds / mean
+		return releaseWeight(s.crates[id].versions) * odds / mean
 	}
 	return releaseWeight(s.crates[id].versions) / mean
 }

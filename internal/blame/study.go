@@ -19,6 +19,7 @@ type study struct {
 	innocentPrior func(penetrance) float64
 	// mayBeMisuse is set where every case is known to use the crate at fault, if there is one.
 	mayBeMisuse bool
+	inMacro     bool // every case's error is in the code that one macro wrote
 }
 
 // ownRates are the shares of a project's units that its own fault may strike, from a flaky test to a lasting break.

@@ -35,6 +35,8 @@ type thresholds struct {
 	// macroOdds is how much likelier a proc macro is than another crate to break code without being named.
 	// When an ordinary crate's interface changes, rustc's error names the crate.
 	macroOdds float64
+	// inMacroOdds is the same where rustc says that a macro wrote the code. The rest is for macros that no name gives away.
+	inMacroOdds float64
 	// triggerOdds is how much likelier a package that builds for some projects is broken by a dependency than by itself.
 	triggerOdds float64
 	// farFetched multiplies the prior of a trigger that is not a direct dependency, of a trigger where the toolchain
@@ -68,7 +70,7 @@ type thresholds struct {
 	optionalBuilt float64
 	// nearShare is the share of a crate's users that can name it, where no lockfile shows which.
 	nearShare float64
-	// tempering is the error in the log odds, for each failing project, that comes from guessing at what the cache hid.
+	// tempering is the error in the log odds, that comes from guessing at what the cache hid in one failing project.
 	tempering float64
 
 	// Bounds that keep the work linear in the runs.
@@ -107,6 +109,7 @@ var defaultThresholds = thresholds{
 	medianReleases:  2,
 	pairOdds:        0.3,
 	macroOdds:       27,
+	inMacroOdds:     150,
 	triggerOdds:     5,
 	farFetched:      0.03,
 	penetrances: [gridSize]penetrance{
@@ -131,7 +134,7 @@ var defaultThresholds = thresholds{
 	hot:           warmth{shared: 1.5, own: 1},
 	optionalBuilt: 0.8,
 	nearShare:     0.35,
-	tempering:     0.5,
+	tempering:     1,
 
 	maxCandidates: 32,
 	screenMargin:  12,

@@ -2,7 +2,6 @@ package blame
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 
@@ -86,9 +85,10 @@ func (s *unnamedSearch) score(g *group) *scoredGroup {
 // studyOf sets up the study of some failures, with the innocent explanation that their symptom allows.
 func (c *corpus) studyOf(what symptom, runs []runIndex) *study {
 	study := c.newStudy(what.controlKey, runs)
+	study.inMacro = c.areInOneMacro(runs)
 	switch {
 	case what.toolchains != anyToolchain: // the same code passes elsewhere, so neither its kind nor a mistake explains it
-	case c.areInOneMacro(runs):
+	case study.inMacro:
 		study.allowForMisuse(ofTypo)
 	case what.stage == running:
 		study.innocentPrior = ofConfounder
@@ -123,51 +123,6 @@ func (s *unnamedSearch) weighGroup(g *group, study *study) *scoredGroup {
 func (c *corpus) areInOneMacro(runs []runIndex) bool {
 	macro := c.Failure(runs[0]).Macro
 	return macro != "" && !slices.ContainsFunc(runs, func(r runIndex) bool { return c.Failure(r).Macro != macro })
-}
-
-// hiddenBelow weighs the lines that the best hypotheses depend on and the screen passed over.
-// The cache may have hidden one in nearly every case, and then the crate above it stands in for it.
-func (s *study) hiddenBelow(ranked []hypothesis) []hypothesis {
-	if !s.exposures.guesser.anyIncomplete {
-		return nil
-	}
-	lines := map[lineID]bool{}
-	for _, h := range s.leading(ranked) {
-		for _, version := range s.versionsIn(h.ranges[0]) {
-			for _, id := range s.Needs(version) {
-				lines[s.lineOf[id]] = true
-			}
-		}
-	}
-	for _, h := range ranked {
-		delete(lines, h.ranges[0].line)
-	}
-	delete(lines, noLine)
-	var weighed []hypothesis
-	for _, line := range slices.Sorted(maps.Keys(lines)) {
-		weighed = append(weighed, s.weigh(s.wholeLine(line)))
-	}
-	return weighed
-}
-
-// temper narrows the gaps between the best hypothesis and the rest, where it rests on guesses at what the cache
-// hid. Each project's guess may be off either way, so the error grows as the root of their number.
-func (s *study) temper(ranked []hypothesis) {
-	guessed := 0.0
-	for p := range s.projectsAmong(s.exposureOf(ranked[0])).failed.EachSet() {
-		guessed += oneIf(!s.units[s.projects[p].first].complete)
-	}
-	temperature := max(s.limits.tempering*math.Sqrt(guessed), 1)
-	highest := ranked[0].fault
-	before, after := impossible, impossible
-	for i := range ranked {
-		before = logAdd(before, ranked[i].fault)
-		ranked[i].fault = highest - (highest-ranked[i].fault)/temperature
-		after = logAdd(after, ranked[i].fault)
-	}
-	for i := range ranked { // doubt about which fault it is does not make some fault any likelier
-		ranked[i].fault -= after - before
-	}
 }
 
 func (s *study) exposureOf(h hypothesis) []exposed {
