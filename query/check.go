@@ -198,7 +198,10 @@ func (c *checker) hasTheRest(f *Finding) bool {
 			return false
 		}
 	}
-	return len(f.Victims) == 0 || slices.ContainsFunc(f.Victims, func(name string) bool { return c.hasAny(name, nil) })
+	hasOneOf := func(names []string) bool {
+		return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return c.hasAny(name, nil) })
+	}
+	return hasOneOf(f.WithOneOf) && hasOneOf(f.Victims)
 }
 
 // excuse says why a finding does not bear on this lockfile, and what else that is about. The kind is empty if it does.

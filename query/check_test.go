@@ -1,6 +1,7 @@
 package query_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"depgraph/ingest"
+	"depgraph/internal/advisory"
 	"depgraph/internal/crate"
 	"depgraph/internal/rebuild/lockfile"
 	"depgraph/internal/render"
@@ -28,6 +30,11 @@ const (
 // checkPackages checks the lockfile of a project that depends on some packages, and returns what is flagged.
 func checkPackages(t *testing.T, scope query.Scope, packages ...string) (flagged, notes string) {
 	t.Helper()
+	return checkWith(t, query.CheckOptions{Scope: scope}, packages...)
+}
+
+func checkWith(t *testing.T, options query.CheckOptions, packages ...string) (flagged, notes string) {
+	t.Helper()
 	app := &lockfile.Package{ID: lockfile.ID{Name: "app", Version: "0.1.0"}}
 	entries := []*lockfile.Package{app}
 	for _, text := range packages {
@@ -36,8 +43,8 @@ func checkPackages(t *testing.T, scope query.Scope, packages ...string) (flagged
 		app.Dependencies = append(app.Dependencies, id)
 		entries = append(entries, &lockfile.Package{ID: id})
 	}
-	path := testkit.Write(t, t.TempDir(), "Cargo.lock", lockfile.New(4, entries).Bytes())
-	result, err := query.Check(t.Context(), query.CheckOptions{Scope: scope, Lockfile: path})
+	options.Lockfile = testkit.Write(t, t.TempDir(), "Cargo.lock", lockfile.New(4, entries).Bytes())
+	result, err := query.Check(t.Context(), options)
 	testkit.Must(t, err)
 	var names []string
 	for _, w := range result.Findings {
@@ -99,6 +106,18 @@ func TestCheckFlagsAProofOnlyWhereItApplies(t *testing.T) {
 }
 
 // standingOfTickmark gives what blame, triage and check each make of the sample's worst package.
+func TestCheckFlagsAHalfOnlyBesideWhatMayBeItsPartner(t *testing.T) {
+	half := answer.Finding{Crate: "half", Versions: []string{"1.0.0"}, Verdict: answer.Culprit, WithOneOf: []string{"left", "right"}}
+	record, err := json.Marshal(advisory.NewRecord(&half, time.Now()))
+	testkit.Must(t, err)
+	options := query.CheckOptions{Findings: []string{testkit.Write(t, t.TempDir(), "theirs.json", record)}}
+	for other, want := range map[string]string{"right@2.0.0": "half", "stranger@2.0.0": ""} {
+		if flagged, _ := checkWith(t, options, "half@1.0.0", other); flagged != want {
+			t.Errorf("beside %s: flagged %q", other, flagged)
+		}
+	}
+}
+
 func standingOfTickmark(t *testing.T, scope query.Scope) string {
 	t.Helper()
 	findings := blame(t, scope).Findings

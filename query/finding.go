@@ -42,7 +42,7 @@ func failingCrate(f *Finding) string {
 // fillLists makes every absent list an empty one, as JSON's readers expect.
 func fillLists(f *Finding) {
 	for _, names := range []*[]string{
-		&f.Versions, &f.With, &f.InseparableFrom, &f.Victims, &f.BrokenBy, &f.Suspects, &f.History,
+		&f.Versions, &f.With, &f.WithOneOf, &f.InseparableFrom, &f.Victims, &f.BrokenBy, &f.Suspects, &f.History,
 		&f.BreaksOn, &f.WorksOn, &f.Family,
 	} {
 		*names = list(*names)

@@ -50,7 +50,7 @@ func publish(f *answer.Finding) answer.Advisory {
 		Proof: f.Proof, Reason: f.Reason, Basis: f.Basis, Cause: f.Cause, Step: f.Step, Signature: f.Signature,
 		WithVersions: f.WithVersions, VictimVersions: f.VictimVersions, BreaksOn: f.BreaksOn, WorksOn: f.WorksOn,
 		Clean: f.Clean, Subjects: f.Subjects, Projects: f.Projects, Comparison: f.Comparison, Examples: examples,
-		InseparableFrom: f.InseparableFrom, MayBeVictim: f.MayBeVictim,
+		WithOneOf: f.WithOneOf, InseparableFrom: f.InseparableFrom, MayBeVictim: f.MayBeVictim,
 	}
 }
 
@@ -62,6 +62,6 @@ func receive(a *answer.Advisory) answer.Finding {
 		With: slices.Sorted(maps.Keys(a.WithVersions)), Victims: slices.Sorted(maps.Keys(a.VictimVersions)),
 		WithVersions: a.WithVersions, VictimVersions: a.VictimVersions, BreaksOn: a.BreaksOn, WorksOn: a.WorksOn,
 		Clean: a.Clean, Subjects: a.Subjects, Projects: a.Projects, Comparison: a.Comparison, Examples: a.Examples,
-		InseparableFrom: a.InseparableFrom, MayBeVictim: a.MayBeVictim,
+		WithOneOf: a.WithOneOf, InseparableFrom: a.InseparableFrom, MayBeVictim: a.MayBeVictim,
 	}
 }

@@ -35,7 +35,7 @@ func sampleFinding() answer.Finding {
 		BreaksOn: []string{"beta"}, WorksOn: []string{"stable"},
 		Clean:    []answer.CleanVersion{{For: "1.0.4", Version: "1.0.6", Rebuilt: true}},
 		Subjects: 3, Projects: 2, Comparison: answer.Comparison{Failed: 2, Exposed: 2},
-		InseparableFrom: []string{"leafcut-core"}, MayBeVictim: true,
+		WithOneOf: []string{"knotwork", "sapflow"}, InseparableFrom: []string{"leafcut-core"}, MayBeVictim: true,
 	}
 }
 

@@ -76,6 +76,31 @@ func (p posterior) best() hypothesis {
 	return best
 }
 
+// possiblePartners is for a fault that surely takes a second crate, though no one crate is sure to be it.
+// It returns those that may be, the likeliest first.
+func (p posterior) possiblePartners(best hypothesis) (names []string) {
+	if len(best.ranges) > 1 {
+		return nil
+	}
+	ofPairs := 0.0
+	for _, h := range p.ranked {
+		share := p.probability(h.fault)
+		if len(h.ranges) == 1 || share <= negligible || !p.accuses(h, best.ranges[0]) {
+			continue
+		}
+		ofPairs += share
+		for _, r := range h.ranges {
+			if name := p.crates[r.crate].name; !p.inLockstep(r.crate, best.ranges[0].crate) && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	if ofPairs < p.limits.culpritPosterior {
+		return nil
+	}
+	return names
+}
+
 // isClose reports whether a rival's log odds alone would keep the best hypothesis from being a culprit.
 func (s *study) isClose(rival, best float64) bool {
 	return rival-best > math.Log(1-s.limits.culpritPosterior)

@@ -149,7 +149,7 @@ func (c *corpus) addProof(f *finding, proof Proof, runs []runIndex) {
 	if crate.IsVersion(span.FirstBad) && crate.IsVersion(span.LastBad) && !slices.Contains(f.Ranges, span) {
 		f.Ranges = append(f.Ranges, span)
 	}
-	f.InseparableFrom = nil // the rebuild has told them apart
+	f.InseparableFrom, f.WithOneOf = nil, nil // the rebuild has told them apart
 	f.runs = append(f.runs, runs...)
 	f.packages = sortedSet(append(f.packages, c.ID(proof.pkg())))
 	for _, victim := range parsePackages(proof.Victims) {

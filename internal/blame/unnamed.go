@@ -145,6 +145,7 @@ func (s *unnamedSearch) conclude(g *scoredGroup) *finding {
 		f.cause = run.InEnvironment
 	}
 	f.weighed = &probabilities{fault: p.ofFaultIn(best.ranges...), null: p.ofNull(), confounder: p.ofConfounding()}
+	f.WithOneOf = p.possiblePartners(best)
 	var ruledOut []hypothesis
 	f.InseparableFrom, ruledOut = p.alternatives(best)
 	f.RuledOut = whole.rivals(whole.exposureOf(best), ruledOut, whole.exposureOf)

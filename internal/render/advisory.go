@@ -68,6 +68,9 @@ func conditionWords(f query.Finding, oneToolchain bool) string {
 	if len(f.With) > 0 {
 		conditions = append(conditions, "together with "+plural.Series(withVersions(f.With, f.WithVersions), mostNames))
 	}
+	if len(f.WithOneOf) > 0 {
+		conditions = append(conditions, "together with one of "+plural.Series(f.WithOneOf, mostNames))
+	}
 	if len(f.Victims) > 0 {
 		conditions = append(conditions, "beside "+strings.Join(withVersions(f.Victims, f.VictimVersions), " or "))
 	}

@@ -62,6 +62,7 @@ func TestAFindingWithAConditionIsNoBlanketBan(t *testing.T) {
 	}{
 		{query.Finding{Victims: []string{"twigset"}, VictimVersions: twigset}, "only beside twigset 0.5.3", false},
 		{query.Finding{With: []string{"twigset"}, WithVersions: twigset}, "only together with twigset 0.5.3", false},
+		{query.Finding{WithOneOf: []string{"twigset", "barkbit"}}, "only together with one of twigset and barkbit", false},
 		{query.Finding{BreaksOn: []string{"beta"}, WorksOn: []string{"stable"}}, "(not on stable)", true},
 		{query.Finding{Signature: "leafcut: requires rustc 1.88"}, "only on a Rust that is too old", true},
 		{query.Finding{Signature: "leafcut: feature `edition2024` is required"}, "too old", true},

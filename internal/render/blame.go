@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"depgraph/internal/crate"
 	"depgraph/internal/plural"
 	"depgraph/internal/run"
@@ -176,7 +174,7 @@ func findingSections(p Page, findings []query.Finding, view BlameView) {
 
 func totals(r *query.BlameResult) string {
 	text := fmt.Sprintf("%s: %s failed, %s passed",
-		Count(r.Runs, "run"), humanize.Comma(int64(r.Failed)), humanize.Comma(int64(r.Passed)))
+		Count(r.Runs, "run"), number(r.Failed), number(r.Passed))
 	if n := r.Runs - r.Failed - r.Passed; n > 0 {
 		text += fmt.Sprintf(", %d not counted (cut short, without a log, or failed for the infrastructure)", n)
 	}
@@ -258,7 +256,7 @@ func remainder(r *query.BlameResult) string {
 		case 1:
 			parts = append(parts, "1 is "+what)
 		default:
-			parts = append(parts, humanize.Comma(int64(runs))+" are "+what)
+			parts = append(parts, number(runs)+" are "+what)
 		}
 	}
 	var inBreaks, flaky int

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"depgraph/internal/crate"
 	"depgraph/internal/plural"
 	"depgraph/internal/run"
@@ -66,6 +64,8 @@ func concludeFrom(r *query.BlameResult, c query.BlameCrate, f *query.Finding) (_
 	case slices.ContainsFunc(f.With, isThis):
 		title, isAsked := party(f.WithVersions)
 		return Conclusion{Warning, title + " may have caused failures together with " + accused(f) + ", but that is only a lead.", notYet}, isAsked
+	case slices.ContainsFunc(f.WithOneOf, isThis):
+		return Conclusion{Warning, c.Name + " may have caused failures together with " + accused(f) + ", but that is only a lead.", notYet}, true
 	case slices.ContainsFunc(f.Victims, isThis) && f.Verdict == answer.Culprit:
 		title, isAsked := party(f.VictimVersions)
 		return Conclusion{Plain, title + " failed to build, but the cause is " + accused(f) + ".",
@@ -119,6 +119,9 @@ func failuresOf(f *query.Finding) string {
 	}
 	if len(f.With) > 0 {
 		text += ", together with " + plural.Series(f.With, 3)
+	}
+	if len(f.WithOneOf) > 0 {
+		text += ", together with another crate"
 	}
 	if len(f.BreaksOn) > 0 && len(f.WorksOn) > 0 {
 		text += ", on " + toolchains(f.BreaksOn)
@@ -268,5 +271,3 @@ func withVersions(name string, versions []string) string {
 	}
 	return strings.TrimSpace(name + " " + plural.Series(versions, mostListed))
 }
-
-func number(n int) string { return humanize.Comma(int64(n)) }

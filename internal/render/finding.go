@@ -54,6 +54,9 @@ func Describe(f query.Finding) []string {
 	for _, name := range f.With {
 		add("It breaks only together with " + strings.TrimSpace(name+" "+versionRange(f.WithVersions[name])) + ".")
 	}
+	if len(f.WithOneOf) > 0 {
+		add("It breaks only together with another crate, and these logs cannot tell which of " + plural.Series(f.WithOneOf, 4) + ".")
+	}
 	if len(f.Versions) == 0 && f.Step != string(run.Prepare) {
 		add("Its version is unknown, since no failing run shows it; the Cargo.lock of one would.")
 	}

@@ -3,8 +3,6 @@ package render
 import (
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"depgraph/ingest"
 )
 
@@ -49,9 +47,9 @@ func howManyFailed(s ingest.Summary) string {
 	if s.Added == 0 {
 		return ""
 	}
-	text := " (" + humanize.Comma(int64(s.Failed)) + " failed"
+	text := " (" + number(s.Failed) + " failed"
 	if s.Uncounted > 0 {
-		text += "; " + humanize.Comma(int64(s.Uncounted)) + " more for the infrastructure or without a log"
+		text += "; " + number(s.Uncounted) + " more for the infrastructure or without a log"
 	}
 	return text + ")"
 }

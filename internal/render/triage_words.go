@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"depgraph/query"
 	"depgraph/query/answer"
 )
@@ -35,7 +33,7 @@ func ComparisonSummary(r *query.TriageResult) string {
 		return ""
 	}
 	counts := mapped(words, func(word string) string {
-		return humanize.Comma(int64(r.Comparisons[word])) + " " + word
+		return number(r.Comparisons[word]) + " " + word
 	})
 	return "Pairs: " + strings.Join(counts, ", ") + "."
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"depgraph/internal/plural"
 )
 
@@ -11,6 +13,8 @@ import (
 func Count(n int, noun string) string {
 	return plural.Count(n, noun)
 }
+
+func number(n int) string { return humanize.Comma(int64(n)) }
 
 // joinKnown lists the parts that are not empty.
 func joinKnown(parts ...string) string {

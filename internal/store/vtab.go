@@ -126,6 +126,9 @@ type packageCursor struct {
 	next  int64 // where a full scan goes on; 0 when nothing is left
 }
 
+// plainVersion is a package's version without the commit of a git dependency.
+const plainVersion = "substr(version, 1, instr(version || '#', '#') - 1)"
+
 func (c *packageCursor) Filter(plan int, _ string, values []vtab.Value) error {
 	c.rows = c.rows[:0]
 	c.at = 0
@@ -134,9 +137,9 @@ func (c *packageCursor) Filter(plan int, _ string, values []vtab.Value) error {
 	case planByRun:
 		return c.addRuns("r.id = ?", values[0])
 	case planByName:
-		return c.addPackages("name = ? ORDER BY plain_version", values[0])
+		return c.addPackages("name = ? ORDER BY "+plainVersion, values[0])
 	case planByPackage:
-		return c.addPackages("name = ? AND plain_version = ?", values[0], values[1])
+		return c.addPackages("name = ? AND "+plainVersion+" = ?", values[0], values[1])
 	case planBySimilarName:
 		return c.addSimilarNames(values[0])
 	}
@@ -220,7 +223,7 @@ func (c *packageCursor) addPackages(where string, args ...any) error {
 	}
 	var id PackageID
 	var p crate.Package
-	query := "SELECT id, name, version FROM package_parts WHERE " + where
+	query := "SELECT id, name, version FROM package WHERE " + where
 	return t.db.each(t.ctx, query, args, []any{&id, &p.Name, &p.Version}, func() error {
 		runs, err := t.db.runsWith(t.ctx, id, t.segments)
 		pkg := new(p)

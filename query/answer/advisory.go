@@ -16,6 +16,7 @@ type Advisory struct {
 
 	// These are the conditions on which it breaks.
 	WithVersions   map[string][]string `json:"with_versions"`
+	WithOneOf      []string            `json:"with_one_of"`
 	VictimVersions map[string][]string `json:"victim_versions"`
 	BreaksOn       []string            `json:"breaks_on"`
 	WorksOn        []string            `json:"works_on"`

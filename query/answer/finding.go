@@ -23,6 +23,7 @@ type Finding struct {
 
 	With            []string            `json:"with"`             // crates that must be there too for it to break
 	WithVersions    map[string][]string `json:"with_versions"`    // their versions, by crate
+	WithOneOf       []string            `json:"with_one_of"`      // where it takes a second crate, and the logs cannot tell which: the likeliest first
 	InseparableFrom []string            `json:"inseparable_from"` // crates that fit the failures about as well
 	Victims         []string            `json:"victims"`          // crates that fail to build because of it
 	VictimVersions  map[string][]string `json:"victim_versions"`  // their versions that failed, by crate
@@ -60,7 +61,9 @@ type ProvenRange struct {
 func (f *Finding) Is(proof Proof) bool { return f.Proof != nil && *f.Proof == proof }
 
 // Parties returns the other crates that the finding bears on.
-func (f *Finding) Parties() []string { return slices.Concat(f.With, f.Victims, f.InseparableFrom) }
+func (f *Finding) Parties() []string {
+	return slices.Concat(f.With, f.WithOneOf, f.Victims, f.InseparableFrom)
+}
 
 // WayOut returns the version to move to from one of the finding's, or "".
 func (f *Finding) WayOut(version string) string {

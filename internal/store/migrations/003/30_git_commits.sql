@@ -1,11 +1,6 @@
 -- From format 3 on, a git dependency's version ends in its commit, as in 0.4.0#8092f84: see crate/commit.go.
 -- The views go on giving the version alone, and have the commit in a column of its own.
--- Generated columns would be worked out at each insert.
-CREATE VIEW package_parts AS
-SELECT id, name, version, sort_key,
-       substr(version, 1, instr(version || '#', '#') - 1) AS plain_version,
-       nullif(substr(version, instr(version || '#', '#') + 1), '') AS git_commit
-FROM package;
+-- Each view cuts the text itself, since SQLite would work out a generated column at every insert.
 
 -- Earlier formats kept no source of a lockfile's packages, so any of them may be from git, at any commit.
 ALTER TABLE lockfile ADD COLUMN lacks_commits INTEGER NOT NULL DEFAULT 0;
@@ -25,30 +20,36 @@ UPDATE rebuild SET proofs = (
 
 DROP VIEW packages;
 CREATE VIEW packages AS
-SELECT DISTINCT name, plain_version AS version, sort_key FROM package_parts WHERE plain_version <> '';
+SELECT DISTINCT name, substr(version, 1, instr(version || '#', '#') - 1) AS version, sort_key
+FROM package WHERE package.version <> '';
 
 -- Quick by run. depgraph itself shadows this view with one that is quick by name too.
 DROP VIEW run_packages;
 CREATE VIEW run_packages AS
-SELECT r.id AS run_id, p.name, p.plain_version AS version, h.column1 AS phase, p.git_commit
+SELECT r.id AS run_id, p.name, substr(p.version, 1, instr(p.version || '#', '#') - 1) AS version, h.column1 AS phase,
+       nullif(substr(p.version, instr(p.version || '#', '#') + 1), '') AS git_commit
 FROM run r
 CROSS JOIN (VALUES ('downloaded'), ('compiled'), ('cached'), ('locked'), ('inferred')) h
 CROSS JOIN json_each(CASE h.column1 WHEN 'downloaded' THEN r.downloaded WHEN 'compiled' THEN r.compiled
                      WHEN 'cached' THEN r.cached WHEN 'locked' THEN r.locked ELSE r.inferred END) j
-CROSS JOIN package_parts p ON p.id = j.value;
+CROSS JOIN package p ON p.id = j.value;
 
 DROP VIEW implicated;
 CREATE VIEW implicated AS
-SELECT r.id AS run_id, p.name, nullif(p.plain_version, '') AS version, i.role, i.line, i.cause, i.signature, p.git_commit
-FROM pointer i JOIN run r ON r.seq = i.seq JOIN package_parts p ON p.id = i.package
+SELECT r.id AS run_id, p.name, nullif(substr(p.version, 1, instr(p.version || '#', '#') - 1), '') AS version,
+       i.role, i.line, i.cause, i.signature,
+       nullif(substr(p.version, instr(p.version || '#', '#') + 1), '') AS git_commit
+FROM pointer i JOIN run r ON r.seq = i.seq JOIN package p ON p.id = i.package
 WHERE i.role <> 'lead';
 
 DROP VIEW edges;
 CREATE VIEW edges AS
-SELECT f.name AS from_name, f.plain_version AS from_version, t.name AS to_name, t.plain_version AS to_version, a.source,
-       f.git_commit AS from_commit, t.git_commit AS to_commit
-FROM adjacency a JOIN package_parts f ON f.id = a.package
-CROSS JOIN json_each(a.needs) j CROSS JOIN package_parts t ON t.id = j.value;
+SELECT f.name AS from_name, substr(f.version, 1, instr(f.version || '#', '#') - 1) AS from_version,
+       t.name AS to_name, substr(t.version, 1, instr(t.version || '#', '#') - 1) AS to_version, a.source,
+       nullif(substr(f.version, instr(f.version || '#', '#') + 1), '') AS from_commit,
+       nullif(substr(t.version, instr(t.version || '#', '#') + 1), '') AS to_commit
+FROM adjacency a JOIN package f ON f.id = a.package
+CROSS JOIN json_each(a.needs) j CROSS JOIN package t ON t.id = j.value;
 
 DROP VIEW updates;
 CREATE VIEW updates AS
