@@ -55,6 +55,7 @@ func (g *guesser) hiddenHolders(line lineID, holders []holder) []holder {
 	}
 	g.hintByMarkers(line, holders, hint)
 	g.hintByEdges(line, hint)
+	g.doubtSilentProjects(holders, hidden)
 	g.hintByProjects(holders, hint)
 	downloaded := g.hintByDownloads(line, hint)
 
@@ -79,6 +80,24 @@ func (g *guesser) hintByEdges(line lineID, hint func(unitID, float64)) {
 		for _, user := range g.users.Row(id) {
 			hint(user.unit(), math.Pow(g.limits.optionalBuilt, float64(depth)))
 		}
+	}
+}
+
+// doubtSilentProjects lowers the hints of a project that never prints the line, by how often it should have.
+// A cache does not hide a package in each of a hundred nights.
+func (g *guesser) doubtSilentProjects(holders, hidden []holder) {
+	expected := map[projectID]float64{}
+	for _, h := range hidden {
+		if !g.alone.Test(uint(h.unit)) {
+			expected[g.projectOf[h.unit]] += float64(g.printRate[h.unit])
+		}
+	}
+	for _, h := range holders {
+		delete(expected, g.projectOf[h.unit])
+	}
+	for _, h := range hidden {
+		elsewhere := max(expected[g.projectOf[h.unit]]-float64(g.printRate[h.unit]), 0)
+		g.printRate[h.unit] *= float32(g.limits.pseudoCount / (g.limits.pseudoCount + elsewhere))
 	}
 }
 

@@ -1,6 +1,7 @@
 package blame
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -53,4 +54,16 @@ func TestTheCacheHidesPopularVersions(t *testing.T) {
 	}
 	expect(t, "a rare one is printed", visibility("rare") > 0.9, true)
 	expect(t, "a popular one is printed", visibility("popular") > 0.75, false)
+}
+
+func TestWhatAProjectNeverPrintsItLacks(t *testing.T) {
+	w := newWorld(t, 0)
+	for release := range 60 {
+		w.add(fmt.Sprint("ledger@1.0.", release), "above@1.0.0")
+	}
+	w.projects(1, "above@1.0.0")
+	w.projects(40, "below@1.0.0 above@1.0.0")
+	w.projects(900, "")
+	expect(t, "after sixty releases", w.exposureOf("below", 0) > 0.2, false)
+	expect(t, "after one", w.exposureOf("below", 60) > likely, true)
 }
