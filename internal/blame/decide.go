@@ -34,6 +34,8 @@ func (c *corpus) reasonFor(f *finding) answer.Reason {
 		return answer.MachineLacks
 	case f.projects < c.projectsNeeded(f):
 		return answer.FewProjects
+	case f.MayBeVictim && f.misfits:
+		return answer.MayMisfit
 	case p != nil && p.confounder > 1-limits.culpritPosterior && f.Basis != answer.Statistics:
 		return answer.MayBeMisused
 	case p != nil && p.confounder > 1-limits.culpritPosterior:

@@ -26,7 +26,8 @@ type evidence struct {
 	projects int            // the independent projects that fail in one way with it
 	weighed  *probabilities // nil where no study was needed
 	// doubt is what the logs themselves say against it, if anything.
-	doubt answer.Reason
+	doubt   answer.Reason
+	misfits bool // it is known to have dependencies, and its error is one that a change in theirs would give
 
 	brokeProjects    int  // the projects whose histories it alone fits
 	arrivedAlone     bool // its victim built until it arrived, and no other bump fits as well

@@ -174,10 +174,16 @@ func (c *corpus) findTriggers(f *finding, b *breakage, ownFailures map[packageID
 	search := c.newTriggerSearch(f, b)
 	if !search.buildsForOthers {
 		f.MayBeVictim = !byToolchain
+		hasDependencies := func(id packageID) bool { return len(c.Needs(id)) > 0 }
+		f.misfits = interfaceError.MatchString(b.signature) && slices.ContainsFunc(f.packages, hasDependencies)
 		return
 	}
 	search.weigh(byToolchain)
 }
+
+// interfaceError matches the compiler's complaints that an item is missing, ambiguous or of another shape. Cargo builds
+// a package before it publishes it, so such an error in one came later, and most often with another crate's release.
+var interfaceError = regexp.MustCompile(`E0(034|046|053|061|107|277|308|412|425|432|433|560|599|609)`)
 
 // unstableOrSyntax matches the compiler's complaints about a crate's own text, which no dependency can bring about.
 var unstableOrSyntax = regexp.MustCompile(`E0554|E0557|E0635|E0658|error: (expected|unknown start|unexpected closing)`)

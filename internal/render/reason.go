@@ -48,6 +48,7 @@ func addFindingWords(f *query.Finding, breaks []answer.Break) {
 
 // missingWords has the reasons whose words need nothing from the finding.
 var missingWords = map[answer.Reason]string{
+	answer.MayMisfit:          "such an error in a published crate most often comes from a later release of one of its dependencies",
 	answer.RefutedByRebuild:   "rebuilding traced this failure to something else",
 	answer.HistoryDisagrees:   "the projects' histories put most of these failures down to something else",
 	answer.NoVersionFits:      "the requirements conflict or match no release, which no one version is to blame for",

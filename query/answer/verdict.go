@@ -48,6 +48,7 @@ const (
 	SeldomNamed        Reason = "seldom-named"          // most of the victim's errors do not name it
 	ToolchainFits      Reason = "toolchain-fits"        // the same versions build on another toolchain
 	BuildsForOthers    Reason = "builds-for-others"     // one of its dependencies may be what breaks it
+	MayMisfit          Reason = "may-misfit"            // it never builds, but its error is one that a dependency's change gives
 	MachineLacks       Reason = "machine-lacks"         // it may only mark the tests that need something of the machine
 	FewProjects        Reason = "few-projects"          // it is seen in fewer than ProjectsNeeded
 	DifferentErrors    Reason = "different-errors"      // it is seen in enough projects, but too few of them fail alike
