@@ -49,5 +49,6 @@ func rebuildWouldSettle(f *answer.Finding) bool {
 	if f.Proof != nil || f.Cause == string(run.InEnvironment) || f.Reason == answer.Victim {
 		return false
 	}
-	return f.Step != string(run.Prepare) && (f.Verdict != answer.Culprit || f.MayBeVictim || len(f.InseparableFrom)+len(f.WithOneOf) > 0)
+	hasRivals := len(f.InseparableFrom) > 0 || len(f.WithOneOf) > 0
+	return f.Step != string(run.Prepare) && (f.Verdict != answer.Culprit || f.MayBeVictim || hasRivals)
 }

@@ -7,10 +7,11 @@
 //  1. Projects. Runs with the same versions are a unit (unit.go). Releases, siblings, forks and CI runs are one
 //     project, and one piece of evidence (project.go, kin.go).
 //  2. Exposure. A log hides what was cached and a lockfile lists too much, so a unit built each package with some
-//     probability (exposure.go, lockfile.go, hidden.go).
+//     probability (exposure.go, popularity.go, lockfile.go, hidden.go).
 //  3. Score. One Bayes factor says how well a range of versions explains a group of failures, against projects of the
 //     same size and age (study.go, bayesfactor.go, prior.go). Panics (named.go), triggers (trigger.go), unnamed
-//     faults (unnamed.go) and pairs (pair.go) differ only in their candidates and priors.
+//     faults (unnamed.go) and pairs (pair.go) differ only in their candidates and priors. A large group is weighed
+//     in a sample first (sample.go).
 //  4. Decide. The histories and the proofs add their evidence (history.go, proof.go), and one table gives each
 //     finding its verdict and its reason (decide.go).
 //  5. Explain. Each failed run gets one explanation (explain.go).

@@ -141,7 +141,8 @@ func (c *corpus) merge(all []*finding) []*finding {
 }
 
 func (f *finding) belongsWith(other *finding) bool {
-	sameStory := f.stage == other.stage && f.cause == other.cause && slices.Equal(f.With, other.With) && slices.Equal(f.WithOneOf, other.WithOneOf)
+	samePartners := slices.Equal(f.With, other.With) && slices.Equal(f.WithOneOf, other.WithOneOf)
+	sameStory := f.stage == other.stage && f.cause == other.cause && samePartners
 	sameRole := (len(f.Victims) > 0) == (len(other.Victims) > 0) && (len(f.BrokenBy) > 0) == (len(other.BrokenBy) > 0)
 	if !sameStory || !sameRole || f.Is(answer.Refuted) != other.Is(answer.Refuted) {
 		return false

@@ -13,7 +13,7 @@ import (
 type lineExposure struct {
 	holders    []holder       // in order of unit
 	byAge      *versionsByAge // nil unless some holder is a guess
-	popularity float64
+	popularity float64        // of its versions, on average
 	anyDistant bool
 }
 

@@ -1,7 +1,6 @@
 package blame
 
 import (
-	"math"
 	"slices"
 )
 
@@ -53,8 +52,8 @@ func (c *corpus) datesByVersionOrder() []date {
 	return dates
 }
 
-// redate moves each version to the mean age of its users. Those that were in use for the shortest time all but decide,
-// since versions that outlast each other err together.
+// redate moves each version to the mean age of its users. It weighs by the square of its precision,
+// since the many long-lived versions of a lockfile err together, and would outvote the few that date it well.
 func (c *corpus) redate(dates []date, ages []float32) {
 	const uniformVariance = 1.0 / 12
 	for id := range packageID(len(dates)) {
@@ -69,7 +68,8 @@ func (c *corpus) redate(dates []date, ages []float32) {
 			continue
 		}
 		variance := (squares - sum*sum/n + uniformVariance) / n
-		dates[id] = date{when: float32(sum / n), weight: float32(math.Pow(uniformVariance/variance, 2))}
+		precision := uniformVariance / variance
+		dates[id] = date{when: float32(sum / n), weight: float32(precision * precision)}
 	}
 }
 

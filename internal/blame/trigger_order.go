@@ -56,7 +56,7 @@ func (o order) with(other order) order {
 func (o order) weight() float64 {
 	const optional = 0.2 // such a dependency comes at any time in the builds in which it is off
 	meanGap := (o.gaps + 0.5) / (o.before + 1)
-	return math.Pow(o.before, 3) * (optional + o.oddsOfRequired()) / (meanGap * meanGap)
+	return o.before * o.before * o.before * (optional + o.oddsOfRequired()) / (meanGap * meanGap)
 }
 
 // oddsOfRequired is the Bayes factor for a dependency that is always on, against a line that may come at any time.

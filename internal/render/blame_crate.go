@@ -63,9 +63,9 @@ func concludeFrom(r *query.BlameResult, c query.BlameCrate, f *query.Finding) (_
 			"Move either of them. " + howToLeave(f)}, isAsked
 	case slices.ContainsFunc(f.With, isThis):
 		title, isAsked := party(f.WithVersions)
-		return Conclusion{Warning, title + " may have caused failures together with " + accused(f) + ", but that is only a lead.", notYet}, isAsked
+		return concludeOnPossibleHalf(title, f), isAsked
 	case slices.ContainsFunc(f.WithOneOf, isThis):
-		return Conclusion{Warning, c.Name + " may have caused failures together with " + accused(f) + ", but that is only a lead.", notYet}, true
+		return concludeOnPossibleHalf(c.Name, f), true
 	case slices.ContainsFunc(f.Victims, isThis) && f.Verdict == answer.Culprit:
 		title, isAsked := party(f.VictimVersions)
 		return Conclusion{Plain, title + " failed to build, but the cause is " + accused(f) + ".",
@@ -77,6 +77,10 @@ func concludeFrom(r *query.BlameResult, c query.BlameCrate, f *query.Finding) (_
 }
 
 const notYet = "Do not pin it on this evidence alone."
+
+func concludeOnPossibleHalf(title string, f *query.Finding) Conclusion {
+	return Conclusion{Warning, title + " may have caused failures together with " + accused(f) + ", but that is only a lead.", notYet}
+}
 
 func concludeOnAccused(r *query.BlameResult, f *query.Finding) Conclusion {
 	title := accused(f)

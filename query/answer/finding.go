@@ -23,7 +23,7 @@ type Finding struct {
 
 	With            []string            `json:"with"`             // crates that must be there too for it to break
 	WithVersions    map[string][]string `json:"with_versions"`    // their versions, by crate
-	WithOneOf       []string            `json:"with_one_of"`      // where it takes a second crate, and the logs cannot tell which: the likeliest first
+	WithOneOf       []string            `json:"with_one_of"`      // crates of which one must be there, the likeliest first
 	InseparableFrom []string            `json:"inseparable_from"` // crates that fit the failures about as well
 	Victims         []string            `json:"victims"`          // crates that fail to build because of it
 	VictimVersions  map[string][]string `json:"victim_versions"`  // their versions that failed, by crate
