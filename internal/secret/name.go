@@ -32,7 +32,7 @@ var (
 		subscription`)
 	publicKeys  = strings.Fields("public pub cache shared prefix restore primary foreign sort partition idempotency")
 	lexerTokens = strings.Fields("expected unexpected unrecognized unrecognised unknown illegal extra trailing eos bos pad")
-	otherPasses = strings.Fields("test render compute lint compile compiler check build run rerun first second must")
+	otherPasses = strings.Fields("test render compute lint compile compiler check build run first second must")
 	complaints  = strings.Fields("missing invalid bad wrong no")
 
 	// encodings may follow a secret's name, as in SECRET_KEY_BASE, and leave it a secret.

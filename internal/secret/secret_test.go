@@ -232,3 +232,12 @@ func BenchmarkMask(b *testing.B) {
 		})
 	}
 }
+
+func TestCargosHintToRerunDoesNotExcuseAPassword(t *testing.T) {
+	const hint = "error: test failed, to rerun pass `--lib`"
+	for text, want := range map[string]string{hint: hint, "RERUN_PASS=hunter2": "RERUN_PASS=*******"} {
+		if got := MaskString(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
