@@ -145,9 +145,7 @@ func (a *app) ingest(ctx context.Context, options ingest.Options, sources []stri
 		before := debug.SetMemoryLimit(3 * max(options.MaxLogSize, ingest.DefaultMaxLogSize))
 		defer debug.SetMemoryLimit(before)
 	}
-	if os.Getenv("GOGC") == "" { // little stays live, so 20 MB more spare half of the collections
-		defer debug.SetGCPercent(debug.SetGCPercent(200))
-	}
+	defer setHeapGrowth(200)() // little stays live, so 20 MB more spare half of the collections
 	p := newProgress(a.stderr)
 	notices := 0
 	alsoNotify := options.Notify

@@ -82,11 +82,18 @@ func heapGrowthFor(database string) int {
 	return 300
 }
 
+// setHeapGrowth sets that percentage, unless the user's GOGC does.
+func setHeapGrowth(percent int) (restore func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	before := debug.SetGCPercent(percent)
+	return func() { debug.SetGCPercent(before) }
+}
+
 // ask answers a question.
 func ask(ctx context.Context, q question, answer answerFunc) error {
-	if os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(heapGrowthFor(q.scope.Database)))
-	}
+	defer setHeapGrowth(heapGrowthFor(q.scope.Database))()
 	return errors.Join(answer(ctx, q), q.out.Flush())
 }
 

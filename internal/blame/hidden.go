@@ -106,7 +106,7 @@ func (g *guesser) hintByProjects(holders []holder, hint func(unitID, float64)) {
 	const kept = 0.5 // releases keep most, and the members of a workspace few
 	printing := map[projectID]int{}
 	for _, h := range holders {
-		if p := g.projects[g.projectOf[h.unit]]; p.end-p.first > 1 {
+		if !g.alone.Test(uint(h.unit)) {
 			printing[g.projectOf[h.unit]]++
 		}
 	}

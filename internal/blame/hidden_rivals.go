@@ -1,7 +1,6 @@
 package blame
 
 import (
-	"maps"
 	"math"
 	"slices"
 )
@@ -27,7 +26,7 @@ func (s *study) hiddenBelow(ranked []hypothesis) []hypothesis {
 	}
 	delete(lines, noLine)
 	var weighed []hypothesis
-	for _, line := range slices.Sorted(maps.Keys(lines)) {
+	for _, line := range sortedKeys(lines) {
 		weighed = append(weighed, s.weigh(s.wholeLine(line)))
 	}
 	return weighed

@@ -52,7 +52,7 @@ func (o order) with(other order) order {
 }
 
 // weight is in proportion to the odds that the line is a direct dependency. One is in every build of its user, and Cargo
-// starts the user when the last is done. The powers come from a regression on the edges of real lockfiles.
+// starts the user when the last is done. The powers were fitted to the edges of real lockfiles, in simulated build orders.
 func (o order) weight() float64 {
 	const optional = 0.2 // such a dependency comes at any time in the builds in which it is off
 	meanGap := (o.gaps + 0.5) / (o.before + 1)
