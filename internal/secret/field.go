@@ -181,11 +181,16 @@ func (f field) hideNextWord() {
 	}
 }
 
+const gutterMarks = "|+~-"
+
 // gutter matches what rustc and cargo put before a line of source code that they quote.
-var gutter = regexp.MustCompile(`(?:^|\s|\\n|\x1b\[[\d;]*m)\d+` + colours + ` +` + colours + `[|+~-]` + colours + ` `)
+var gutter = regexp.MustCompile(`(?:^|\s|\\n|\x1b\[[\d;]*m)\d+` + colours + ` +` + colours + `[` + gutterMarks + `]` + colours + ` `)
 
 // isInSnippet reports whether a name is in a quoted line of source code.
-func (n name) isInSnippet() bool { return gutter.Match(n.startOfLine()) }
+func (n name) isInSnippet() bool {
+	line := n.startOfLine()
+	return bytes.ContainsAny(line, gutterMarks) && gutter.Match(line) // the first test is much the quicker
+}
 
 func (n name) isInBackticks() bool { return bytes.Count(n.startOfLine(), []byte("`"))%2 == 1 }
 
