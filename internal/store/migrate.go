@@ -36,6 +36,9 @@ func (w *Writer) migrate(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := w.runScript(ctx, "migrations/views.sql"); err != nil {
+		return err
+	}
 	if err := w.enterBatch(ctx); err != nil {
 		return err
 	}

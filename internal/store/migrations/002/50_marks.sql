@@ -6,9 +6,3 @@ CREATE TABLE mark (
     note      TEXT NOT NULL,
     marked_at INTEGER NOT NULL -- nanoseconds since 1970: the later of two marks wins
 ) WITHOUT ROWID;
-
-CREATE VIEW marks AS
-SELECT issue, status, nullif(url, '') AS url, nullif(note, '') AS note,
-       strftime('%Y-%m-%dT%H:%M:%SZ', marked_at / 1000000000, 'unixepoch') AS marked_at
-FROM mark
-WHERE status <> 'none';
