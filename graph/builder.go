@@ -183,6 +183,7 @@ func (b *Builder) Graph() *Graph {
 	g.lists = b.lists.packageLists
 	g.ids = b.ids
 	g.subjects = b.subjects.String()
+	g.sortRuns()
 	g.dependents = sync.OnceValue(g.findDependents)
 	g.users = sync.OnceValue(g.findUsers)
 	narrowed := b.Narrowed

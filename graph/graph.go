@@ -21,7 +21,8 @@ import (
 // NoPackage is the id that no package has.
 const NoPackage run.PackageID = 0
 
-// RunIndex is a run's place in a graph, from 0.
+// RunIndex is a run's place in a graph, from 0. It does not depend on the order in which the runs were added:
+// those of one subject stand together, and the subjects with the most packages come first.
 type RunIndex int32
 
 // Graph is the graph across runs. It does not change once built, and is safe for concurrent use.

@@ -53,10 +53,10 @@ func newCorpus(g *graph.Graph, limits thresholds) *corpus {
 		holderBuffers:  newBufferPool[holder](),
 		ratioBuffers:   newBufferPool[likelihoodRatio](),
 	}
-	go c.families() // nothing needs them until the projects are known
 	c.readResults()
 	c.makeUnits()
 	c.findProjects()
+	go c.families() // the next steps leave a core free
 	c.seenSets = newScratchPool(func() *seenSet { return new(newSeenSet(len(c.units))) })
 	c.index()
 	c.stratify()

@@ -8,11 +8,11 @@ import (
 	"depgraph/internal/crate"
 )
 
-// exposureOf returns the probability that a run built some version of a crate, where the cache is warm.
-func (w *world) exposureOf(name string, r runIndex) float64 {
+// exposureOf returns the probability that the nth run built some version of a crate, where the cache is warm.
+func (w *world) exposureOf(name string, n int) float64 {
 	c := w.corpus()
 	id := slices.IndexFunc(c.crates, func(entry crateEntry) bool { return entry.name == name })
-	return probabilityOf(c.exposedTo(versionRange{crate: crateID(id)}, assumption{warmth: c.limits.hot}), c.unitOf[r])
+	return probabilityOf(c.exposedTo(versionRange{crate: crateID(id)}, assumption{warmth: c.limits.hot}), c.unitOf[w.nth(c, n)])
 }
 
 func TestAProjectKeepsItsDependencies(t *testing.T) {

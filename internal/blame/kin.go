@@ -7,7 +7,8 @@ import (
 )
 
 // neighbours bounds the search for a unit's kin: so many of its rarest packages are used, and for each of them so many
-// earlier units are remembered. Comparing every two units would be quadratic.
+// earlier units are remembered. Comparing every two units would be quadratic. Forks are of about one size,
+// so in the graph's order they are near each other.
 const neighbours = 10
 
 // kinSearch finds the forks and workspace siblings that names do not show, by their dependencies.

@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/graph/simple"
 	"gonum.org/v1/gonum/graph/topo"
 
-	"depgraph/graph"
 	"depgraph/internal/crate"
 )
 
@@ -33,12 +32,6 @@ func (k kinship) join(a, b unitID) {
 // findProjects joins the units that are one code base, and puts each project's units together.
 // Taking two projects for one only costs evidence, while taking one for two makes evidence up.
 func (c *corpus) findProjects() {
-	// Forks are of about one size, so in this order they are near each other.
-	c.units = graph.Group(len(c.Packages)+1, func(add func(int32, unit)) {
-		for _, u := range c.units {
-			add(int32(len(c.Packages)-len(u.uses)), u)
-		}
-	}).All()
 	kin := kinship{simple.NewUndirectedGraph()}
 	c.joinByName(kin)
 	c.joinByPlace(kin)

@@ -83,7 +83,7 @@ func TestRunsShareAUnitOnlyWithTheirVersions(t *testing.T) {
 	w.add("nightly@1.0.0", "b@1.0.0", fromCI(""))
 	c := w.corpus()
 	expect(t, "units", len(c.units), 5)
-	expect(t, "the pair's packages", len(c.units[c.unitOf[0]].uses), 3)
+	expect(t, "the pair's packages", len(c.units[c.unitOf[w.nth(c, 0)]].uses), 3)
 }
 
 func TestRunsWithTwoLockfilesAreTwoUnits(t *testing.T) {
@@ -98,5 +98,5 @@ func TestAFirstWordAloneMakesNoSiblings(t *testing.T) {
 	w.add("tiny-ledger@1.0.0", numbered("common%d@1.0.0", 8)+"gearbox@1.0.0", miscompiled)
 	w.add("tiny-synth@1.0.0", numbered("common%d@1.1.0", 8)+numbered("audio%d@1.0.0", 8), miscompiled)
 	c := w.corpus()
-	expect(t, "projects", c.countProjects([]runIndex{100, 101}), 2)
+	expect(t, "projects", c.countProjects([]runIndex{w.nth(c, 100), w.nth(c, 101)}), 2)
 }

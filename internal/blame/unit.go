@@ -1,10 +1,7 @@
 package blame
 
 import (
-	"cmp"
 	"slices"
-
-	"github.com/zeebo/xxh3"
 
 	"depgraph/graph"
 	"depgraph/internal/crate"
@@ -25,59 +22,43 @@ type unit struct {
 
 func (c *corpus) subjectOf(u unitID) crate.Package { return c.Subject(c.units[u].runs[0]) }
 
-// makeUnits groups the runs into units, in an order that does not depend on that of ingest.
+// makeUnits groups the runs into units, in the graph's order.
 func (c *corpus) makeUnits() {
 	// A project's CI has thousands of runs of one version, so each run is tried against only its last few units.
 	const unitsTried = 8
-	runs := c.runsBySubject()
 	onLine := make([]graph.Use, len(c.lines))
-	c.units = make([]unit, 0, len(runs)/2) // as many as an experiment has
+	c.units = make([]unit, 0, c.RunCount()/2) // as many as an experiment has
+	unitOf := make([]unitID, c.RunCount())
+	var firstRuns []runIndex // by unit
 	var subject crate.Package
 	first := 0 // of that subject's units
-	for _, r := range runs {
+	for r := range c.Runs() {
 		if next := c.Subject(r); next != subject || next.Name == "" {
 			subject, first = next, len(c.units)
 		}
-		joined := false
-		for u := max(first, len(c.units)-unitsTried); u < len(c.units) && !joined; u++ {
-			joined = c.sameResolution(c.units[u].runs[0], r) && c.join(&c.units[u], r, onLine)
+		u := max(first, len(c.units)-unitsTried)
+		for ; u < len(c.units); u++ {
+			if c.sameResolution(firstRuns[u], r) && c.join(&c.units[u], r, onLine) {
+				break
+			}
 		}
-		if !joined {
-			c.units = append(c.units, unit{runs: []runIndex{r}, uses: c.Uses(r)})
+		if u == len(c.units) {
+			c.units = append(c.units, unit{uses: c.Uses(r)})
+			firstRuns = append(firstRuns, r)
 		}
+		unitOf[r] = unitID(u)
 	}
-	for u := range c.units {
+	// One array holds the runs of all, since half a million small ones would keep the garbage collector busy.
+	runs := graph.Group(len(c.units), func(add func(unitID, runIndex)) {
+		for r := range c.Runs() {
+			add(unitOf[r], r)
+		}
+	})
+	for u := range unitID(len(c.units)) {
+		c.units[u].runs = runs.Row(u)
+		c.units[u].complete = slices.ContainsFunc(runs.Row(u), c.listsEverything)
 		c.addImplicated(&c.units[u])
-		c.units[u].complete = slices.ContainsFunc(c.units[u].runs, c.listsEverything)
 	}
-}
-
-// runsBySubject sorts by a hash of the subject's name first, which spares reading a million names twenty times each.
-func (c *corpus) runsBySubject() []runIndex {
-	const indexBits = 32
-	keys := make([]uint64, 0, c.RunCount())
-	for r := range c.Runs() {
-		keys = append(keys, xxh3.HashString(c.Subject(r).Name)<<indexBits|uint64(r))
-	}
-	slices.Sort(keys)
-	runs := make([]runIndex, len(keys))
-	first := 0 // of the runs with one hash
-	for i, key := range keys {
-		runs[i] = runIndex(key)
-		if i+1 == len(keys) || keys[i+1]>>indexBits != key>>indexBits {
-			slices.SortFunc(runs[first:i+1], c.compareRuns)
-			first = i + 1
-		}
-	}
-	return runs
-}
-
-func (c *corpus) compareRuns(a, b runIndex) int {
-	x, y := c.Subject(a), c.Subject(b)
-	if x != y {
-		return cmp.Or(cmp.Compare(x.Name, y.Name), cmp.Compare(x.Version, y.Version))
-	}
-	return cmp.Or(cmp.Compare(c.Setting(a).Experiment, c.Setting(b).Experiment), cmp.Compare(c.RunID(a), c.RunID(b)))
 }
 
 func (c *corpus) listsEverything(r runIndex) bool {
@@ -96,12 +77,11 @@ func (c *corpus) sameResolution(a, b runIndex) bool {
 	return byCrater || twoSides
 }
 
-// join adds a run to a unit, unless it shows a version that Cargo would not lock beside one of the unit's.
+// join adds a run's packages to a unit, unless it shows a version that Cargo would not lock beside one of the unit's.
 // onLine is scratch space, all zero before and after.
 func (c *corpus) join(u *unit, r runIndex, onLine []graph.Use) bool {
 	longer, shorter := u.uses, c.Uses(r)
 	if slices.Equal(longer, shorter) {
-		u.runs = append(u.runs, r)
 		return true
 	}
 	if len(longer) < len(shorter) {
@@ -127,7 +107,6 @@ func (c *corpus) join(u *unit, r runIndex, onLine []graph.Use) bool {
 		}
 	}
 	u.uses = withUses(longer, added)
-	u.runs = append(u.runs, r)
 	return true
 }
 

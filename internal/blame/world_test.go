@@ -240,6 +240,12 @@ func (w *world) graph() *graph.Graph {
 
 func (w *world) corpus() *corpus { return newCorpus(w.graph(), defaultThresholds) }
 
+// nth returns the place in a corpus of one of the runs, counted in the order in which they were added.
+func (w *world) nth(c *corpus, n int) runIndex {
+	r, _ := c.Find(w.runs[n].ID)
+	return r
+}
+
 func (w *world) analyse() *Analysis {
 	return Analyse(Evidence{Graph: w.graph(), Dated: w.runs, Proofs: w.proofs})
 }
