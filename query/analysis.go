@@ -106,7 +106,7 @@ func analyseAfresh(ctx context.Context, db *store.DB, filter store.Filter, branc
 		a.Families = decided.Families
 		a.projects = decided.Projects
 		a.crates = inShards(decided.Crates)
-		a.Remainder = remainders(evidence.Graph, decided.Explanations)
+		a.Remainder = remainders(evidence.Graph, a.Explanations)
 		a.History.Histories = decided.Histories
 		return a, nil
 	}

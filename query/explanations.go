@@ -1,8 +1,10 @@
 package query
 
 import (
+	"cmp"
 	"encoding/binary"
 	"iter"
+	"slices"
 	"sort"
 
 	"depgraph/query/answer"
@@ -20,8 +22,9 @@ const (
 	packedSize = idSize + 4
 )
 
-// packExplanations takes them in order of run.
+// packExplanations sorts the slice that it is given.
 func packExplanations(all []answer.Explanation) Explanations {
+	slices.SortFunc(all, func(a, b answer.Explanation) int { return cmp.Compare(a.RunID, b.RunID) })
 	packed := Explanations{Packed: make([]byte, 0, len(all)*packedSize)}
 	places := map[answer.Explanation]int{}
 	for _, e := range all {

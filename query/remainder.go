@@ -20,18 +20,21 @@ type Remainder struct {
 }
 
 // remainders leaves only the ids in its examples.
-func remainders(g *graph.Graph, explanations []answer.Explanation) []Remainder {
+func remainders(g *graph.Graph, explanations Explanations) []Remainder {
 	byCause := map[run.Cause]Remainder{}
-	for _, e := range explanations {
+	for r := range g.Runs() {
+		if !g.Outcome(r).Failed() {
+			continue
+		}
+		e := explanations.Of(int64(g.RunID(r)))
 		if e.Kind == answer.ByFinding {
 			continue
 		}
-		r, _ := g.Find(run.ID(e.RunID))
 		cause := g.Failure(r).Cause
 		rest := byCause[cause]
 		rest.Cause = string(cause)
 		rest.Runs++
-		rest.Example.RunID = cmp.Or(rest.Example.RunID, e.RunID)
+		rest.Example.RunID = min(cmp.Or(rest.Example.RunID, e.RunID), e.RunID)
 		if e.Kind == answer.ByFlakyTest {
 			rest.Flaky++
 		} else if e.Source != answer.FromLog {

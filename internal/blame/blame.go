@@ -39,7 +39,7 @@ type Evidence struct {
 // Analysis is what the evidence shows. It does not depend on the order of the runs.
 type Analysis struct {
 	Findings     []answer.Finding     // ranked
-	Explanations []answer.Explanation // one for each failed run, in order of id
+	Explanations []answer.Explanation // one for each failed run, in the graph's order
 	Crates       []answer.Crate       // the version table, by name
 	Families     graph.Families
 	Projects     []Project
@@ -76,14 +76,11 @@ func analyse(e Evidence, limits thresholds) *Analysis {
 	if past.hasTies() {
 		past = c.readHistories(e, rebuilt, findings)
 	}
-	a := &Analysis{
-		Explanations: c.explain(findings, past, rebuilt),
-		Histories:    past.histories,
-		Families:     c.families(),
-	}
-	a.Crates = c.versionTable(findings, a.Explanations)
+	explained := c.explain(findings, past, rebuilt)
+	a := &Analysis{Explanations: explained.all, Histories: past.histories, Families: c.families()}
+	a.Crates = c.versionTable(findings, explained)
 	for _, f := range findings {
-		f.Examples = c.examplesOf(f, a.Explanations)
+		f.Examples = c.examplesOf(f, explained)
 		a.Findings = append(a.Findings, f.Finding)
 	}
 	c.users, c.exposures = nil, nil // to make room

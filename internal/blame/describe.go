@@ -80,11 +80,10 @@ func (c *corpus) signatureOf(f *finding) string {
 
 // examplesOf picks runs of a few different subjects, among those that are put down to the finding or to its trigger.
 // Only a finding whose runs all failed for something else as well has to quote one of those.
-func (c *corpus) examplesOf(f *finding, explanations []answer.Explanation) []answer.Evidence {
+func (c *corpus) examplesOf(f *finding, explained explanations) []answer.Evidence {
 	const most = 3
 	runs := slices.DeleteFunc(slices.Clone(f.runs), func(r runIndex) bool {
-		e := answer.ExplanationOf(explanations, int64(c.RunID(r)))
-		isExplaining := func(other *finding) bool { return e != nil && other.ID == e.Finding }
+		isExplaining := func(other *finding) bool { return other.ID == explained.of(r).Finding }
 		return !isExplaining(f) && !slices.ContainsFunc(f.triggers, isExplaining)
 	})
 	if len(runs) == 0 {

@@ -1,15 +1,28 @@
 package blame
 
 import (
-	"cmp"
 	"slices"
 
 	"depgraph/internal/run"
 	"depgraph/query/answer"
 )
 
-// explain gives each failed run its one explanation. The findings must be ranked.
-func (c *corpus) explain(findings []*finding, earlier *past, rebuilt proofs) []answer.Explanation {
+// explanations has the one explanation of each failed run.
+type explanations struct {
+	all     []answer.Explanation // in the graph's order
+	placeOf []int32              // by run: its place in all, from 1
+}
+
+// of returns a blank for a run that did not fail.
+func (e explanations) of(r runIndex) answer.Explanation {
+	if e.placeOf[r] == 0 {
+		return answer.Explanation{}
+	}
+	return e.all[e.placeOf[r]-1]
+}
+
+// explain takes the findings in order of rank.
+func (c *corpus) explain(findings []*finding, earlier *past, rebuilt proofs) explanations {
 	e := explainer{past: earlier, rebuilt: rebuilt, findings: findings, claims: map[runIndex][]*finding{}}
 	for _, f := range findings {
 		for _, r := range f.runs {
@@ -17,12 +30,16 @@ func (c *corpus) explain(findings []*finding, earlier *past, rebuilt proofs) []a
 		}
 	}
 	failed := slices.DeleteFunc(slices.Collect(c.Runs()), func(r runIndex) bool { return !c.Outcome(r).Failed() })
-	slices.SortFunc(failed, func(a, b runIndex) int { return cmp.Compare(c.RunID(a), c.RunID(b)) })
-	return inParallel(failed, func(r runIndex) answer.Explanation {
+	placeOf := make([]int32, c.RunCount())
+	for place, r := range failed {
+		placeOf[r] = int32(place + 1)
+	}
+	all := inParallel(failed, func(r runIndex) answer.Explanation {
 		explanation := e.explain(r)
 		explanation.RunID = int64(c.RunID(r))
 		return explanation
 	})
+	return explanations{all: all, placeOf: placeOf}
 }
 
 type explainer struct {

@@ -56,9 +56,9 @@ func (o *outcome) appendKey(key []byte) []byte {
 // projectOutcome sums those of a project's units that have the versions.
 type projectOutcome struct{ units, failed, expected float64 }
 
-func (c *corpus) newPeers(findings []*finding, explanations []answer.Explanation) *peers {
+func (c *corpus) newPeers(findings []*finding, explained explanations) *peers {
 	p := &peers{corpus: c, outcomeOf: make([]int32, len(c.units))}
-	p.readOutcomes(findings, explanations)
+	p.readOutcomes(findings, explained)
 	p.tallySpace = newScratchPool(func() *tallySpace {
 		return &tallySpace{
 			counted:   bitset.New(uint(len(c.units))),
@@ -70,7 +70,7 @@ func (c *corpus) newPeers(findings []*finding, explanations []answer.Explanation
 	return p
 }
 
-func (p *peers) readOutcomes(findings []*finding, explanations []answer.Explanation) {
+func (p *peers) readOutcomes(findings []*finding, explained explanations) {
 	places := map[answer.Share]int32{}
 	crates := map[int64]*string{}
 	for _, f := range findings {
@@ -88,7 +88,7 @@ func (p *peers) readOutcomes(findings []*finding, explanations []answer.Explanat
 			if !p.Outcome(r).Failed() {
 				continue
 			}
-			e := answer.ExplanationOf(explanations, int64(p.RunID(r)))
+			e := explained.of(r)
 			cause := answer.Share{Kind: e.Kind, Crate: crates[e.Finding], Finding: e.Finding}
 			if _, known := places[cause]; !known {
 				places[cause] = int32(len(p.causes))

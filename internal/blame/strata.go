@@ -87,10 +87,10 @@ func (c *corpus) agesFrom(dates []date) []float32 {
 	return ages
 }
 
-// toQuantiles replaces each value by the share of the values that are below it.
+// toQuantiles replaces each value by the share of the values that are below it. A sample gives that closely enough.
 func toQuantiles(values []float32) {
-	sorted := slices.Clone(values)
-	slices.Sort(sorted)
+	const mostCompared = 100 * ageBins
+	sorted := slices.Sorted(slices.Values(evenSample(values, mostCompared)))
 	for i, value := range values {
 		below, _ := slices.BinarySearch(sorted, value)
 		values[i] = float32(below) / float32(len(sorted)+1)

@@ -17,8 +17,8 @@ const falseDiscoveries = 0.05
 
 // versionTable tallies every crate: each version, each range of versions with like evidence, and the whole.
 // The findings must be ranked. No verdict rests on the table, so it can say which verdict explains each row.
-func (c *corpus) versionTable(findings []*finding, explanations []answer.Explanation) []answer.Crate {
-	t := table{peers: c.newPeers(findings, explanations), standings: standingsIn(findings)}
+func (c *corpus) versionTable(findings []*finding, explained explanations) []answer.Crate {
+	t := table{peers: c.newPeers(findings, explained), standings: standingsIn(findings)}
 	crates := slices.DeleteFunc(inParallel(c.crates, t.crate), func(c answer.Crate) bool { return len(c.Each) == 0 })
 	var wholes []*answer.Tally
 	var ranges, versions []*answer.Range

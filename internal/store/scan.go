@@ -59,8 +59,11 @@ type graphScan struct {
 	db           *DB
 	filter       Filter
 	texts        map[string]string
-	repositories map[int64]string           // by seq
-	implicated   map[int64][]run.Implicated // likewise
+	repositories map[int64]string // by seq
+
+	// Many runs implicate a package in the same words, so each such row is kept once.
+	implicated []run.Implicated
+	placesOf   map[int64][]int32 // by seq: its places in implicated
 }
 
 func (s *graphScan) addRuns(ctx context.Context, builder *graph.Builder) error {
@@ -91,7 +94,10 @@ func (s *graphScan) addRuns(ctx context.Context, builder *graph.Builder) error {
 		r.Setting = *s.filter.Settings[setting]
 		r.Repository = s.repositories[seq]
 		f.Signature = s.share(f.Signature)
-		f.Implicated = s.implicated[seq]
+		f.Implicated = f.Implicated[:0]
+		for _, place := range s.placesOf[seq] {
+			f.Implicated = append(f.Implicated, s.implicated[place])
+		}
 		builder.AddRun(r)
 		if batch = append(batch, lists); len(batch) == batchSize {
 			batches <- batch
@@ -143,15 +149,19 @@ func (s *graphScan) readRepositories(ctx context.Context) error {
 }
 
 func (s *graphScan) readImplicated(ctx context.Context, packages []crate.Package) error {
-	s.implicated = map[int64][]run.Implicated{}
+	s.placesOf = map[int64][]int32{}
+	places := map[run.Implicated]int32{}
 	var seq, id int64
 	var i run.Implicated
 	query := "SELECT seq, package, role, kind, cause, signature FROM pointer WHERE role <> 'lead' ORDER BY seq, position"
 	into := []any{&seq, &id, orEmpty(&i.Role), orEmpty(&i.Kind), orEmpty(&i.Cause), &i.Signature}
 	return s.db.each(ctx, query, nil, into, func() error {
 		i.Package = packages[id]
-		i.Signature = s.share(i.Signature)
-		s.implicated[seq] = append(s.implicated[seq], i)
+		if _, known := places[i]; !known {
+			places[i] = int32(len(s.implicated))
+			s.implicated = append(s.implicated, i)
+		}
+		s.placesOf[seq] = append(s.placesOf[seq], places[i])
 		return nil
 	})
 }

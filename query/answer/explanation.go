@@ -1,10 +1,5 @@
 package answer
 
-import (
-	"cmp"
-	"slices"
-)
-
 // Explanation is the one answer to "why did this run fail?". Every command shows the same.
 type Explanation struct {
 	RunID   int64           `json:"run_id"`               // as `show` takes it
@@ -12,15 +7,6 @@ type Explanation struct {
 	Source  Source          `json:"reason"`               // what shows that
 	Finding int64           `json:"finding_id,omitempty"` // the id of the finding, for that kind
 	Version string          `json:"version,omitempty"`    // of the finding's crate in this run, where anything shows it
-}
-
-// ExplanationOf finds a run's explanation among some that are in order of run. It is nil unless the run failed.
-func ExplanationOf(all []Explanation, runID int64) *Explanation {
-	at, found := slices.BinarySearchFunc(all, runID, func(e Explanation, id int64) int { return cmp.Compare(e.RunID, id) })
-	if !found {
-		return nil
-	}
-	return &all[at]
 }
 
 // ExplanationKind says whose a failure is.
