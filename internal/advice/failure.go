@@ -49,9 +49,9 @@ func (f Failure) Suggestions() []answer.Suggestion {
 	case failure.Cause == run.InInfrastructure:
 		all = f.forMachine()
 	case f.isOfPython():
-		all = slices.Concat(f.forMachine(), f.forPython())
+		all = slices.Concat(f.forMachine(), f.forPython(), f.searchForMissing())
 	case f.tool().Name != "":
-		all = slices.Concat(f.forMachine(), f.forTool())
+		all = slices.Concat(f.forMachine(), f.forTool(), f.searchForMissing())
 	default:
 		all = slices.Concat(f.forMachine(), f.forInstalledFolder(), f.whatTheErrorAsks(), f.forProject(), f.inspections())
 	}
@@ -134,11 +134,11 @@ var errorCode = regexp.MustCompile(`^error\[(E\d{4})\]`)
 // inspections are the commands that show more, and change nothing.
 func (f Failure) inspections() suggestions {
 	failure := &f.Run.Failure
-	var all suggestions
+	all := f.searchForMissing()
 	failed := f.failed()
 	resolves := f.Run.Outcome != run.PrepareFail // else `cargo tree` fails in the same way
 	if len(failed) > 0 && resolves && len(f.Log.RequiredBy) == 0 {
-		all = suggest(answer.SeeDependents, "", "cargo", "tree", "--invert", f.spec(failed[0]))
+		all = append(all, suggest(answer.SeeDependents, "", "cargo", "tree", "--invert", f.spec(failed[0]))...)
 	}
 	triggers := f.complete(withRole(failure, run.Trigger))
 	if f.mayMixVersions() {
@@ -164,7 +164,7 @@ func (f Failure) seeCaller() suggestions {
 	isInScriptsCrate := slices.ContainsFunc(f.failed(), func(p crate.Package) bool { return crate.SameName(p.Name, site) })
 	var verb string
 	switch {
-	case site == "":
+	case site == "", failure.Cause == run.InEnvironment:
 		return nil
 	case failure.Kind == run.BuildScript && !isInScriptsCrate:
 		verb = "build"

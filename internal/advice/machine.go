@@ -10,7 +10,7 @@ import (
 // installRust is the command that rustup's own page gives.
 var installRust = suggestions{{Aim: answer.InstallRust, Command: "curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh"}}
 
-// suggestionsByLabel are for what the machine lacks. Only a build script knows how to install its library.
+// suggestionsByLabel are for what the machine lacks, where the error need not name it.
 var suggestionsByLabel = map[string]suggestions{
 	"out-of-memory":       suggest(answer.SaveMemory, "", "cargo", "build", "--jobs", "1"),
 	"disk-full":           suggest(answer.FreeSpace, "", "cargo", "clean"),
@@ -28,6 +28,8 @@ func (f Failure) forMachine() suggestions {
 	switch {
 	case stated.Target != "":
 		return suggest(answer.AddTarget, "", "rustup", "target", "add", stated.Target)
+	case len(stated.Missing) > 0:
+		return f.installMissing()
 	case stated.Program.Name != "":
 		tool := stated.Program.Name + "-cli"
 		return suggest(answer.MatchTool, stated.Library.Name, "cargo", "install", "--force", tool, "--version", stated.Library.Version)

@@ -70,7 +70,7 @@ func goesOn(sentence, next string) bool {
 		return false
 	}
 	isLowerCase := next[0] >= 'a' && next[0] <= 'z'
-	isNew := match.AnyPrefix(next, "note: ", "failed to ", "for more ", "cargo:", "thread '", "stack backtrace")
+	isNew := match.AnyPrefix(next, "note: ", "help: ", "failed to ", "for more ", "cargo:", "thread '", "stack backtrace")
 	return (isLowerCase || next[0] == '`') && !isNew
 }
 

@@ -28,6 +28,9 @@ func Explain(log []byte, failed run.Failure) Explanation {
 	}
 	unwrapped := unwrap.Text(view(log))
 	explanation.Setting = settingOf(view(log), unwrapped)
+	if explanation.Installing == "" {
+		explanation.Installing = toolOfFailedBinary(unwrapped, failed)
+	}
 	said := errorAt(unwrap.NewReader(unwrapped), failed)
 	for _, diagnostic := range Diagnostics(log) {
 		if diagnostic.Line == failed.Line && failed.Kind == run.CompileError {
@@ -36,6 +39,9 @@ func Explain(log []byte, failed run.Failure) Explanation {
 	}
 	explanation.Conflict = conflictIn(said)
 	explanation.Stated = statementIn(said)
+	if failed.Cause == run.InEnvironment {
+		explanation.Stated.Missing = missingIn(said)
+	}
 	explanation.PanicSite = panicSiteIn(said)
 	explanation.Advice = adviceIn(said)
 	if failed.Cause == run.InDependency { // whose source is not the reader's to edit
@@ -43,6 +49,17 @@ func Explain(log []byte, failed run.Failure) Explanation {
 		explanation.Advice = slices.DeleteFunc(explanation.Advice, isEdit)
 	}
 	return explanation
+}
+
+var failedBinary = regexp.MustCompile("could not compile `([\\w-]+)` \\(bin ")
+
+// toolOfFailedBinary is for a paste without the lines of `cargo install`. Nothing else builds a published crate's program.
+func toolOfFailedBinary(log string, failed run.Failure) string {
+	name := firstGroup(failedBinary, endsOf(log))
+	if failed.Cause != run.InDependency || len(failed.Implicated) == 0 || failed.Implicated[0].Package.Name != name {
+		return ""
+	}
+	return name
 }
 
 var panicInRegistry = regexp.MustCompile(`panicked at .*registry[/\\]src[/\\][^/\\]+[/\\]([\w-]+?)-\d+\.\d+\.\d+`)

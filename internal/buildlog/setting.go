@@ -42,6 +42,9 @@ const (
 	UV                    // likewise
 )
 
+// installFlags matches those of `cargo install` that leave the tool's source as it is.
+const installFlags = `(?: --locked| --force| -f| --all-features| --no-default-features| (?:--version|--features|-F)[ =]\S+)*`
+
 var (
 	bazelPath  = regexp.MustCompile(`external/[\w~+.-]+__[\w-]+-\d+\.\d+\.\d+`) // of a crate that rules_rust has fetched
 	dockerLine = regexp.MustCompile(`(?m)^(#\d+ \d+\.\d+ |Dockerfile\S*:\d+|Step \d+/\d+ : | *(=> ERROR|>) \[.*\] RUN |\d+\.\d{1,3} +(error|Compiling|Downloaded)\b)`)
@@ -55,10 +58,11 @@ var (
 	rustByNumber = regexp.MustCompile(`(?:toolchains[/\\]|toolchain:? ['"]?|rustup (?:default|install|run|override set) |` +
 		`toolchain install |cargo \+|rust-toolchain@|RUSTUP_TOOLCHAIN[:=] ?|channel updates for ')1\.\d+`)
 	lockedInstall  = regexp.MustCompile("cargo (?:\\+\\S+ )?install [^\n`]*--locked(?:[^`]|$)|consider running without --locked")
-	installCommand = regexp.MustCompile(`(?m)^(?:.*[$%>#❯] |RUN )? *cargo (?:\+\S+ )?install (?:--locked |--force |-f )*([A-Za-z][\w-]*)(?: --locked| --force)* *$`)
-	otherWork      = regexp.MustCompile(`(?m)cargo (?:\+\S+ )?(?:build|check|clippy|doc|nextest|run|test)\b|^ *(?:Finished|Installed|Ignored package) `)
-	folderInstall  = regexp.MustCompile("failed to compile `?\\S+ v\\S+ \\((?:[/.~…]|[A-Z]:|file:)")
-	locking        = regexp.MustCompile(`Locking (\d+) packages? to `)
+	installCommand = regexp.MustCompile(`(?m)^(?:.*[$%>#❯] |RUN )? *cargo (?:\+\S+ )?install` + installFlags +
+		` ([A-Za-z][\w-]*)(?:@\S+)?` + installFlags + ` *$`)
+	otherWork     = regexp.MustCompile(`(?m)cargo (?:\+\S+ )?(?:build|check|clippy|doc|nextest|run|test)\b|^ *(?:Finished|Installed|Ignored package) `)
+	folderInstall = regexp.MustCompile("failed to compile `?\\S+ v\\S+ \\((?:[/.~…]|[A-Z]:|file:)")
+	locking       = regexp.MustCompile(`Locking (\d+) packages? to `)
 )
 
 // settingOf reads the ends of a log, where tools say what they are about to do and what they gave up on.

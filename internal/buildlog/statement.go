@@ -15,6 +15,7 @@ type Statement struct {
 	Upgrade crate.Package // the oldest release of a crate that is free of the fault
 	Target  string        // that the toolchain lacks
 	Rust    string        // the oldest that would do
+	Missing []SystemFile  // that the machine lacks
 	// OlderTool is the newest release of the tool being installed that supports this Rust.
 	OlderTool crate.Package
 	// Library and Program are the two versions of a crate whose library and command-line tool must agree.

@@ -45,6 +45,18 @@ var cfgKeys = []string{
 	"target_endian", "target_has_atomic", "target_feature", "target_abi", "panic",
 }
 
+// OS is an operating system, as the cfg key target_os names it.
+type OS string
+
+// The systems that are not Linux.
+const (
+	MacOS   OS = "macos"
+	Windows OS = "windows"
+)
+
+// OS returns a target's operating system, or "?".
+func (t Target) OS() OS { return OS(t.facts()["target_os"]) }
+
 // facts gives each cfg key its value; "?" where the target leaves it open.
 func (t Target) facts() map[string]string {
 	parts := strings.Split(string(t), "-")

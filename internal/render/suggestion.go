@@ -11,6 +11,9 @@ import (
 // aimWords says what each command is for. CRATE stands for the suggestion's crate, and RUST for the Rust that it gets.
 var aimWords = map[answer.Aim]string{
 	answer.InstallRust:      "To install Rust",
+	answer.InstallOnDebian:  "To install what is missing, on Debian or Ubuntu",
+	answer.InstallOnMac:     "To install what is missing",
+	answer.InstallInImage:   "To install what is missing in an image of Debian or Ubuntu, add a RUN line before the build with",
 	answer.TryNewerRust:     "To try RUST, after raising any version in a CI job or rust-toolchain.toml",
 	answer.TryNewerImage:    "To try an image with RUST, after raising any version in the Dockerfile's FROM line",
 	answer.TryNewerNixpkgs:  "To try a nixpkgs with RUST",
@@ -52,13 +55,14 @@ var aimWords = map[answer.Aim]string{
 	answer.FindUpdate:      "To find out by rebuilding whether a new version broke it",
 	answer.FindUpdateSince: "To find out whether a new version broke it, add --good and the date or log of the last green run to",
 
-	answer.SeeDependents:   "To see what requires it",
-	answer.SeeDependentsOf: "To see what requires CRATE",
-	answer.SeeDuplicates:   "To see what requires each version",
-	answer.SeeCaller:       "To see what called CRATE, which may only have refused its input",
-	answer.ReadAboutError:  "To read about the error",
-	answer.RunDoctests:     "To run the doctests alone",
-	answer.RunTestAlone:    "To run the test alone",
+	answer.SeeDependents:     "To see what requires it",
+	answer.SeeDependentsOf:   "To see what requires CRATE",
+	answer.SeeDuplicates:     "To see what requires each version",
+	answer.SeeCaller:         "To see what called CRATE, which may only have refused its input",
+	answer.FindSystemPackage: "To find the package that has the missing file, on Debian or Ubuntu",
+	answer.ReadAboutError:    "To read about the error",
+	answer.RunDoctests:       "To run the doctests alone",
+	answer.RunTestAlone:      "To run the test alone",
 }
 
 // purposeOf says what a command is for.

@@ -15,6 +15,9 @@ type Aim string
 // The aims of commands that mend the machine.
 const (
 	InstallRust      Aim = "install-rust"
+	InstallOnDebian  Aim = "install-on-debian" // a library or a tool that the machine lacks
+	InstallOnMac     Aim = "install-on-mac"
+	InstallInImage   Aim = "install-in-image" // of Docker's
 	TryNewerRust     Aim = "try-newer-rust"
 	TryNewerImage    Aim = "try-newer-image" // of Docker's
 	TryNewerNixpkgs  Aim = "try-newer-nixpkgs"
@@ -68,13 +71,14 @@ const (
 
 // The aims of commands that show more, and change nothing.
 const (
-	SeeDependents   Aim = "see-dependents"    // of the package that failed
-	SeeDependentsOf Aim = "see-dependents-of" // of Crate
-	SeeDuplicates   Aim = "see-duplicates"
-	SeeCaller       Aim = "see-caller" // of Crate, in which a panic came
-	ReadAboutError  Aim = "read-about-error"
-	RunDoctests     Aim = "run-doctests"
-	RunTestAlone    Aim = "run-test-alone"
+	SeeDependents     Aim = "see-dependents"    // of the package that failed
+	SeeDependentsOf   Aim = "see-dependents-of" // of Crate
+	SeeDuplicates     Aim = "see-duplicates"
+	SeeCaller         Aim = "see-caller"          // of Crate, in which a panic came
+	FindSystemPackage Aim = "find-system-package" // that has the file which the machine lacks
+	ReadAboutError    Aim = "read-about-error"
+	RunDoctests       Aim = "run-doctests"
+	RunTestAlone      Aim = "run-test-alone"
 )
 
 // Obstacle is why the commands for a move may not work, or why there are none. It is zero where they will.

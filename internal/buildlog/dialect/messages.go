@@ -109,7 +109,10 @@ var messages = []*Message{
 			"failed to run custom build command for '{name} v{version}",
 			"The system library '*' required by crate '{name}' was not found", // the part that people paste
 		},
-		forms: []string{"failed to run custom build command for '{name}", "failed to run custom build command"},
+		forms: []string{
+			"failed to run custom build command for '{name}", "failed to run custom build command",
+			"could not find system library '*' required by the '{name}' crate",
+		},
 	},
 	ScriptRejected,
 	InstallFailed,
