@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"depgraph/internal/buildlog/match"
 	"depgraph/internal/buildlog/unwrap"
 	"depgraph/internal/run"
 )
@@ -45,7 +46,7 @@ func Explain(log []byte, failed run.Failure) Explanation {
 	explanation.PanicSite = panicSiteIn(said)
 	explanation.Advice = adviceIn(said)
 	if failed.Cause == run.InDependency { // whose source is not the reader's to edit
-		isEdit := func(advice string) bool { return strings.Contains(advice, "\n") }
+		isEdit := func(advice string) bool { return match.Any(advice, "\n", " attribute") }
 		explanation.Advice = slices.DeleteFunc(explanation.Advice, isEdit)
 	}
 	return explanation
@@ -82,13 +83,19 @@ func errorAt(from unwrap.Reader, failed run.Failure) []string {
 		stretch.lastLine = failed.Line + maxMessageLines
 	}
 	var said []string
-	for _, b := range readBlocks(stretch).blocks {
-		if !slices.ContainsFunc(b.lines, func(l line) bool { return l.number == failed.Line }) {
-			continue
+	add := func(group lines) {
+		if slices.ContainsFunc(group, func(l line) bool { return l.number == failed.Line }) {
+			for _, l := range group {
+				said = append(said, excerpt(l.text, longestLine))
+			}
 		}
-		for _, l := range b.lines {
-			said = append(said, excerpt(l.text, longestLine))
-		}
+	}
+	read := readBlocks(stretch)
+	for _, b := range read.blocks {
+		add(b.lines)
+	}
+	if failed.Kind == run.Linker { // a paste may have the linker's lines alone
+		add(read.loose)
 	}
 	return said
 }

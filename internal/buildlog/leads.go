@@ -41,6 +41,7 @@ func (d *diagnosis) compileLeads(f *fault, errors []*block, victim owner) []crat
 		if victim.whose == ofSubject { // what a dependency's errors point at is a trigger
 			list.addPointedAt(b)
 		}
+		list.addOwnerOfBound(b)
 	}
 	if len(list.found) == 0 && victim.whose == ofSubject { // the crates in the failing line are the weakest sign
 		for _, text := range errors[0].quoted {
@@ -108,6 +109,18 @@ func (list *leadList) addPointedAt(b *block) {
 				list.addIfDependency(found.Name, b)
 			}
 		}
+	}
+}
+
+// addOwnerOfBound takes the crate whose trait bound is not met. It may have tightened the bound,
+// but most such crates only state it, so it is no trigger.
+func (list *leadList) addOwnerOfBound(b *block) {
+	note := b.find("note: required by a bound in ")
+	if note < 0 || note+1 == len(b.lines) || !match.Is(b.headline().text, "error[E0277]") {
+		return
+	}
+	if o := list.ownerOf(b.pathAt(note + 1)); o.whose == ofDependency {
+		list.add(o.Package)
 	}
 }
 

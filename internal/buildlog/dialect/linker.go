@@ -25,6 +25,7 @@ var (
 // linkerShapes are for complaints that name no file with one of Rust's extensions.
 var linkerShapes = []shape{
 	{start: "rust-lld: error: ", read: always(Event{Type: LinkerError, Sure: true})},
+	{start: "= note: /usr/bin/ld: cannot find -l", read: always(Event{Type: LinkerError, Sure: true})}, // as rustc quotes it
 	{start: "/usr/bin/ld", read: linkerLine},
 	{start: "/usr/lib/gcc/", read: linkerLine},
 }

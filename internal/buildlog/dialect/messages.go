@@ -149,7 +149,7 @@ var messages = []*Message{
 		Kind: run.RustVersion,
 		causes: []string{
 			"rustc * is not supported by the following package",
-			"package '{name} v{version}* cannot be built because it requires rustc",
+			"package '{name} v{version}* cannot be built because it requires",
 			"cannot install package '{name} {version}', it requires rustc",
 		},
 	},
