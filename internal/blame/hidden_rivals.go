@@ -65,8 +65,7 @@ func (s *study) temper(ranked []hypothesis) {
 
 // countGuesses counts the projects in which some unit may have had a hypothesis's versions without showing them.
 func (s *study) countGuesses(h hypothesis, projects [][]unitID) (guesses int) {
-	h.assumption.warmth = s.limits.hot
-	units := s.exposureOf(h)
+	units := s.exposureOfCases(h)
 	isGuess := func(u unitID) bool {
 		probability := probabilityOf(units, u)
 		return s.limits.minClaimExposure <= probability && probability < 1

@@ -129,6 +129,13 @@ func (s *study) exposureOf(h hypothesis) []exposed {
 	return s.exposedToAll(nil, h.ranges, h.assumption)
 }
 
+// exposureOfCases is exposureOf with the hottest cache. Failing in a hypothesis's way is a sign
+// of having had its versions, even where most logs seem to hide nothing.
+func (s *study) exposureOfCases(h hypothesis) []exposed {
+	h.assumption.warmth = s.limits.hot
+	return s.exposureOf(h)
+}
+
 // conclude makes a finding of a group's best hypothesis, and sets aside the failures that it accounts for.
 func (s *unnamedSearch) conclude(g *scoredGroup) *finding {
 	p, whole := g.posterior, g.posterior.study
@@ -156,9 +163,7 @@ func (s *unnamedSearch) conclude(g *scoredGroup) *finding {
 func (s *study) accuse(h hypothesis) *finding {
 	f := newFinding(answer.Statistics, h.ranges[0].crate, s.stage)
 	f.nearOnly = h.assumption.nearOnly
-	// Failing in this way is a sign of having had the versions, even where most logs seem to hide nothing.
-	h.assumption.warmth = s.limits.hot
-	units := s.exposureOf(h)
+	units := s.exposureOfCases(h)
 	for _, in := range s.incidents {
 		f.alike = append(f.alike, in.runs...)
 		for _, r := range in.runs {
@@ -209,8 +214,8 @@ func (s *study) expectedAmong(packages []packageID) float64 {
 // are most of one error, the rest of it goes too: else whatever travels with them is accused of what the cache hid.
 func (s *unnamedSearch) setAside(study *study, grouped grain, h hypothesis) {
 	touched := map[int]bool{}
-	h.assumption.warmth = s.limits.hot
-	for _, e := range s.exposedTo(h.ranges[0], h.assumption) {
+	h.ranges = h.ranges[:1] // with or without the partner
+	for _, e := range study.exposureOfCases(h) {
 		if study.isCase(e.unit) && e.probability >= s.limits.minClaimExposure {
 			touched[study.incidentOf[e.unit]] = true
 		}
