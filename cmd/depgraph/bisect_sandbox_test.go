@@ -163,3 +163,11 @@ func TestAReleaseThatOnlyTheSandboxBreaksIsNotProven(t *testing.T) {
 	contains(t, stderr, "Something was missing")
 	contains(t, stdout, "It ran in the sandbox")
 }
+
+func TestAVariableThatIsLetInIsNotShown(t *testing.T) {
+	l := newLab(t, madeup.Sound).publish()
+	l.env = append(l.env, "MADE_UP_LICENCE=made7up9x")
+	l.script("app/ci.sh", `cargo check -q && echo "refused $MADE_UP_LICENCE" && false`)
+	answer := l.bisect(1, "app", "--env", "MADE_UP_LICENCE", "--max-builds", "1", "--", "./ci.sh")
+	contains(t, *answer.Failure, "refused *********")
+}

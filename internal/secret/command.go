@@ -50,3 +50,17 @@ func (c command) hideArgument(m *masker, at int) {
 		m.hide(wordAt(rest))
 	}
 }
+
+// echoedIntoPipe matches a line up to the subcommand of the program that it feeds.
+var echoedIntoPipe = regexp.MustCompile(`\b(?:echo(?: -n)?|printf \S+) ["']?([^\s"'|]+)["']? \| (?:[\w-]+ )+$`)
+
+// pipedToLogin hides what a shell hands to a login on its standard input: echo VALUE | docker login.
+func (m *masker) pipedToLogin(at int) {
+	before := tail(m.text[:at], 4*nearby)
+	if !bytes.Contains(before, []byte(" | ")) { // which is much the quicker test
+		return
+	}
+	if echoed := echoedIntoPipe.FindSubmatch(before); echoed != nil && isSecret(echoed[1], certain) {
+		m.hide(echoed[1])
+	}
+}

@@ -12,6 +12,8 @@ const nearby = 160
 const (
 	colours = `(?:\x1b\[[\d;]*m)*`
 	quote   = `\\*["']` // inside a string, it is escaped once for each level
+	// rustType is one of those that hold text or bytes, such as &'static str, [u8; 16] and Option<String>.
+	rustType = `(?:&|[A-Z][a-z]\w*(?:<|\b)|\[u8)[\w&' :;<>\[\]]*`
 	// nextLine passes over a line ending and whatever a CI system put before the next line's text.
 	nextLine = `\r?\n(?:[^\n"]{0,80}? )??`
 )
@@ -33,6 +35,8 @@ var syntaxes = []syntax{
 	{anchored(colours + `=` + colours), field.hideAssigned},
 	// A block of YAML, with the value on the next line.
 	{anchored(`: [|>][+-]?\r?\n`), field.hideBlock},
+	// A declaration of Rust, with its type: const NAME: &str = "VALUE".
+	{anchored(`: ` + rustType + ` = `), func(f field) { f.hideLiteral() }},
 	// YAML, JSON, TOML, INI, headers, source code and Debug output: NAME: VALUE, "NAME" = VALUE, NAME => VALUE.
 	{anchored(`(?:` + quote + `\]?)?` + colours + `[ \t]*(?::=|=>|[:=])` + colours + `[ \t]*` + colours), field.hideSpaced},
 	// A record of a name and a value, as in Kubernetes: name: NAME, value: VALUE.

@@ -23,6 +23,7 @@ type keywordIndex struct {
 var index = func() *keywordIndex {
 	var x keywordIndex
 	x.add(rule{"hook", (*masker).webhook})
+	x.add(rule{"login", (*masker).pipedToLogin})
 	for _, keyword := range nameKeywords {
 		x.add(rule{keyword, (*masker).namedValue})
 	}

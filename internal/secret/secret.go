@@ -14,6 +14,8 @@ import (
 	"bytes"
 	"iter"
 	"regexp"
+	"slices"
+	"strings"
 )
 
 // Mask overwrites the secrets in text, and reports whether that changed it.
@@ -43,6 +45,37 @@ func MaskValues(values map[string]string) map[string]string {
 		masked[key] = MaskString(assignment + value)[len(assignment):]
 	}
 	return masked
+}
+
+// MaskVariables overwrites the values of secret variables, wherever a program that had them has printed them.
+// A variable is secret by its name, or by being among the suspected. A short value of plain letters is left,
+// since the text may have that word for other reasons.
+func MaskVariables(text []byte, environment, suspected []string) {
+	const shortestPhrase = 12
+	m := masker{text: text}
+	for _, variable := range environment {
+		key, value, _ := strings.Cut(variable, "=")
+		secrecy := name{text: []byte(key)}.secrecy()
+		if slices.Contains(suspected, key) {
+			secrecy = max(secrecy, possible)
+		}
+		isDistinct := looksGenerated([]byte(value)) || len(value) >= shortestPhrase
+		if secrecy == notSecret || !isDistinct || !isSecret([]byte(value), secrecy) {
+			continue
+		}
+		for line := range strings.Lines(value) {
+			m.hideEvery(strings.TrimSpace(line))
+		}
+	}
+}
+
+func (m *masker) hideEvery(secret string) {
+	if len(secret) < shortestGenerated {
+		return
+	}
+	for at := range m.find(secret) {
+		m.hide(m.text[at : at+len(secret)])
+	}
 }
 
 type masker struct {

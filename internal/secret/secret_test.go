@@ -71,6 +71,7 @@ func TestANameHidesItsValueInEverySyntax(t *testing.T) {
 		"NAME: Some(\n[INFO] [stdout]     Secret(\n[INFO] [stdout]         \"V\",\n", "{User:me NAME:V}",
 		"- name: NAME\n  value: V", `{"name": "NAME", "value": "V"}`, `[("NAME", "V")]`, `NAME("V")`,
 		"\x1b[3mNAME\x1b[0m\x1b[2m=\x1b[0m\"V\"", `first\nNAME: V\nlast`, `12 |     let NAME = "V";`, "3 | NAME = V\n",
+		`const NAME: &str = "V";`, `4 | static NAME: &'static [u8; 9] = b"V";`, `let NAME: Option<String> = Some("V");`,
 		"-H 'NAME: V' -v", "> NAME: Bearer V\r\n",
 		"run --NAME V -v", "--NAME=V", `--NAME "V"`, `"--NAME" "V"`, `["--NAME", "V"]`, "<NAME>V</NAME>",
 	}
@@ -96,6 +97,7 @@ func TestValuesOfEveryKind(t *testing.T) {
 		"Cookie: «a=b; sid=c»\n", "Authorization: «cargo-sends-no-scheme»", `{"auth": "«dXNlcjpwYXNz»"}`,
 		"curl -sS https://a.example -u me:«letmein» -v", `"curl" "--user" "me:«letmein»"`, "mysql -u root -p«letmein» db",
 		"sshpass -p «letmein» ssh", "docker login -u me -p «letmein» a.example", "podman login -p «letmein»", "redis-cli -a «letmein» ping",
+		"+ echo «letmein» | docker login --password-stdin", `printf '%s' "«made7up9x»" | gh auth login --with-token`,
 		"machine a.example login me password «letmein»", "::add-mask::«letmein»", "cargo login «made7up9x»",
 		"https://hooks.slack.com/services/T0/B0/«abcdefghijklmnopqrstuvwx».", "https://discord.com/api/webhooks/1234/«made7up9x»",
 		"https://acme.webhook.office.com/«webhookb2»/«made7up9x»", "https://chat.example/hooks/«made7up9x»",
@@ -126,6 +128,7 @@ func TestOrdinaryTextSurvives(t *testing.T) {
 		"Cache Key: v0-rust-a1b2c3", "shared-key: linux64", "  key: Linux-cargo-a1b2c3", `public_key: "a1b2c3d4"`, "TOKEN_FILE=a1b2c3d4", "token_url: https://a.example/oauth2",
 		"persist-credentials: true", "CARGO_FEATURE_SECRET=1", "exit code: 101", `"credential.helper="`, "fn f() -> Option<Secret> { a1b2c3 }",
 		"cargo test -p mysql -psqlite", "curl -u me https://a.example", "mysql -p db", "https://github.com/a/webhooks/commit/a1b2c3d4",
+		`echo "$TOKEN" | docker login --password-stdin`, "cat key.txt | docker login --password-stdin", "let password: String = input2;",
 		"run `cargo login` first", "src/hooks/use_state2.rs",
 	} {
 		check(t, text)
@@ -239,5 +242,17 @@ func TestCargosHintToRerunDoesNotExcuseAPassword(t *testing.T) {
 		if got := MaskString(text); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestAVariablesValueIsHiddenWhereverItIsPrinted(t *testing.T) {
+	environment := []string{
+		"LICENCE=made7up9x", "DB_PASSWORD=correct horse battery", "SIGNING_KEY=Ab3Ab3Ab3\n\nCd4Cd4Cd4\n",
+		"PGPASSWORD=postgres", "HOST=runner12", "SSL_DIR=/opt/ssl3", "MODE=release", "TOKEN=",
+	}
+	text := []byte("made7up9x, correct horse battery, Ab3Ab3Ab3\nCd4Cd4Cd4, postgres on runner12 in /opt/ssl3 for release")
+	MaskVariables(text, environment, []string{"LICENCE", "SSL_DIR", "MODE"})
+	if want := "*********, *********************, *********\n*********, postgres on runner12 in /opt/ssl3 for release"; string(text) != want {
+		t.Errorf("got %q", text)
 	}
 }

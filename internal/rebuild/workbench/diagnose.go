@@ -41,6 +41,7 @@ func (b *Bench) diagnose(state *os.ProcessState, log []byte) search.Outcome {
 		return search.Outcome{Status: answer.TrialUntestable, Reason: "the command exited with 125"}
 	}
 	// What is read here is shown and stored, and its signature must be the one that ingest would give the same log.
+	secret.MaskVariables(log, os.Environ(), b.options.PassEnv)
 	secret.Mask(log)
 	parsed, _ := b.parser.Parse(log) // of a log that is not cargo's, only the status is known
 	if parsed.Failure.Step != run.Test && (parsed.Spurious() || parsed.Failure.Kind == run.Fetch) {
