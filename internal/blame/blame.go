@@ -81,6 +81,7 @@ func analyse(e Evidence, limits thresholds) *Analysis {
 	a.Crates = c.versionTable(findings, explained)
 	for _, f := range findings {
 		f.Examples = c.examplesOf(f, explained)
+		f.RunsElsewhere = runsElsewhere(f, explained)
 		a.Findings = append(a.Findings, f.Finding)
 	}
 	c.users, c.exposures = nil, nil // to make room

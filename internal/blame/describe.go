@@ -78,14 +78,30 @@ func (c *corpus) signatureOf(f *finding) string {
 	return commonest(signatures)
 }
 
+// accountsFor reports whether an explanation names the finding or its trigger.
+func (f *finding) accountsFor(e answer.Explanation) bool {
+	isNamed := func(other *finding) bool { return other.ID == e.Finding }
+	return isNamed(f) || slices.ContainsFunc(f.triggers, isNamed)
+}
+
+// runsElsewhere is for a package that fails in its runs' logs. A run has one explanation, however many fail in it.
+func runsElsewhere(f *finding, explained explanations) (count int) {
+	if f.Basis != answer.FailsToBuild && f.Basis != answer.BrokenByAnother {
+		return 0
+	}
+	for _, r := range f.runs {
+		if e := explained.of(r); e.Kind == answer.ByFinding && !f.accountsFor(e) {
+			count++
+		}
+	}
+	return count
+}
+
 // examplesOf picks runs of a few different subjects, among those that are put down to the finding or to its trigger.
 // Only a finding whose runs all failed for something else as well has to quote one of those.
 func (c *corpus) examplesOf(f *finding, explained explanations) []answer.Evidence {
 	const most = 3
-	runs := slices.DeleteFunc(slices.Clone(f.runs), func(r runIndex) bool {
-		isExplaining := func(other *finding) bool { return other.ID == explained.of(r).Finding }
-		return !isExplaining(f) && !slices.ContainsFunc(f.triggers, isExplaining)
-	})
+	runs := slices.DeleteFunc(slices.Clone(f.runs), func(r runIndex) bool { return !f.accountsFor(explained.of(r)) })
 	if len(runs) == 0 {
 		runs = slices.Clone(f.runs)
 	}

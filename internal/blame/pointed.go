@@ -1,8 +1,10 @@
 package blame
 
 import (
+	"cmp"
 	"slices"
 
+	"depgraph/internal/crate"
 	"depgraph/query/answer"
 )
 
@@ -26,6 +28,7 @@ func (c *corpus) pointedFinding(b *breakage, id crateID) *finding {
 	f := c.newTriggerFinding(answer.PointedAt, b, id)
 	mixesVersions := false
 	var usedLine *lineID
+	namedLines := c.commonestNamedLines(b, id)
 	for _, one := range b.failures {
 		named := slices.DeleteFunc(slices.Clone(one.pointsAt), func(p packageID) bool { return c.crateOf[p] != id })
 		if len(named) == 0 {
@@ -34,11 +37,11 @@ func (c *corpus) pointedFinding(b *breakage, id crateID) *finding {
 		f.runs = append(f.runs, one.run)
 		named = slices.DeleteFunc(named, func(p packageID) bool { return !c.hasVersion(p) })
 		mixesVersions = mixesVersions || len(named) > 1
-		f.packages = append(f.packages, named...)
-		if len(named) > 0 {
+		line := cmp.Or(c.neededLine(one.in, id), namedLines[one.in])
+		if len(named) > 1 || len(named) == 1 && !c.standsInFor(named[0], line, c.unitOf[one.run]) {
+			f.packages = append(f.packages, named...)
 			continue
 		}
-		line := c.neededLine(one.in, id)
 		if line == noLine {
 			if usedLine == nil {
 				usedLine = new(c.usualLine(b, id))
@@ -60,6 +63,34 @@ func (c *corpus) pointedFinding(b *breakage, id crateID) *finding {
 		f.doubt = answer.SeldomNamed
 	}
 	return f
+}
+
+// commonestNamedLines returns, by version of the victim, the release line of a crate that most of its errors name.
+func (c *corpus) commonestNamedLines(b *breakage, id crateID) map[packageID]lineID {
+	named := map[packageID][]lineID{}
+	for _, one := range b.failures {
+		for _, p := range one.pointsAt {
+			if c.crateOf[p] == id && c.hasVersion(p) && one.in != noPackage {
+				named[one.in] = append(named[one.in], c.lineOf[p])
+			}
+		}
+	}
+	lines := map[packageID]lineID{}
+	for victim, all := range named {
+		lines[victim] = commonest(all)
+	}
+	return lines
+}
+
+// standsInFor reports whether a named version is not on the line that the victim needs, while its unit may have that line.
+// An error that gives only a crate's name gets the version that the log printed, and the cache may have hidden the right one.
+func (c *corpus) standsInFor(named packageID, needed lineID, u unitID) bool {
+	if needed == noLine {
+		return false
+	}
+	versions := c.lines[needed].versions
+	isOtherLine := crate.ReleaseLine(c.Packages[named].Version) != crate.ReleaseLine(c.Packages[versions[0]].Version)
+	return isOtherLine && (!c.units[u].complete || c.shownAmong(u, versions) != noPackage)
 }
 
 // isNamedByMostErrors reports whether the victim's own errors are enough to clear the victim.

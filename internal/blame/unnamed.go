@@ -125,6 +125,10 @@ func (c *corpus) areInOneMacro(runs []runIndex) bool {
 	return macro != "" && !slices.ContainsFunc(runs, func(r runIndex) bool { return c.Failure(r).Macro != macro })
 }
 
+func (c *corpus) shareSignature(runs []runIndex) bool {
+	return !slices.ContainsFunc(runs, func(r runIndex) bool { return c.Failure(r).Signature != c.Failure(runs[0]).Signature })
+}
+
 func (s *study) exposureOf(h hypothesis) []exposed {
 	return s.exposedToAll(nil, h.ranges, h.assumption)
 }
@@ -148,6 +152,7 @@ func (s *unnamedSearch) conclude(g *scoredGroup) *finding {
 		return nil
 	}
 	s.setAside(whole, g.grain, best)
+	f.ErrorsDiffer = g.grain == sameKind && !s.shareSignature(f.runs)
 	if g.environment {
 		f.cause = run.InEnvironment
 	}

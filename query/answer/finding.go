@@ -20,6 +20,10 @@ type Finding struct {
 	Subjects       int    `json:"subjects"`        // among those runs
 	Projects       int    `json:"projects"`        // independent ones among those subjects
 	ProjectsNeeded int    `json:"projects_needed"` // that must fail alike for a culprit on its basis
+	// ErrorsDiffer is set where statistics compare failures that have only their step and their kind in common.
+	ErrorsDiffer bool `json:"errors_differ"`
+	// RunsElsewhere is how many of its runs are put down to another package that failed in them too.
+	RunsElsewhere int `json:"runs_elsewhere"`
 
 	With            []string            `json:"with"`             // crates that must be there too for it to break
 	WithVersions    map[string][]string `json:"with_versions"`    // their versions, by crate
