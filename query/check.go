@@ -50,7 +50,7 @@ func Check(ctx context.Context, options CheckOptions) (*CheckResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := newChecker(options.Lockfile, lockfile.Resolution)
+	c := newChecker(ctx, options.Lockfile, lockfile.Resolution)
 	var result *CheckResult
 	if len(options.Findings) > 0 {
 		result, err = c.checkAgainstFiles(ctx, options.Findings, options.Toolchain)
@@ -100,9 +100,9 @@ type checker struct {
 	toolchain string // that the user asked about, where no database has narrowed the findings to it
 }
 
-func newChecker(path string, lockfile *crate.Resolution) *checker {
+func newChecker(ctx context.Context, path string, lockfile *crate.Resolution) *checker {
 	c := &checker{
-		planner:  advice.ForProject(path, lockfile),
+		planner:  advice.ForProject(ctx, path, lockfile),
 		closure:  graph.FromLockfile(lockfile, crate.Package{}),
 		nodes:    map[crate.Package]int32{},
 		lines:    map[crate.Package]int{},

@@ -57,11 +57,16 @@ func Graph(ctx context.Context, options GraphOptions) (*graph.Excerpt, error) {
 		if err != nil {
 			return nil, err
 		}
-		targets, err := crate.Select(options.Crates, closure.Packages)
-		if err != nil {
-			return nil, err
+		var targets []int32
+		for _, text := range options.Crates {
+			nodes, err := nodesNamed(text, r, closure)
+			if err != nil {
+				return nil, err
+			}
+			targets = append(targets, nodes...)
 		}
-		return closure.Excerpt(r, targets, a.causeOf(r.ID), most), nil
+		slices.Sort(targets)
+		return closure.Excerpt(r, slices.Compact(targets), a.causeOf(r.ID), most), nil
 	})
 }
 
@@ -96,8 +101,7 @@ type WhyOptions struct {
 
 // Why finds the paths from a run's subject to a crate.
 func Why(ctx context.Context, options WhyOptions) (*graph.Paths, error) {
-	selector, err := crate.ParseSelector(options.Crate)
-	if err != nil {
+	if _, err := crate.ParseSelector(options.Crate); err != nil {
 		return nil, err
 	}
 	return store.Reading(ctx, store.Scope(options.Scope), func(db *store.DB, filter store.Filter) (*graph.Paths, error) {
@@ -105,27 +109,40 @@ func Why(ctx context.Context, options WhyOptions) (*graph.Paths, error) {
 		if err != nil {
 			return nil, err
 		}
-		name := triage.SubjectName(r)
 		if !closure.HasEdges() {
 			return nil, fmt.Errorf("no edges are known for %s, since a log shows none; add them with "+
 				"`depgraph ingest Cargo.lock` (with --subject NAME if it is no member of that workspace) "+
-				"or `depgraph ingest --index INDEX`", name)
+				"or `depgraph ingest --index INDEX`", triage.SubjectName(r))
 		}
-		var targets []int32
-		for node, p := range closure.Packages {
-			if int32(node) != graph.SubjectNode && selector.Matches(p) {
-				targets = append(targets, int32(node))
-			}
+		targets, err := nodesNamed(options.Crate, r, closure)
+		if err != nil {
+			return nil, err
 		}
-		switch {
-		case len(targets) > 0:
-			return closure.Describe(r, targets, cmp.Or(options.Limit, DefaultPaths)), nil
-		case slices.ContainsFunc(r.PackagesIn(run.PhaseDownloaded), selector.Matches):
-			return nil, fmt.Errorf("%s only downloaded %s, and no known edge leads to it; "+
-				"its lockfile would tell: `depgraph ingest Cargo.lock`", name, options.Crate)
-		}
-		return nil, fmt.Errorf("in %s, %w", name, selector.Explain(options.Crate, closure.Packages[1:]))
+		return closure.Describe(r, targets, cmp.Or(options.Limit, DefaultPaths)), nil
 	})
+}
+
+// nodesNamed returns those of a run's dependencies that a selector names. It must name one.
+func nodesNamed(text string, r *run.Run, closure *graph.Closure) (nodes []int32, err error) {
+	selector, err := crate.ParseSelector(text)
+	if err != nil {
+		return nil, err
+	}
+	for node, p := range closure.Packages {
+		if int32(node) != graph.SubjectNode && selector.Matches(p) {
+			nodes = append(nodes, int32(node))
+		}
+	}
+	name := triage.SubjectName(r)
+	switch {
+	case len(nodes) > 0:
+		return nodes, nil
+	case slices.ContainsFunc(r.PackagesIn(run.PhaseDownloaded), selector.Matches):
+		return nil, fmt.Errorf("%s only downloaded %s, and no known edge leads to it; "+
+			"its lockfile would tell: `depgraph ingest Cargo.lock`", name, text)
+	}
+	list := fmt.Sprintf("depgraph show %d --packages", r.ID)
+	return nil, fmt.Errorf("in %s, %w", name, selector.Explain(text, closure.Packages[1:], list))
 }
 
 // findClosure reads the run that a user means, and all that it needs.

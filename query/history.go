@@ -20,6 +20,7 @@ type HistoryOptions struct {
 	Scope
 	Subject string // OWNER/REPO, REPO or a workspace crate; empty for every project
 	Branch  string // empty for each project's main branch
+	Folder  string // as in [ShowOptions]
 }
 
 // HistoryResult is what broke in each project, and when.
@@ -63,18 +64,21 @@ func readHistory(ctx context.Context, db *store.DB, filter store.Filter, options
 	result.Breaks = slices.DeleteFunc(result.Breaks, func(b answer.Break) bool { return !chosen[b.Subject] })
 	result.Flaky = slices.DeleteFunc(result.Flaky, func(test answer.FlakyTest) bool { return !chosen[test.Subject] })
 	for i := range result.Breaks {
-		if err := advise(ctx, db, &result.Breaks[i], a.Findings); err != nil {
+		if err := advise(ctx, db, &result.Breaks[i], a.Findings, options.Folder); err != nil {
 			return nil, err
 		}
 	}
 	if total > dated {
 		result.Caveats = []answer.Caveat{{Kind: answer.UndatedRuns, Count: total - dated}}
 	}
+	if options.Branch != "" && !slices.ContainsFunc(result.Projects, func(p answer.Project) bool { return p.Branch != nil }) {
+		result.Caveats = append(result.Caveats, answer.Caveat{Kind: answer.UnseenBranch, About: options.Branch})
+	}
 	return result, nil
 }
 
 // advise gives a break its commands, if it is open and any could mend it.
-func advise(ctx context.Context, db *store.DB, b *answer.Break, findings []Finding) (err error) {
+func advise(ctx context.Context, db *store.DB, b *answer.Break, findings []Finding, folder string) (err error) {
 	if b.Ended != nil || len(b.Suspects) == 0 && b.Installing == nil {
 		return nil
 	}
@@ -85,6 +89,7 @@ func advise(ctx context.Context, db *store.DB, b *answer.Break, findings []Findi
 	if open.Lockfile, err = db.LockfileOf(ctx, open.LastBad); err != nil {
 		return err
 	}
+	open.Here, _ = advice.ForRunIn(ctx, folder, open.LastBad)
 	if b.Good != nil {
 		if open.LastGood, err = db.Record(ctx, run.ID(b.Good.ID), store.WithPackages); err != nil {
 			return err

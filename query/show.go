@@ -177,17 +177,17 @@ func Show(ctx context.Context, options ShowOptions) (*ShowResult, error) {
 		if err != nil || !r.Outcome.Failed() {
 			return result, err
 		}
-		return result, result.addExplanation(ctx, db, filter, r)
+		return result, result.addExplanation(ctx, db, filter, r.ID)
 	})
 }
 
 // addExplanation adds why a run failed. The way out of its finding goes before what the log alone suggests.
-func (s *ShowResult) addExplanation(ctx context.Context, db *store.DB, filter store.Filter, r *run.Run) error {
+func (s *ShowResult) addExplanation(ctx context.Context, db *store.DB, filter store.Filter, id run.ID) error {
 	a, err := analyse(ctx, db, filter)
 	if err != nil {
 		return err
 	}
-	explanation, f := a.explanationOf(r.ID)
+	explanation, f := a.explanationOf(id)
 	s.Explanation = explanation
 	if f == nil {
 		return nil
@@ -201,7 +201,7 @@ func (s *ShowResult) addExplanation(ctx context.Context, db *store.DB, filter st
 		return err
 	}
 	s.Finding = &finding
-	s.Commands = s.failure.PutWayOutFirst(s.Commands, a.causeOf(r.ID).Package, f.WayOut(explanation.Version))
+	s.Commands = s.failure.PutWayOutFirst(s.Commands, a.causeOf(id).Package, f.WayOut(explanation.Version))
 	return newTracer(db, filter, a).addReach(ctx, s.Finding)
 }
 

@@ -37,6 +37,7 @@ type Known struct {
 	Runs     int            `json:"runs"`     // other failures with the same signature
 	Subjects int            `json:"subjects"` // among them
 	Example  *int64         `json:"example"`  // the id of the latest
+	Same     *int64         `json:"same"`     // the id of this very log, if the database has it
 	Packages []KnownPackage `json:"packages"` // the implicated ones that it has seen
 	Problem  string         `json:"problem"`  // why it could not be read; else empty
 }
@@ -52,7 +53,7 @@ type KnownPackage struct {
 	Clean      *string         `json:"clean"`      // the nearest version with evidence of working
 }
 
-// ShowFile explains a log that is in no database, and adds what a database at hand knows of its failure.
+// ShowFile explains a log from its file, and adds what a database at hand knows of its failure.
 func ShowFile(ctx context.Context, options ShowFileOptions) (*ShowResult, error) {
 	var shown *run.Run
 	read := func(db *store.DB, filter store.Filter) (*ShowResult, error) {
@@ -78,6 +79,10 @@ func ShowFile(ctx context.Context, options ShowFileOptions) (*ShowResult, error)
 	result, err := store.Reading(ctx, store.Scope{Database: options.Runs}, read)
 	if err != nil {
 		return nil, err
+	}
+	// More is known of a stored run, such as its lockfile. But the file may have been written anew since it was ingested.
+	if stored := storedRuns(ctx, options.Known, options.Name); len(stored) == 1 && stored[0].Log.Digest == shown.Log.Digest {
+		return Show(ctx, ShowOptions{Scope: options.Known, Run: stored[0].ID.String(), Context: options.Context, Folder: options.Folder})
 	}
 	_, missing := os.Stat(cmp.Or(options.Known.Database, store.DefaultPath))
 	if missing == nil && shown.Outcome.Failed() {
@@ -111,7 +116,7 @@ func failuresFirst(ctx context.Context, db *store.DB, filter store.Filter) ([]*r
 // choose returns the position of the run to show.
 func (o ShowFileOptions) choose(runs []*run.Run) (int, error) {
 	if len(runs) == 0 {
-		return 0, fmt.Errorf("%s holds no log of cargo", o.Name)
+		return 0, fmt.Errorf("%s holds no log of cargo; `depgraph check` reads a lockfile", o.Name)
 	}
 	chosen := slices.IndexFunc(runs, func(r *run.Run) bool { return o.Job == "" || r.Job == o.Job })
 	if chosen < 0 {
@@ -154,6 +159,9 @@ func (s *ShowResult) readKnown(ctx context.Context, db *store.DB, filter store.F
 	if alike.Runs > 0 {
 		known.Example = new(int64(alike.Example))
 	}
+	if alike.Same != 0 {
+		known.Same = new(int64(alike.Same))
+	}
 	a, err := analyse(ctx, db, filter)
 	if err != nil {
 		return err
@@ -168,7 +176,7 @@ func (s *ShowResult) readKnown(ctx context.Context, db *store.DB, filter store.F
 			s.Commands = s.failure.PutWayOutFirst(s.Commands, i.Package, *p.Clean)
 		}
 	}
-	return s.addExplanation(ctx, db, filter, shown)
+	return s.addExplanation(ctx, db, filter, cmp.Or(alike.Same, shown.ID))
 }
 
 func (a *analysis) knownPackage(implicated run.Implicated) (KnownPackage, bool) {
@@ -195,8 +203,14 @@ func IsStoredSubject(ctx context.Context, scope Scope, name string) bool {
 	if strings.ContainsAny(name, `\`) || strings.HasPrefix(name, ".") {
 		return false
 	}
-	runs, err := store.Reading(ctx, store.Scope(scope), func(db *store.DB, filter store.Filter) ([]*run.Run, error) {
+	runs := storedRuns(ctx, scope, name)
+	return len(runs) > 0 && !strings.HasSuffix("/"+runs[0].Source(), "/"+name)
+}
+
+// storedRuns returns the runs that a name fits, or none if the database cannot be read.
+func storedRuns(ctx context.Context, scope Scope, name string) []*run.Run {
+	runs, _ := store.Reading(ctx, store.Scope(scope), func(db *store.DB, filter store.Filter) ([]*run.Run, error) {
 		return db.FindRuns(ctx, filter, name)
 	})
-	return err == nil && runs[0].Subject.Name != ""
+	return runs
 }

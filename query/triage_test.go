@@ -141,7 +141,7 @@ func TestAFilterThatFitsOneSideChoosesWholePairs(t *testing.T) {
 			options := ingest.Options{Database: scope.Database, Experiment: experiment, Side: r.side, Toolchain: r.toolchain}
 			scope = testkit.Ingest(t, options, testkit.Write(t, t.TempDir(), "a.log", strings.ReplaceAll(r.log, "NAME", r.subject)))
 		}
-		for toolchain, want := range map[string]string{"beta": "apple@0.1.0", "nightly": "cherry@0.1.0", "stable": ""} {
+		for toolchain, want := range map[string]string{"beta": "apple@0.1.0", "nightly": "cherry@0.1.0", "stable": "apple@0.1.0"} {
 			scope.Toolchain = toolchain
 			result := triageOf(t, scope)
 			var regressed []string

@@ -84,13 +84,15 @@ func (u usageReader) crate(ctx context.Context, c crateRows) (answer.CrateUsage,
 	usage := answer.CrateUsage{
 		Crate: c.Name, Projects: c.Projects, Family: []string{}, Ranges: []answer.RangeUsage{}, Omitted: len(c.rows) - len(rows),
 	}
-	var lines []string
 	for _, row := range rows {
 		one, err := u.row(ctx, row)
 		if err != nil {
 			return usage, err
 		}
 		usage.Ranges = append(usage.Ranges, one)
+	}
+	var lines []string
+	for _, row := range c.rows {
 		lines = append(lines, crate.ReleaseLine(row.Versions[0]))
 	}
 	if len(lines) > 0 {

@@ -32,7 +32,7 @@ stand apart. SUBJECT is OWNER/REPO, REPO or a workspace crate.`,
 	c.Flags().Lookup("branch").Usage = "follow the branch `NAME` in place of the main one"
 	addAmount(c, &limit, "limit", defaultLimit, "list at most N of a project's ended breaks; 0 for all")
 	return a.reading(c, rowFormatsAnd(render.GitHub), func(ctx context.Context, q question) error {
-		options := query.HistoryOptions{Scope: q.scope, Branch: a.logOptions.Branch}
+		options := query.HistoryOptions{Scope: q.scope, Branch: a.logOptions.Branch, Folder: "."}
 		if len(q.args) > 0 {
 			options.Subject = q.args[0]
 		}

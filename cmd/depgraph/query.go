@@ -63,7 +63,7 @@ and proofs.`,
 		rows.Close()
 		embedded, _ := query.Lookup(options.Query) // the user's own SQL has no limit
 		if limit := embedded.DefaultLimit(options.Args); limit > 0 && rows.Count() >= limit {
-			a.warnAfter(q, fmt.Sprintf("%s stops at limit=%d; limit=0 lists all", embedded.Name, limit))
+			a.warnAfter(q, fmt.Sprintf("%s has limit=%d, so there may be more; limit=0 lists all", embedded.Name, limit))
 		}
 		return nil
 	})

@@ -71,7 +71,7 @@ func (a *app) show(ctx context.Context, options query.ShowOptions, job string, i
 }
 
 func (a *app) showFile(ctx context.Context, options query.ShowOptions, job string) (*query.ShowResult, error) {
-	db, err := a.readThrowaway(ctx, ingest.Options{KeepLogs: ingest.KeepAll}, options.Run)
+	db, err := a.readThrowaway(ctx, ingest.Options{KeepLogs: ingest.KeepAll, BareLockfiles: true}, options.Run)
 	if err != nil {
 		return nil, err
 	}

@@ -18,17 +18,8 @@ var scopeFlags = []string{"logs", "index", "experiment", "toolchain", "label"}
 
 // completerFor returns what makes a suggested command read the same runs as the one that is running.
 func completerFor(running *cobra.Command) render.Completer {
-	database := flagWords(running, "db")
-	var scope []string
-	if running.Flags().Lookup("logs") != nil { // ingest and bisect have flags of these names that mean other things
-		for _, name := range scopeFlags {
-			scope = append(scope, flagWords(running, name)...)
-		}
-	}
-	if len(database)+len(scope) == 0 {
-		return nil
-	}
 	return func(command string) string {
+		database := flagWords(running, "db")
 		words := strings.Fields(command)
 		if len(words) < 2 || words[0] != "depgraph" || slices.Contains(words, "--db") || slices.Contains(words, "--help") {
 			return command
@@ -38,7 +29,7 @@ func completerFor(running *cobra.Command) render.Completer {
 		case err != nil, suggested.Name() == "diff": // which is suggested for two files
 			return command
 		case suggested.Flags().Lookup("logs") != nil:
-			return withWords(command, slices.Concat(database, scope))
+			return withWords(command, slices.Concat(database, scopeWords(running)))
 		case suggested.Name() != "bisect":
 			return withWords(command, database)
 		case slices.Contains(words, "--run"):
@@ -46,6 +37,16 @@ func completerFor(running *cobra.Command) render.Completer {
 		}
 		return withWords(command, absolute(database)) // it is run in the project's folder
 	}
+}
+
+func scopeWords(running *cobra.Command) (words []string) {
+	if running.Flags().Lookup("logs") == nil { // ingest and bisect have flags of these names that mean other things
+		return nil
+	}
+	for _, name := range scopeFlags {
+		words = append(words, flagWords(running, name)...)
+	}
+	return words
 }
 
 // flagWords spells a flag as the user gave it, but for the secrets in a URL.

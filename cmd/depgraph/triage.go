@@ -59,6 +59,9 @@ may be left out when the database has only one.`,
 		options := query.TriageOptions{Scope: q.scope, ReportURL: flags.reportURL}
 		if len(args) == 1 {
 			options.Experiment = args[0]
+			if err := c.Flags().Set("experiment", args[0]); err != nil { // so that the suggested commands keep to it
+				return err
+			}
 		}
 		if !c.Flags().Changed("issue") {
 			return a.writeTriage(c, q, options, flags)

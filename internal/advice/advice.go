@@ -54,6 +54,8 @@ func (p Planner) plan(from crate.Package, to string) plan {
 		return plan{Commands: []string{move.ShellLine(words)}}
 	case !crate.IsName(from.Name) || !crate.IsVersion(from.Version) || !crate.IsVersion(to):
 		return plan{}
+	case p.isYanked(crate.Package{Name: from.Name, Version: to}):
+		return plan{Obstacle: obstacle(answer.YankedRelease, from.Name, to)}
 	case crate.ReleaseLine(from.Version) != crate.ReleaseLine(to):
 		return p.changeLine(from, to)
 	case p.ignoresLockfile():
@@ -96,17 +98,38 @@ func (p Planner) moveInLine(from crate.Package, to string) plan {
 // so `cargo update` is offered only where the index shows that they do.
 func (p Planner) changeLine(from crate.Package, to string) plan {
 	if edits := p.editsToAllow(from, to); len(edits) > 0 {
-		return planOfEdits(p.withoutLoneOwner(edits))
+		return p.requireAndTake(edits, from, to)
 	}
 	if _, listed := catalog.Find(p.catalog(), p.idOf(from).At(to)); listed && !p.ignoresLockfile() {
 		return plan(move.Suggest(p.lockfile, p.catalog(), from, to))
 	}
 	if edits := p.guessEdits(from, to); len(edits) > 0 {
-		guessed := planOfEdits(p.withoutLoneOwner(edits))
+		guessed := p.requireAndTake(edits, from, to)
 		guessed.Obstacle = obstacle(answer.UnseenManifest, from.Name, to)
 		return guessed
 	}
 	return plan{Obstacle: obstacle(answer.OtherLine, from.Name, to)}
+}
+
+// requireAndTake makes some edits that ask for another line. They bring its newest release, which may not be the one that is wanted.
+func (p Planner) requireAndTake(edits []move.Edit, from crate.Package, to string) plan {
+	edits = p.withoutLoneOwner(edits)
+	target := crate.Package{Name: from.Name, Version: to}
+	_, isListed := p.release(target)
+	_, newer := p.neighbours(target, "")
+	switch {
+	case isListed && len(newer) == 0, len(p.locked(target)) > 0:
+		return planOfEdits(edits)
+	case p.ignoresLockfile():
+		for i := range edits {
+			edits[i].Requirement = "=" + requirementOn(to)
+		}
+		return planOfEdits(edits)
+	}
+	edited := planOfEdits(edits)
+	take := []string{"cargo", "update", "-p", from.Name + "@" + crate.ReleaseLine(to), "--precise", to}
+	edited.Commands = append(edited.Commands, move.ShellLine(take))
+	return edited
 }
 
 // precise returns what `cargo update --precise` takes for a version: its commit if it has one, or else itself.

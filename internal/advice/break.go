@@ -17,6 +17,7 @@ type OpenBreak struct {
 	LastGood *run.Run          // nil when the break is older than the logs
 	LastBad  *run.Run          // with its updates
 	Lockfile *crate.Resolution // of LastBad; may be nil
+	Here     Planner           // of the project on this machine; zero where it is not
 	Findings []answer.Finding
 }
 
@@ -30,10 +31,10 @@ func (o OpenBreak) Advise(b *answer.Break) {
 	if len(b.Suspects) == 0 {
 		return
 	}
-	planner := ForLockfile(o.Lockfile)
+	stored := ForLockfile(o.Lockfile)
 	for i := range b.Suspects {
 		if s := &b.Suspects[i]; isLive(*s) {
-			o.addPin(s, planner)
+			o.addPin(s, stored)
 		}
 	}
 	if !b.Suspects[0].Proven {
@@ -61,16 +62,22 @@ func (o OpenBreak) wayOut(s *answer.Suspect) string {
 	return *s.From
 }
 
+// addPin plans from the project's own files where they have the suspect, and else from the stored lockfile.
 func (o OpenBreak) addPin(s *answer.Suspect, planner Planner) {
 	target := o.wayOut(s)
 	if target == "" {
 		return
 	}
-	plan := planner.plan(crate.Package{Name: s.Crate, Version: s.Latest}, target)
+	suspect := crate.Package{Name: s.Crate, Version: s.Latest}
+	if o.Here.ignoresLockfile() || len(o.Here.locked(suspect)) > 0 {
+		planner = o.Here
+	}
+	plan := planner.plan(suspect, target)
 	s.Pin = answer.Nullable(plan.line())
 	s.PinTo = precise(target)
 	s.Obstacle = plan.Obstacle
-	if !o.resolvesAfresh() {
+	isInManifest := planner.ignoresLockfile()
+	if !o.resolvesAfresh() || isInManifest || s.Obstacle.Kind == answer.YankedRelease {
 		return
 	}
 	fromRegistry := crate.IsVersion(target) && crate.IsVersion(s.Latest)

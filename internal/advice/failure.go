@@ -152,7 +152,7 @@ func (f Failure) inspections() suggestions {
 		all = append(all, suggest(answer.ReadAboutError, "", "rustc", "--explain", code[1])...)
 	}
 	if len(f.Run.FailedTests) > 0 {
-		all = append(all, rerun(f.Run.FailedTests[0])...)
+		all = append(all, f.rerun(f.Run.FailedTests[0])...)
 	}
 	return all
 }
@@ -195,11 +195,20 @@ func (f Failure) mayMixVersions() bool {
 	return len(triggers) > 1 && triggers[0].Name == triggers[1].Name
 }
 
-func rerun(test string) suggestions {
-	if strings.Contains(test, " (line ") {
-		return suggest(answer.RunDoctests, "", "cargo", "test", "--doc")
+// cargoTest names the member whose tests failed, since a plain `cargo test` may leave it out.
+func (f Failure) cargoTest(arguments ...string) []string {
+	words := []string{"cargo", "test"}
+	if f.Log.TestedMember != "" {
+		words = append(words, "-p", f.Log.TestedMember)
 	}
-	alone := suggest(answer.RunTestAlone, "", "cargo", "test", "--", "--exact", test)
+	return append(words, arguments...)
+}
+
+func (f Failure) rerun(test string) suggestions {
+	if strings.Contains(test, " (line ") {
+		return suggest(answer.RunDoctests, "", f.cargoTest("--doc")...)
+	}
+	alone := suggest(answer.RunTestAlone, "", f.cargoTest("--", "--exact", test)...)
 	alone[0].Command = "RUST_BACKTRACE=1 " + alone[0].Command
 	return alone
 }

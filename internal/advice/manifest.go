@@ -77,13 +77,29 @@ func (p Planner) editsOf(of crate.Package, requirement string) []move.Edit {
 		edits = append(edits, move.Edit{Declaration: d})
 	}
 	if len(edits) == 0 {
+		edits = append(edits, p.addition(of, requirement))
+	}
+	return p.withoutLoneOwner(edits)
+}
+
+// addition declares a package that the manifests are not seen to name.
+func (p Planner) addition(of crate.Package, requirement string) move.Edit {
+	if p.project == nil {
 		added := newEdit(of.Name, requirement)
 		if members := p.members(); len(members) > 0 {
 			added.Owner = members[0]
 		}
-		edits = append(edits, added)
+		return added
 	}
-	return p.withoutLoneOwner(edits)
+	id := p.idOf(of)
+	for _, entry := range p.project.locked.Named(id.Name) { // a lockfile that is behind the run has another version
+		if entry.Slot() == id.Slot() {
+			id = entry.ID
+		}
+	}
+	added, _ := move.NewDeclaration(p.project.locked, p.project.Workspace, p.project.Config, id)
+	added.Requirement = requirement
+	return move.Edit{Declaration: added}
 }
 
 // pins holds a package at a version of its line, even when the project is resolved afresh.

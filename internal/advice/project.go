@@ -38,7 +38,7 @@ func openProject(root string, locked *lockfile.File) *project {
 
 // ForProject plans from a Cargo.lock or the output of `cargo metadata`, with the manifests and the index that
 // lie around it. A pipe has nothing around it.
-func ForProject(path string, resolution *crate.Resolution) Planner {
+func ForProject(ctx context.Context, path string, resolution *crate.Resolution) Planner {
 	p := ForLockfile(resolution)
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
@@ -46,6 +46,9 @@ func ForProject(path string, resolution *crate.Resolution) Planner {
 	}
 	if root, err := filepath.Abs(filepath.Dir(path)); err == nil {
 		p.project = openProject(root, p.lockfile)
+	}
+	if p.project != nil {
+		p.project.afresh = readPast(ctx, p.project.root, nil).lockfileIsUntracked
 	}
 	return p
 }

@@ -5,6 +5,7 @@ package advice_test
 import (
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -243,7 +244,7 @@ func TestAPinNeverCrossesALineByTheLockfileAlone(t *testing.T) {
 	b := answer.Break{Suspects: []answer.Suspect{bump("direct", "1.3.0", "2.1.0"), bump("below", "1.0.0", "2.0.0")}}
 	advice.OpenBreak{LastGood: &run.Run{}, LastBad: &run.Run{}, Lockfile: resolution}.Advise(&b)
 
-	if s := b.Suspects[0]; s.Pin == nil || *s.Pin != "cargo add direct@1.3.0" {
+	if s := b.Suspects[0]; s.Pin == nil || *s.Pin != "cargo add direct@1.3.0 && cargo update -p direct@1 --precise 1.3.0" {
 		t.Errorf("the direct dependency: %+v", s)
 	}
 	if s := b.Suspects[1]; s.Pin != nil || s.Obstacle.Kind != answer.OtherLine {
@@ -262,7 +263,7 @@ func TestAVendoredProjectIsWarned(t *testing.T) {
 
 	var warning answer.Warning
 	finding := answer.Finding{Crate: "leaf", Clean: []answer.CleanVersion{{For: "1.1.0", Version: "1.0.0"}}}
-	advice.ForProject(filepath.Join(folder, "Cargo.lock"), resolution).AdviseWarning(&warning, &finding, leaf.ID(1).Package())
+	advice.ForProject(t.Context(), filepath.Join(folder, "Cargo.lock"), resolution).AdviseWarning(&warning, &finding, leaf.ID(1).Package())
 	if warning.Obstacle.Kind != answer.Vendored {
 		t.Errorf("%+v", warning)
 	}
@@ -275,5 +276,57 @@ func TestAProjectWithoutALockfileIsRebuiltFromTheDayOfItsLastCommit(t *testing.T
 	s.commit("echo Cargo.lock >.gitignore\nexport GIT_COMMITTER_DATE=2024-03-01T12:00:00Z")
 	if got := s.suggestions(); got[0] != "depgraph bisect --good 2024-03-01 --crate leaf" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAPinLeavesTheProjectsOtherLineAlone(t *testing.T) {
+	var w madeup.World
+	older, newer := w.Add("leaf", 2, 0, 0), w.AddLine("leaf", "2.%d.0", 1, 0, 0)
+	older.NeedRust("1.400", 1)
+	stem := w.Add("stem", 1, 0, 0)
+	stem.Need(older, 0, 0)
+	w.Use(newer, stem)
+	s := newSite(t, &w, madeup.Sound)
+	s.commit("echo Cargo.lock >.gitignore")
+	s.isMendedBy("cargo add leaf@=1.0.0 --rename leaf-pin --no-default-features")
+	s.must("grep '^leaf = .*2' Cargo.toml")
+}
+
+func TestAnEarlierLineIsTakenAtTheReleaseThatWorked(t *testing.T) {
+	var w madeup.World
+	leaf := leafThatBreaks(&w, 3, 1)
+	leaf.Releases[2].Version = "2.0.0"
+	w.Use(leaf)
+	s := newSite(t, &w, usesWind)
+	s.commit("cargo update -p leaf --precise 1.0.0")
+	s.commit("cargo add leaf@2\ncargo fetch")
+	s.isMendedBy("cargo add leaf@1.0.0 && cargo update -p leaf@1 --precise 1.0.0")
+}
+
+// A break's pin and a warning's are planned from the project's files, as a log's are.
+func TestEveryAdviceKnowsThatTheLockfileIsNotKept(t *testing.T) {
+	for isYanked, want := range map[bool]string{false: "cargo add leaf@=1.0.0", true: ""} {
+		var w madeup.World
+		leaf := leafThatBreaks(&w, 2, 1)
+		leaf.Releases[0].Yanked = isYanked
+		w.Use(leaf)
+		s := newSite(t, &w, usesWind)
+		s.commit("echo Cargo.lock >.gitignore\ncargo fetch")
+
+		failed := &run.Run{Subject: crate.Package{Name: "app"}, Outcome: run.BuildFail}
+		here, _ := advice.ForRunIn(t.Context(), s.folder, failed)
+		b := answer.Break{Suspects: []answer.Suspect{{Crate: "leaf", From: new("1.0.0"), To: "1.1.0", Latest: "1.1.0"}}}
+		advice.OpenBreak{LastGood: &run.Run{}, LastBad: failed, Here: here}.Advise(&b)
+		if got := b.Suspects[0]; !reflect.DeepEqual(got.Pin, answer.Nullable(want)) || got.Requirement != nil {
+			t.Errorf("the break's, where yanked is %v: %+v", isYanked, got)
+		}
+
+		var warning answer.Warning
+		resolution, _ := crate.ParseLockfile(w.BadLock().Bytes())
+		finding := answer.Finding{Crate: "leaf", Clean: []answer.CleanVersion{{For: "1.1.0", Version: "1.0.0"}}}
+		advice.ForProject(t.Context(), filepath.Join(s.folder, "Cargo.lock"), resolution).AdviseWarning(&warning, &finding, leaf.ID(1).Package())
+		if !reflect.DeepEqual(warning.Command, answer.Nullable(want)) {
+			t.Errorf("the warning's, where yanked is %v: %+v", isYanked, warning)
+		}
 	}
 }

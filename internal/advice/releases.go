@@ -67,6 +67,11 @@ func (p Planner) release(of crate.Package) (catalog.Release, bool) {
 	return catalog.Find(p.catalog(), p.idOf(of))
 }
 
+func (p Planner) isYanked(of crate.Package) bool {
+	release, _ := p.release(of)
+	return release.Yanked
+}
+
 // choices returns the releases that could take a package's place under some Rust, newest first.
 // As in Cargo, a pre-release is a choice only for a project that is on a pre-release of the same version.
 func (p Planner) choices(of crate.Package, rust string) []catalog.Release {

@@ -215,7 +215,7 @@ func (f Failure) later(p crate.Package) suggestions {
 	// Cargo's copy of the index may be months old, so that it lists nothing later does not show that there is nothing.
 	_, listed := f.Planner.neighbours(p, "")
 	_, justMoved := f.moveOf(p)
-	if len(listed) > 0 || justMoved || f.resolvedAfresh() {
+	if len(listed) > 0 || justMoved || f.resolvedAfresh() || f.Planner.idOf(p).Source.IsHeld() {
 		return nil
 	}
 	return suggest(answer.TryLaterRelease, p.Name, "cargo", "update", "-p", f.spec(p))
@@ -270,6 +270,9 @@ func (f Failure) unify() suggestions {
 func (f Failure) rebuild(suspects []crate.Package) suggestions {
 	const mostNamed = 3
 	r := move.Rebuild{Good: f.lastGood()}
+	if f.Log.TestedMember != "" {
+		r.Command = f.cargoTest()
+	}
 	for _, p := range suspects {
 		if len(r.Crates) < mostNamed && !slices.Contains(r.Crates, p.Name) {
 			r.Crates = append(r.Crates, p.Name)

@@ -19,6 +19,8 @@ type Explanation struct {
 	Stated Statement
 	// PanicSite is the published crate in which the error panicked, where no backtrace shows what called it.
 	PanicSite string
+	// TestedMember is the package of a workspace in which a test failed, where cargo says that it must be named.
+	TestedMember string
 }
 
 // Explain reads the error that a failure's evidence belongs to, in the decoded log that it came from.
@@ -44,6 +46,9 @@ func Explain(log []byte, failed run.Failure) Explanation {
 		explanation.Stated.Missing = missingIn(said)
 	}
 	explanation.PanicSite = panicSiteIn(said)
+	if failed.Kind == run.TestFailure {
+		explanation.TestedMember = testedMember(unwrapped, failed.Line)
+	}
 	explanation.Advice = adviceIn(said)
 	if failed.Cause == run.InDependency { // whose source is not the reader's to edit
 		isEdit := func(advice string) bool { return match.Any(advice, "\n", " attribute") }
@@ -61,6 +66,18 @@ func toolOfFailedBinary(log string, failed run.Failure) string {
 		return ""
 	}
 	return name
+}
+
+var rerunHint = regexp.MustCompile("to rerun pass [`'](?:-p (\\w[\\w-]*) )?--")
+
+// testedMember reads cargo's first hint on rerunning that comes after a line.
+func testedMember(log string, after int) string {
+	for reader := unwrap.NewReader(log); reader.Next(); {
+		if reader.Number > after && strings.Contains(reader.Text, "to rerun pass ") {
+			return firstGroup(rerunHint, reader.Text)
+		}
+	}
+	return ""
 }
 
 var panicInRegistry = regexp.MustCompile(`panicked at .*registry[/\\]src[/\\][^/\\]+[/\\]([\w-]+?)-\d+\.\d+\.\d+`)

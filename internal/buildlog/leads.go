@@ -43,7 +43,8 @@ func (d *diagnosis) compileLeads(f *fault, errors []*block, victim owner) []crat
 		}
 		list.addOwnerOfBound(b)
 	}
-	if len(list.found) == 0 && victim.whose == ofSubject { // the crates in the failing line are the weakest sign
+	// The crates in the failing line are the weakest sign, and none where the error is about a crate under another name.
+	if len(list.found) == 0 && victim.whose == ofSubject && d.crateInMessage(errors[0].headline().text).Name == "" {
 		for _, text := range errors[0].quoted {
 			list.addOwnersOfItems(text)
 		}

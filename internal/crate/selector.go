@@ -63,8 +63,8 @@ func (s Selector) Matches(p Package) bool {
 	return s.requirement == nil || s.requirement.Matches(p.Version)
 }
 
-// Explain says why the selector matches none of the packages, and what would match.
-func (s Selector) Explain(text string, known []Package) error {
+// Explain says why the selector matches none of the packages, and what would match. The command lists them.
+func (s Selector) Explain(text string, known []Package, command string) error {
 	var versions, names []string
 	for _, p := range known {
 		names = append(names, p.Name)
@@ -81,7 +81,7 @@ func (s Selector) Explain(text string, known []Package) error {
 	if near := Nearest(strings.ReplaceAll(s.Name, "*", ""), names); len(near) > 0 {
 		return fmt.Errorf("no crate named %q was seen; did you mean %s?", s.Name, strings.Join(near, ", "))
 	}
-	return fmt.Errorf("no crate named %q was seen; `depgraph query crates` lists those that were", s.Name)
+	return fmt.Errorf("no crate named %q was seen; `%s` lists those that were", s.Name, command)
 }
 
 // Nearest returns up to five of the names that a user may have meant.
@@ -117,7 +117,7 @@ func Select(selectors []string, packages []Package) (indexes []int32, err error)
 			}
 		}
 		if len(indexes) == before {
-			return nil, s.Explain(text, packages)
+			return nil, s.Explain(text, packages, "depgraph query crates")
 		}
 	}
 	slices.Sort(indexes)

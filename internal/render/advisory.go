@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"depgraph/internal/advisory"
+	"depgraph/internal/crate"
 	"depgraph/internal/plural"
 	"depgraph/query"
 )
@@ -16,7 +17,12 @@ var AdvisoryFormats = []Format{CargoDeny, OSV, Renovate}
 // Advisories writes the findings that may travel. With oneToolchain, the user has asked about that toolchain alone.
 func (o *Output) Advisories(r *query.BlameResult, oneToolchain bool) {
 	r.Notes = Notes(r.Caveats)
-	findings := advisory.Select(r.Findings)
+	asked := map[string]bool{}
+	for _, c := range r.Crates {
+		asked[crate.Fold(c.Name)] = true
+	}
+	// The result also has the findings in which those crates are only a party.
+	findings := slices.DeleteFunc(advisory.Select(r.Findings), func(f query.Finding) bool { return !asked[crate.Fold(f.Crate)] })
 	switch o.Format {
 	case CargoDeny:
 		o.cargoDeny(newBanList(findings, oneToolchain))

@@ -30,7 +30,11 @@ func advisoriesAs(t *testing.T, format Format, oneToolchain bool, findings ...qu
 	for i := range findings {
 		findings[i].Verdict = answer.Culprit
 	}
-	return writtenAs(t, format, func(o *Output) { o.Advisories(&query.BlameResult{Findings: findings}, oneToolchain) })
+	result := &query.BlameResult{Findings: findings}
+	for _, f := range findings {
+		result.Crates = append(result.Crates, query.BlameCrate{Crate: answer.Crate{Name: f.Crate}})
+	}
+	return writtenAs(t, format, func(o *Output) { o.Advisories(result, oneToolchain) })
 }
 
 type denial struct{ Crate, Reason string }
@@ -161,5 +165,15 @@ func TestAnnotationsKeepToGitHubsLimits(t *testing.T) {
 	_, message, _ := strings.Cut(strings.TrimSpace(lines[1][2:]), "::")
 	if message = strings.ReplaceAll(message, "%0A", "\n"); len(message) > longestAnnotation || !strings.HasSuffix(message, "é…") {
 		t.Errorf("%d bytes, ending in %q", len(message), message[len(message)-9:])
+	}
+}
+
+func TestOnlyTheCratesAskedAboutAreBanned(t *testing.T) {
+	trigger := query.Finding{Crate: "mesh", Versions: []string{"1.0.0"}, Verdict: answer.Culprit, Victims: []string{"kiln"}}
+	for asked, want := range map[string]bool{"mesh": true, "kiln": false} {
+		result := &query.BlameResult{Findings: []query.Finding{trigger}, Crates: []query.BlameCrate{{Crate: answer.Crate{Name: asked}}}}
+		if got := writtenAs(t, OSV, func(o *Output) { o.Advisories(result, false) }); strings.Contains(got, "mesh") != want {
+			t.Errorf("asked about %s:\n%s", asked, got)
+		}
 	}
 }

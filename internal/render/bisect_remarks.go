@@ -8,7 +8,8 @@ const sandboxRemedy = "let a variable in with --env NAME, or build unconfined wi
 var remarkWords = map[answer.RemarkKind]string{
 	answer.RepairPasses: "The command fails with {packages}, and passes with {moved} and nothing " +
 		"else changed.",
-	answer.OwnLockfilePasses: "The command passes with the project's own lockfile.",
+	answer.OwnLockfilePasses: "The command passes with the project's own lockfile. " +
+		"If the failure came with newer versions, as where CI updates them, run `cargo update` first.",
 	answer.GoodFailsAlike: "The command fails in the same way with the good lockfile, so the cause is " +
 		"in the project's own code, its toolchain or its surroundings.",
 	answer.ExtremesFailAlike: "The command fails in the same way with every dependency at its oldest " +

@@ -35,7 +35,7 @@ func Conclude(r *query.BlameResult, c query.BlameCrate) Conclusion {
 	others := slices.DeleteFunc(distinct(mapped(all, func(c Conclusion) string { return c.Headline })),
 		func(headline string) bool { return headline == first.Headline })
 	if len(others) > 0 {
-		first.Detail += " " + others[0]
+		first.Detail += " As for other failures, " + others[0]
 	}
 	if len(others) > 1 {
 		first.Detail += " It is in " + Count(len(others)-1, "more finding") + "."
@@ -54,6 +54,10 @@ func concludeFrom(r *query.BlameResult, c query.BlameCrate, f *query.Finding) (_
 			return slices.Contains(versions, row.Versions[0])
 		})
 	}
+	// Nothing gives the versions of a crate that only may be a party, so it goes by the failures of those asked about.
+	sharesFailures := !c.Opened || slices.ContainsFunc(sumOfRuns(c.Ranges).ExplainedBy, func(share answer.Share) bool {
+		return share.Finding == f.ID
+	})
 	switch {
 	case isThis(f.Crate):
 		return concludeOnAccused(r, f), true
@@ -65,13 +69,13 @@ func concludeFrom(r *query.BlameResult, c query.BlameCrate, f *query.Finding) (_
 		title, isAsked := party(f.WithVersions)
 		return concludeOnPossibleHalf(title, f), isAsked
 	case slices.ContainsFunc(f.WithOneOf, isThis):
-		return concludeOnPossibleHalf(c.Name, f), true
+		return concludeOnPossibleHalf(c.Name, f), sharesFailures
 	case slices.ContainsFunc(f.Victims, isThis) && f.Verdict == answer.Culprit:
 		title, isAsked := party(f.VictimVersions)
 		return Conclusion{Plain, title + " failed to build, but the cause is " + accused(f) + ".",
 			"Move that, not " + c.Name + ". " + howToLeave(f)}, isAsked
 	case slices.ContainsFunc(f.InseparableFrom, isThis):
-		return Conclusion{Warning, c.Name + " may be a cause: these logs cannot tell it from " + accused(f) + ".", notYet}, true
+		return Conclusion{Warning, c.Name + " may be a cause: these logs cannot tell it from " + accused(f) + ".", notYet}, sharesFailures
 	}
 	return Conclusion{}, false
 }
@@ -95,11 +99,24 @@ func concludeOnAccused(r *query.BlameResult, f *query.Finding) Conclusion {
 			"Mend the machine, since another version is unlikely to help.",
 		}
 	case f.Verdict == answer.Culprit:
-		return Conclusion{Bad, title + " caused " + failuresOf(f) + ".", howToLeave(f)}
+		return Conclusion{Bad, culpritHeadline(f), howToLeave(f)}
 	case f.Verdict == answer.Correlated:
 		return Conclusion{Warning, title + " may have caused " + failuresOf(f) + ", but that is only a lead.", notYet}
 	}
 	return Conclusion{Warning, "The logs name " + title + " in " + failuresOf(f) + ", but do not show that it is the cause.", notYet}
+}
+
+// culpritHeadline has the doubts that are left of a culprit, since many read no further.
+func culpritHeadline(f *query.Finding) string {
+	text := accused(f)
+	if len(f.InseparableFrom) > 0 {
+		text += ", or a crate that comes with it,"
+	}
+	text += " caused " + failuresOf(f)
+	if f.MayBeVictim {
+		text += ", unless one of its own dependencies broke it"
+	}
+	return text + "."
 }
 
 func concludeOnVictim(r *query.BlameResult, victim *query.Finding) Conclusion {
@@ -157,15 +174,15 @@ func concludeWithoutFinding(r *query.BlameResult, c query.BlameCrate) Conclusion
 	add := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
 	switch {
 	case tally.Runs == 0:
-		add("No run that had it ended in a pass or a failure that counts.")
+		add("No run that counts has it as a dependency. Its runs as a subject, if it has any, are not counted here.")
 	case tally.FailedRuns == 0 && tally.Runs == 1:
 		add("Its one run passed.")
 	case tally.FailedRuns == 0:
 		add("Its %s all passed.", Count(tally.Runs, "run"))
 	default:
-		add("Of its %s, %s.", Count(tally.Runs, "run"), failedRuns(r, tally, 3))
+		add("Of its %s, %s.", Count(tally.Runs, "run"), failedRuns(r, answer.Range{Tally: tally}, 3))
 	}
-	if !slices.ContainsFunc(c.Ranges, func(row answer.Range) bool { return row.Built }) {
+	if tally.Runs > 0 && !slices.ContainsFunc(c.Ranges, func(row answer.Range) bool { return row.Built }) {
 		add("No run is known to have built it, so that says little of whether it works.")
 	}
 	if inBreaks := r.History[c.Name]; len(inBreaks) > 0 {
@@ -179,7 +196,7 @@ func concludeWithoutFinding(r *query.BlameResult, c query.BlameCrate) Conclusion
 	add("These runs give no reason to pin it.")
 	if tally.FailedRuns > 0 {
 		if f := r.Finding(tally.ExplainedBy[0].Finding); f != nil && f.Verdict == answer.Culprit && len(f.Clean) > 0 {
-			add("To mend those that %s broke, move it to %s.", f.Crate, strings.Join(WaysOut(*f), " or "))
+			add("To mend those that %[1]s broke, take %[1]s %[2]s.", f.Crate, strings.Join(WaysOut(*f), " or "))
 		}
 	}
 	return Conclusion{Good, headline, strings.Join(sentences, " ")}
@@ -222,21 +239,21 @@ var shareWords = map[answer.ExplanationKind]string{
 }
 
 // failedRuns gives the commonest few explanations of some failures: "26 failed: 20 in pastey 0.1.1, 6 from the machine".
-func failedRuns(r *query.BlameResult, t answer.Tally, most int) string {
-	shown, rest := upTo(t.ExplainedBy, most)
-	if len(rest) == 1 {
-		shown, rest = t.ExplainedBy, nil
-	}
+// The row's own finding is always among them.
+func failedRuns(r *query.BlameResult, row answer.Range, most int) string {
+	_, rest := upTo(row.ExplainedBy, most)
 	var parts []string
-	left := t.FailedRuns
-	for _, share := range shown {
-		parts = append(parts, number(share.Runs)+" "+whereItFailed(r, share))
-		left -= share.Runs
+	left := row.FailedRuns
+	for i, share := range row.ExplainedBy {
+		if len(rest) <= 1 || i < most || row.Finding != 0 && share.Finding == row.Finding {
+			parts = append(parts, number(share.Runs)+" "+whereItFailed(r, share))
+			left -= share.Runs
+		}
 	}
-	if len(rest) > 0 {
+	if left > 0 {
 		parts = append(parts, number(left)+" for other reasons")
 	}
-	return number(t.FailedRuns) + " failed: " + strings.Join(parts, ", ")
+	return number(row.FailedRuns) + " failed: " + strings.Join(parts, ", ")
 }
 
 // whyItFailed gives one run's explanation.

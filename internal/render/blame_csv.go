@@ -55,13 +55,13 @@ func sharesCell(shares []answer.Share) string {
 func findingsCSV(findings []query.Finding) *Sheet {
 	sheet := NewSheet("rank", "crate", "versions", "verdict", "proof", "basis", "cause", "step", "runs", "subjects",
 		"projects", "with", "inseparable_from", "victims", "broken_by", "may_be_victim", "breaks_on", "clean",
-		"missing", "signature")
+		"missing", "signature", "with_one_of")
 	spaced := func(values []string) string { return strings.Join(values, " ") }
 	for i, f := range findings {
 		sheet.Add(i+1, f.Crate, spaced(f.Versions), string(f.Verdict), string(deref(f.Proof)), string(f.Basis), f.Cause, f.Step,
 			f.Runs, f.Subjects, f.Projects, spaced(f.With), spaced(f.InseparableFrom), spaced(f.Victims),
 			spaced(f.BrokenBy), strconv.FormatBool(f.MayBeVictim), spaced(f.BreaksOn), spaced(WaysOut(f)), f.Missing,
-			f.Signature)
+			f.Signature, spaced(f.WithOneOf))
 	}
 	return sheet
 }

@@ -91,7 +91,7 @@ func explainRows(p Page, r *query.BlameResult, c query.BlameCrate, rows []answer
 		p.Gap()
 	}
 	for _, row := range rows {
-		p.Item("", Literal(RangeName(c, row)), Words(": of "+Count(row.Runs, "run")+", "+failedRuns(r, row.Tally, mostShares)+"."))
+		p.Item("", Literal(RangeName(c, row)), Words(": of "+Count(row.Runs, "run")+", "+failedRuns(r, row, mostShares)+"."))
 	}
 }
 

@@ -41,6 +41,8 @@ func caveatFacts(c answer.Caveat) string {
 	case answer.UndatedRuns:
 		return "Left out for lack of a time: " + Count(c.Count, "run") + ". " +
 			"`depgraph ingest LOG --started-at TIME` gives a plain log one."
+	case answer.UnseenBranch:
+		return "No log says that it is of the branch " + c.About + ". These are the runs whose logs name none."
 	case answer.OneSideOnly:
 		return "There is only one side here, so regressions cannot be told from old failures; these are all of its failures."
 	case answer.UnpairedRuns:

@@ -51,6 +51,10 @@ func Describe(f query.Finding) []string {
 			sentences = append(sentences, sentence)
 		}
 	}
+	if f.RunsElsewhere > 0 {
+		add(fmt.Sprintf("Another package fails too in %s of its %s, and that one is given as the cause there.",
+			number(f.RunsElsewhere), Count(f.Runs, "run")))
+	}
 	for _, name := range f.With {
 		add("It breaks only together with " + strings.TrimSpace(name+" "+versionRange(f.WithVersions[name])) + ".")
 	}
@@ -113,8 +117,12 @@ func whatHappened(f query.Finding) string {
 		return fmt.Sprintf("The evidence points at %s as what breaks it. It failed to build for %s",
 			plural.Series(f.BrokenBy, 3), who)
 	case answer.Statistics:
-		return fmt.Sprintf("No log names it, but %d of %d independent projects with it fail this way, "+
-			"against %d of %d not seen to have it", n.Failed, n.Exposed, n.OthersFailed, n.Others)
+		how := "this way"
+		if f.ErrorsDiffer {
+			how = "in this step, with different errors"
+		}
+		return fmt.Sprintf("No log names it, but %d of %d independent projects with it fail %s, "+
+			"against %d of %d not seen to have it", n.Failed, n.Exposed, how, n.OthersFailed, n.Others)
 	case answer.History:
 		if f.Projects == 1 {
 			return "One project broke when it arrived, and no other change fits as well"

@@ -52,3 +52,30 @@ func TestCheckSpeaksOfUnseenPackagesOnlyIfThereAreSome(t *testing.T) {
 		}
 	}
 }
+
+func TestAHeadlineKeepsTheDoubtsOfItsFinding(t *testing.T) {
+	f := &query.Finding{Crate: "mesh", Versions: []string{"1.0.0"}, Verdict: answer.Culprit, Projects: 3, Subjects: 3}
+	if got := culpritHeadline(f); strings.Contains(got, " or ") || strings.Contains(got, "unless") {
+		t.Error(got)
+	}
+	f.InseparableFrom, f.MayBeVictim = []string{"kiln"}, true
+	if got := culpritHeadline(f); !strings.Contains(got, "or a crate that comes with it") || !strings.Contains(got, "unless one of its own") {
+		t.Error(got)
+	}
+}
+
+func TestFailuresWithDifferentErrorsAreNotCalledAlike(t *testing.T) {
+	for differ, want := range map[bool]string{false: "fail this way", true: "with different errors"} {
+		if got := Describe(query.Finding{Basis: answer.Statistics, ErrorsDiffer: differ})[0]; !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestTheCSVOfFindingsHasThePossiblePartners(t *testing.T) {
+	result := &query.BlameResult{Findings: []query.Finding{{Crate: "mesh", WithOneOf: []string{"kiln", "loom"}}}}
+	got := answerText(t, CSV, func(o *Output) { o.Blame(result, BlameView{Findings: true}) })
+	if !strings.Contains(got, ",with_one_of\n") || !strings.HasSuffix(got, ",kiln loom\n") {
+		t.Error(got)
+	}
+}

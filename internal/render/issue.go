@@ -110,7 +110,7 @@ func rootLines(p Page, issue answer.Issue, most room) {
 	for _, root := range shown {
 		text := root.Describe()
 		if root.Roots[0].Clean == nil {
-			text += " No other version was seen to work."
+			text += " No way out is known on its release line."
 		}
 		p.Item("", Literal(root.Title()), Words(": "+text))
 	}

@@ -36,7 +36,7 @@ func ConcludeOnRow(r *query.BlameResult, row answer.Range) Conclusion {
 	case row.FailedRuns == 0:
 		c.Detail = Count(row.Runs, "run") + " passed."
 	default:
-		c.Detail = "Of " + Count(row.Runs, "run") + ", " + failedRuns(r, row.Tally, 2) + "."
+		c.Detail = "Of " + Count(row.Runs, "run") + ", " + failedRuns(r, row, 2) + "."
 	}
 	return c
 }

@@ -199,11 +199,14 @@ func knownElsewhere(p Page, known *query.Known) {
 		p.Paragraph("Note: the database could not be consulted: ", Literal(known.Problem))
 		return
 	}
-	if known.Runs == 0 && len(known.Packages) == 0 {
+	if known.Runs == 0 && known.Same == nil && len(known.Packages) == 0 {
 		p.Paragraph("Nothing in ", Literal(known.Database), Words(" is like this failure."))
 		return
 	}
 	p.Paragraph("In ", Literal(known.Database), Words(":"))
+	if known.Same != nil {
+		p.Item(fmt.Sprintf("This log is the run %d.", *known.Same))
+	}
 	if known.Example != nil {
 		p.Item(fmt.Sprintf("The same signature: %s of %s, such as %d.",
 			Count(known.Runs, "run"), Count(known.Subjects, "subject"), *known.Example))

@@ -37,8 +37,8 @@ func crateUsage(p Page, usage *answer.Usage, c answer.CrateUsage, isOpened bool)
 	switch {
 	case len(c.Ranges) == 0:
 		p.Gap()
-		p.Paragraph(fmt.Sprintf("No run here has a known version of %s that was asked about. "+
-			"Only an edge, an error or a run outside the scope names it.", c.Crate))
+		p.Paragraph(fmt.Sprintf("No run here has such a version of %s as a dependency. "+
+			"It is known only as a subject, or from an edge, an error or a run outside the scope.", c.Crate))
 		return
 	case isOpened:
 		for _, row := range c.Ranges {
@@ -50,7 +50,7 @@ func crateUsage(p Page, usage *answer.Usage, c answer.CrateUsage, isOpened bool)
 		p.Table(rangesSheet(c))
 	}
 	if c.Omitted > 0 {
-		p.Paragraph(fmt.Sprintf("And %s with fewer projects, which --limit shows.", Count(c.Omitted, "more row")))
+		p.Paragraph(fmt.Sprintf("And %s with fewer projects, which a higher --limit shows.", Count(c.Omitted, "more row")))
 	}
 	if len(c.Family) > 0 {
 		p.Gap()
@@ -145,7 +145,7 @@ func rangeUsage(p Page, name string, row answer.RangeUsage, hasIndex bool) {
 	p.Gap()
 	p.Table(sheet)
 	if row.Omitted > 0 {
-		p.Paragraph(fmt.Sprintf("And %s, which --limit shows.", Count(row.Omitted, "more dependency")))
+		p.Paragraph(fmt.Sprintf("And %s, which a higher --limit shows.", Count(row.Omitted, "more dependency")))
 	}
 }
 
@@ -260,7 +260,11 @@ func describeDominators(reach answer.Reach) string {
 			clauses = append(clauses, count+" get it only through "+name(d))
 		}
 	}
-	return "Of " + whole + ", " + plural.Series(clauses, most) + "."
+	text := "Of " + whole + ", " + plural.Series(clauses, most) + "."
+	if len(clauses) > 1 {
+		text += " A project counts for each dependency on its way."
+	}
+	return text
 }
 
 func letsGoClause(name string, letsGo *answer.LetsGo) string {
@@ -348,11 +352,17 @@ func rowToOpen(usage *answer.Usage) string {
 			if row.Examined <= most || !crate.IsName(c.Crate) || !crate.IsVersion(version) {
 				continue
 			}
-			// A requirement matches no pre-release.
-			if row.WholeLine && !strings.Contains(strings.Join(row.Versions, ""), "-") {
-				version = crate.ReleaseLine(version)
+			switch {
+			case strings.ContainsAny(strings.Join(row.Versions, ""), "-+#"): // no plain requirement matches these
+				selector = c.Crate + "@" + version
+			case row.WholeLine:
+				selector = c.Crate + "@" + crate.ReleaseLine(version)
+			case len(row.Versions) > 1:
+				selector = "'" + c.Crate + "@>=" + row.Versions[0] + ",<=" + version + "'"
+			default:
+				selector = c.Crate + "@" + version
 			}
-			selector, most = c.Crate+"@"+version, row.Examined
+			most = row.Examined
 		}
 	}
 	return selector

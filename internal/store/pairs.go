@@ -19,7 +19,7 @@ type Pair struct {
 	Start, End       Seq
 	Comparison       run.Comparison
 	DifferentReasons bool
-	// Selected says whether the filter passes the end run, or the start run where that is alone.
+	// Selected says whether the filter passes either run.
 	Selected bool
 }
 
@@ -150,7 +150,7 @@ func pairOf(start, end sideRun) Pair {
 		End:              end.seq,
 		Comparison:       cmp.Or(notRun(start.standing, end.standing), compareRuns(start.standing, end.standing)),
 		DifferentReasons: start.signature != 0 && end.signature != 0 && start.signature != end.signature,
-		Selected:         end.selected,
+		Selected:         start.selected || end.selected,
 	}
 }
 

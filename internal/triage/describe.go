@@ -56,11 +56,19 @@ func (m *Member) standingRoot() crate.Package {
 	return m.Root
 }
 
+// surface says where a member's error is, which for a culprit that no log names is not in that culprit.
+func (m *Member) surface() run.Cause {
+	if m.Site.Hidden {
+		return m.Run.Failure.Cause
+	}
+	return m.Site.Cause
+}
+
 // addRegression lists a member, with every other dependency that fails in another way. A crate's later
 // errors mostly follow from its first, so one counts only where it is an issue of its own.
 func (i *Issue) addRegression(r *reading, issues map[issueKey]*Issue) {
 	regression := answer.Regression{
-		Cause:       string(r.member.Site.Cause),
+		Cause:       string(r.member.surface()),
 		Root:        answer.Nullable(r.member.standingRoot().String()),
 		OtherCauses: []answer.OtherCause{},
 	}

@@ -20,6 +20,7 @@ const (
 	SelectedLogs CaveatKind = "selected-logs" // the logs of the experiments in Others were picked by their outcome
 	CountsOnly   CaveatKind = "counts-only"   // the counts come from Trino, so no findings were sought
 	UndatedRuns  CaveatKind = "undated-runs"  // Count runs have no time, and so are in no history
+	UnseenBranch CaveatKind = "unseen-branch" // the runs that are shown name no branch, though About was asked for
 	OneSideOnly  CaveatKind = "one-side-only" // the experiment has no pairs, so every failure counts as a regression
 	UnpairedRuns CaveatKind = "unpaired-runs" // Count runs of some Subjects have several possible partners
 )

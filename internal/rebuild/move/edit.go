@@ -1,6 +1,7 @@
 package move
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -126,36 +127,56 @@ func withoutBuild(version string) string {
 // One that the project does not name itself is added to it. There are none for such a package from git.
 func Pins(f *lockfile.File, w *catalog.Workspace, config *catalog.Config, id lockfile.ID) []Edit {
 	var direct []Edit
-	var leading []catalog.Declaration
 	for _, d := range w.Declarations {
-		locked := slices.DeleteFunc(Locked(f, d), func(other lockfile.ID) bool {
-			return !Satisfies(other, d) && isDeclared(w, d.Owner, other)
-		})
-		if slices.Contains(locked, id) {
+		if slices.Contains(lockedFor(f, w, d), id) {
 			direct = append(direct, pin(d, id))
-		} else if f.Beneath(locked...)[id] {
-			leading = append(leading, d)
 		}
 	}
-	if len(direct) > 0 || len(leading) == 0 || id.Source.IsGit() {
+	if len(direct) > 0 || id.Source.IsGit() {
 		return direct
 	}
-	// The pin goes beside what brings the package in, so that a test's dependency is not forced on the crate's users.
-	via := slices.MinFunc(leading, func(a, b catalog.Declaration) int { return narrowness(a) - narrowness(b) })
+	added, isNeeded := NewDeclaration(f, w, config, id)
+	if !isNeeded {
+		return nil
+	}
+	added.NoDefaults = true // the pin must not change what is built
+	return []Edit{pin(added, id)}
+}
+
+// lockedFor is [Locked] without the packages that stand for the owner's other declarations.
+func lockedFor(f *lockfile.File, w *catalog.Workspace, d catalog.Declaration) []lockfile.ID {
+	return slices.DeleteFunc(Locked(f, d), func(id lockfile.ID) bool { return !Satisfies(id, d) && isDeclared(w, d.Owner, id) })
+}
+
+// NewDeclaration returns the line by which a project can name a package that it has only through others, but for its
+// requirement. It goes beside what brings the package in, so that a test's dependency is not forced on the crate's users.
+// Where the lockfile shows nothing that does, it is a plain dependency of the first member.
+func NewDeclaration(
+	f *lockfile.File, w *catalog.Workspace, config *catalog.Config, id lockfile.ID,
+) (_ catalog.Declaration, isBroughtIn bool) {
+	leading := slices.DeleteFunc(slices.Clone(w.Declarations), func(d catalog.Declaration) bool {
+		return !f.Beneath(lockedFor(f, w, d)...)[id]
+	})
+	via := catalog.Declaration{Table: catalog.NormalTable}
+	switch {
+	case len(leading) > 0:
+		via = slices.MinFunc(leading, func(a, b catalog.Declaration) int { return narrowness(a) - narrowness(b) })
+	case len(w.Members) > 0:
+		via.Owner = slices.Min(slices.Collect(maps.Keys(w.Members)))
+	}
 	added := catalog.Declaration{
-		Need:       catalog.Need{Name: id.Name},
-		Owner:      via.Owner,
-		Key:        id.Name,
-		Table:      via.Table,
-		Target:     via.Target,
-		NoDefaults: true, // the pin must not change what is built
-		Registry:   config.RegistryName(id.Source),
+		Need:     catalog.Need{Name: id.Name},
+		Owner:    via.Owner,
+		Key:      id.Name,
+		Table:    via.Table,
+		Target:   via.Target,
+		Registry: config.RegistryName(id.Source),
 	}
 	isTaken := func(d catalog.Declaration) bool { return d.Owner == added.Owner && d.Key == added.Key }
 	if slices.ContainsFunc(w.Declarations, isTaken) {
 		added.Key += "-pin"
 	}
-	return []Edit{pin(added, id)}
+	return added, len(leading) > 0
 }
 
 // narrowness counts the ways in which a declaration applies to fewer builds than a plain dependency does.

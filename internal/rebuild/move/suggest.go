@@ -135,7 +135,23 @@ func guess(f *lockfile.File, wish lockfile.Change) Advice {
 	}
 	step := Step{Change: lockfile.Change{From: tops[0], To: tops[0].At(wish.To.Version)}, Freed: tops[1:]}
 	others := slices.DeleteFunc(slices.Clone(tops), func(id lockfile.ID) bool { return id == wish.From })
-	return Advice{Commands: []string{step.Command(f)}, Obstacle: obstacle(answer.GuessedFamily, wish.To, others...)}
+	commands := []string{step.Command(f)}
+	// A family that does not pin its members leaves each where it is. Where it does, these commands change nothing.
+	for _, p := range f.TopDown() {
+		isOnTheWay := p.ID == wish.From || slices.Contains(family, p.ID) && f.Beneath(p.ID)[wish.From]
+		if isOnTheWay && p.ID != step.From {
+			commands = append(commands, ShellLine([]string{"cargo", "update", "-p", looseSpec(f, p.ID), "--precise", wish.To.Version}))
+		}
+	}
+	return Advice{Commands: commands, Obstacle: obstacle(answer.GuessedFamily, wish.To, others...)}
+}
+
+// looseSpec names a package that may already have moved along its release line.
+func looseSpec(f *lockfile.File, id lockfile.ID) string {
+	if len(f.Named(id.Name)) == 1 {
+		return id.Name
+	}
+	return id.Name + "@" + crate.ReleaseLine(id.Version)
 }
 
 func releasedTogether(a, b lockfile.ID) bool {

@@ -90,6 +90,14 @@ var shapes = map[string]struct {
 		sibling.Pin(shared)
 		w.Use(c, sibling)
 	}},
+	"in a family without pins": {guessable: true, build: func(w *madeup.World, c *madeup.Crate) {
+		top, middle := w.Add("kit", 6, 3, 3), w.Add("kit-util", 6, 3, 3)
+		for release := range 6 {
+			top.Need(middle, release, release)
+			middle.Need(c, release, release)
+		}
+		w.Use(top)
+	}},
 	"required by a chain of parents": {build: func(w *madeup.World, c *madeup.Crate) {
 		top, parent := w.AddLine("top", "0.2.%d", 6, 5, 5), w.AddLine("parent", "0.7.%d", 6, 4, 4)
 		parent.Need(c, 0, 0)
