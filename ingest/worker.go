@@ -161,7 +161,7 @@ func isCraters(log *source.Log, reading *run.Run) bool {
 func (w *worker) learnProvenance(parsed *parsedLog, log *source.Log) {
 	own := provenance.Read(log.Text)
 	r := &parsed.Run
-	r.Provenance = own.Or(log.Provenance)
+	r.Provenance = own.Or(log.Provenance).Or(r.Provenance)
 	if parsed.known != nil {
 		r.Provenance = r.Or(parsed.known.provenance)
 		r.Repository = cmp.Or(parsed.known.provenance.Repository, own.Repository) // it may have been renamed

@@ -332,6 +332,9 @@ func (s *scanner) conclude() run.Run {
 	result := s.result
 	s.packages.copyTo(&result)
 	result.Subject = s.subject(failure)
+	if !s.crater.rustwide { // whose runs have no history
+		result.Members = s.workspace.names()
+	}
 	switch {
 	case failure != nil:
 		s.takeBack(&s.install.failed) // the diagnosis looks up versions among all that was printed

@@ -2,6 +2,7 @@ package buildlog
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"depgraph/internal/buildlog/dialect"
@@ -37,6 +38,21 @@ func (s *scanner) addMember(p crate.Package, folder string) {
 		s.endInstall()
 	}
 	s.workspace.members = append(s.workspace.members, member{Package: p, folder: folder, ofTool: ofTool})
+}
+
+// names lists the members as [run.Provenance] has them.
+func (w *workspace) names() string {
+	var names []string
+	for _, m := range w.members {
+		if !m.ofTool {
+			names = append(names, m.Name)
+		}
+	}
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) < 2 {
+		return ""
+	}
+	return strings.Join(names, " ")
 }
 
 // rootOf picks the crate nearest the workspace's root, and of those the last built, since it may depend on the others.

@@ -69,16 +69,45 @@ func groupProjects(runs []*run.Run, branch string) []*project {
 			byName[key] = append(byName[key], r)
 		}
 	}
+	adoptMembers(byName)
 	adoptNameless(byName)
 	var projects []*project
 	for _, key := range slices.Sorted(maps.Keys(byName)) {
-		projects = append(projects, newProject(byName[key], branch))
+		projects = append(projects, newProject(key, byName[key], branch))
 	}
 	return projects
 }
 
 // projectName returns the project to which a run belongs.
 func projectName(r *run.Run) string { return cmp.Or(r.Repository, r.Subject.Name) }
+
+// adoptMembers joins the projects that are one workspace. A plain log is named after the last member that it
+// built, which varies, and a failing build may stop before the others.
+func adoptMembers(byName map[string][]*run.Run) {
+	builders := map[string][]string{} // by member, the other projects that built it
+	for name, runs := range byName {
+		for _, r := range runs {
+			for _, member := range membersOf(r) {
+				if member != name && r.Repository == "" && !slices.Contains(builders[member], name) {
+					builders[member] = append(builders[member], name)
+				}
+			}
+		}
+	}
+	for _, member := range slices.Sorted(maps.Keys(builders)) {
+		owners := slices.DeleteFunc(builders[member], func(name string) bool { return byName[name] == nil })
+		if len(owners) != 1 {
+			continue
+		}
+		standsAlone := func(r *run.Run) bool { return r.Outcome != run.BuildFail && !slices.Contains(membersOf(r), owners[0]) }
+		if !slices.ContainsFunc(byName[member], standsAlone) {
+			byName[owners[0]] = append(byName[owners[0]], byName[member]...)
+			delete(byName, member)
+		}
+	}
+}
+
+func membersOf(r *run.Run) []string { return strings.Fields(strings.ToLower(r.Members)) }
 
 // adoptNameless gives the runs that name no project to the only project, if
 // there is only one. A plain log that fails in a dependency names none.
@@ -93,13 +122,15 @@ func adoptNameless(byName map[string][]*run.Run) {
 	}
 }
 
-func newProject(runs []*run.Run, branch string) *project {
+func newProject(key string, runs []*run.Run, branch string) *project {
 	slices.SortFunc(runs, compareRuns)
 	followed := cmp.Or(branch, mainBranch(runs))
 	var result answer.Project
 	var kept []*run.Run
 	for _, r := range runs {
-		result.Subject = cmp.Or(projectName(r), result.Subject)
+		if strings.EqualFold(projectName(r), key) {
+			result.Subject = projectName(r)
+		}
 		switch {
 		case r.PullRequest && (branch == "" || r.Branch != branch):
 			result.PullRequests++

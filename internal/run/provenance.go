@@ -22,6 +22,7 @@ type Provenance struct {
 	Command     string // the job's cargo steps up to its first build, by which jobs of one name differ
 	Author      string // of the commit
 	Cache       Cache
+	Members     string // the workspace's crates that it built, if several: in order of name, with spaces between
 }
 
 // Cache says whether a CI job began from an earlier job's build.
@@ -51,5 +52,6 @@ func (p Provenance) Or(other Provenance) Provenance {
 		Command:     cmp.Or(p.Command, other.Command),
 		Author:      cmp.Or(p.Author, other.Author),
 		Cache:       cmp.Or(p.Cache, other.Cache),
+		Members:     cmp.Or(p.Members, other.Members),
 	}
 }

@@ -15,7 +15,7 @@ func ReadKept(parser *buildlog.Parser, text []byte) (run.Run, bool) {
 	reading, recognised := parser.Parse(text)
 	// Format 1 stored several jobs as one run, which has no one time or name.
 	if bytes.Count(text, []byte("Current runner version:")) <= 1 {
-		reading.Provenance = provenance.Read(text)
+		reading.Provenance = provenance.Read(text).Or(reading.Provenance)
 	}
 	return reading, recognised
 }
