@@ -168,6 +168,8 @@ func (f Failure) seeCaller() suggestions {
 		return nil
 	case failure.Kind == run.BuildScript && !isInScriptsCrate:
 		verb = "build"
+	case failure.Kind == run.TestFailure && len(f.Run.FailedTests) == 0 && f.Log.InMain:
+		verb = "run"
 	case failure.Kind == run.TestFailure && len(f.Run.FailedTests) == 0: // a paste of the panic alone
 		verb = "test"
 	default:

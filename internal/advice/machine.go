@@ -28,6 +28,8 @@ func (f Failure) forMachine() suggestions {
 	switch {
 	case stated.Target != "":
 		return suggest(answer.AddTarget, "", "rustup", "target", "add", stated.Target)
+	case stated.Subcommand != "": // which may be mistyped, so nothing is installed unseen
+		return suggest(answer.FindSubcommand, "", "cargo", "search", "cargo-"+stated.Subcommand)
 	case len(stated.Missing) > 0:
 		return f.installMissing()
 	case stated.Program.Name != "":

@@ -330,3 +330,27 @@ func TestEveryAdviceKnowsThatTheLockfileIsNotKept(t *testing.T) {
 		}
 	}
 }
+
+func TestAFeatureLeavesAnInheritedDependencyInherited(t *testing.T) {
+	var w madeup.World
+	leaf := w.Add("leaf", 1, 0, 0)
+	w.Use(leaf)
+	s := newSite(t, &w, madeup.Sound)
+	testkit.Write(t, s.folder, "Cargo.toml", `[package]
+name = "app"
+version = "0.1.0"
+[dependencies]
+leaf.workspace = true
+[workspace.dependencies]
+leaf = { version = "1", default-features = false }
+`)
+	s.must("rm -r ../registry") // which would show that it has no such feature
+	f := readFailure(t, `   Compiling leaf v1.0.0
+error: enable the "wind" feature
+ --> /home/me/.cargo/registry/src/example-0123456789abcdef/leaf-1.0.0/src/lib.rs:1:1
+`)
+	f.Planner, _ = advice.ForRunIn(t.Context(), s.folder, f.Run)
+	if got := commandsOf(f.Suggestions()); got[0] != "cargo add leaf --features wind" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -46,7 +46,12 @@ func (f Failure) turnOn(feature string) suggestions {
 	if declared := f.Planner.declarationsOf(of); len(declared) > 0 {
 		requirement = declared[0].Requirement
 	}
-	arguments := f.Planner.editsOf(of, requirement)[0].Arguments()
+	edit := f.Planner.editsOf(of, requirement)[0]
+	if edit.Inherited { // with anything but its key, cargo would write it out and leave the workspace's entry
+		edit.Name, edit.Requirement, edit.Registry = edit.Key, "", ""
+		edit.Inherited, edit.NoDefaults = false, false
+	}
+	arguments := edit.Arguments()
 	arguments[1] = strings.TrimSuffix(arguments[1], "@") // without a version, cargo keeps the manifest's
 	return suggest(answer.TurnOnFeature, of.Name, slices.Concat([]string{"cargo"}, arguments, []string{"--features", feature})...)
 }

@@ -19,6 +19,7 @@ type Explanation struct {
 	Stated Statement
 	// PanicSite is the published crate in which the error panicked, where no backtrace shows what called it.
 	PanicSite string
+	InMain    bool // that panic is of a program's main thread, and so of no test's
 	// TestedMember is the package of a workspace in which a test failed, where cargo says that it must be named.
 	TestedMember string
 }
@@ -46,6 +47,7 @@ func Explain(log []byte, failed run.Failure) Explanation {
 		explanation.Stated.Missing = missingIn(said)
 	}
 	explanation.PanicSite = panicSiteIn(said)
+	explanation.InMain = slices.ContainsFunc(said, func(text string) bool { return strings.HasPrefix(text, "thread 'main' ") })
 	if failed.Kind == run.TestFailure {
 		explanation.TestedMember = testedMember(unwrapped, failed.Line)
 	}

@@ -26,6 +26,7 @@ type failure struct {
 
 	amidBuild bool     // it began before any build had finished, or in one that had not
 	jobStep   string   // the title of the CI step that it was in
+	work      work     // of its command
 	endedJob  bool     // CI said that the step failed
 	members   int      // how many workspace crates had been announced by its last error
 	inTests   bool     // a test harness was running, and not only a program
@@ -229,7 +230,7 @@ func (s *scanner) failFurther(step run.Step, sure certainty) {
 		s.markStart()
 		f = &failure{
 			step: step, certainty: sure, from: s.command.start, firstLine: s.lines.Number,
-			amidBuild: s.command.building || !s.command.finished, jobStep: s.job.step,
+			amidBuild: s.command.building || !s.command.finished, jobStep: s.job.step, work: s.work,
 		}
 		s.failures = append(s.failures, f)
 	}

@@ -16,6 +16,7 @@ import (
 type leadList struct {
 	*diagnosis
 	failing *fault
+	errors  []*block
 	found   []crate.Package
 }
 
@@ -28,7 +29,7 @@ func (d *diagnosis) compileLeads(f *fault, errors []*block, victim owner) []crat
 		return nil
 	}
 	errors = errors[:min(len(errors), mostErrors)]
-	list := leadList{diagnosis: d, failing: f}
+	list := leadList{diagnosis: d, failing: f, errors: errors}
 	for _, b := range errors {
 		list.addNamedAfter(b, dialect.BridgeLabel)
 	}
@@ -44,7 +45,7 @@ func (d *diagnosis) compileLeads(f *fault, errors []*block, victim owner) []crat
 		list.addOwnerOfBound(b)
 	}
 	// The crates in the failing line are the weakest sign, and none where the error is about a crate under another name.
-	if len(list.found) == 0 && victim.whose == ofSubject && d.crateInMessage(errors[0].headline().text).Name == "" {
+	if len(list.found) == 0 && victim.whose == ofSubject && d.crateInMessage(errors[0]).Name == "" {
 		for _, text := range errors[0].quoted {
 			list.addOwnersOfItems(text)
 		}
@@ -77,15 +78,13 @@ func (list *leadList) addNamedAfter(b *block, words string) {
 	}
 }
 
-// withVersion completes a crate's name from the run's packages, or else from a path in the error.
+// withVersion completes a crate's name from a path in the error, or else from the run's packages.
+// The cache may have hidden the version that the error is about, while another was printed.
 func (list *leadList) withVersion(name string, within lines) crate.Package {
 	printed, wasPrinted := list.printed(name)
-	if printed.Version != "" {
-		return printed
-	}
 	inPath := list.ownerInPaths(name, within)
 	switch {
-	case inPath.whose == ofDependency:
+	case inPath.whose == ofDependency && (inPath.Version != "" || printed.Version == ""):
 		return inPath.Package
 	case wasPrinted:
 		return printed
@@ -95,7 +94,7 @@ func (list *leadList) withVersion(name string, within lines) crate.Package {
 
 // addPointedAt takes the crates in an error's message, in its paths and in its notes on macros.
 func (list *leadList) addPointedAt(b *block) {
-	list.addIfDependency(list.crateInMessage(b.headline().text).Name, b)
+	list.addIfDependency(list.crateInMessage(b).Name, b)
 	for i := range b.lines {
 		if o := list.ownerOf(b.pathAt(i)); o.whose == ofDependency {
 			list.add(o.Package)
@@ -148,7 +147,8 @@ func (list *leadList) addOwnersOfItems(text string) {
 		return
 	}
 	for _, found := range itemPath.FindAllStringSubmatch(match.Head(text, longestEvidence), mostLeads) {
-		if p, printed := list.printed(found[1]); printed {
+		isModule := slices.ContainsFunc(list.errors, func(b *block) bool { return b.callsModule(found[1]) })
+		if p, printed := list.printed(found[1]); printed && !isModule {
 			list.add(p)
 		}
 	}

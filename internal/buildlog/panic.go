@@ -40,7 +40,7 @@ func readPanic(from lines) panicReport {
 }
 
 func endsPanicMessage(l line) bool {
-	return match.AnyPrefix(l.text, "stack backtrace:", "note: run with ", "thread '", "test ")
+	return match.AnyPrefix(l.text, "stack backtrace:", "note: run with ", "thread '", "test result: ") || match.Is(l.text, "test * ...")
 }
 
 // readNewForm reads `PATH:` with the message below it, or after it where a logger has joined the lines.

@@ -11,7 +11,7 @@ import (
 )
 
 // A failure is made good only by a success of the same work. Another crate's build, another crate's
-// tests, another CI step, a tool's install and another project's log pasted after it are not that.
+// tests, other features or another profile, another CI step, a tool's install and another project's log pasted after it are not that.
 
 // mostRemembered bounds the workspace crates and the folders by which a failure's project is known.
 const mostRemembered = 100
@@ -99,6 +99,8 @@ func (s *scanner) isRetryOf(f *failure, profile string) bool {
 	case r.checks && !s.command.checking:
 		return false
 	case r.testCode && !s.command.checking && strings.HasPrefix(profile, "`dev`"):
+		return false
+	case len(r.crates) > 0 && !r.transient && f.work.differsFrom(s.work):
 		return false
 	case len(r.crates) > 0:
 		return !slices.ContainsFunc(r.crates, func(c failedCrate) bool { return !s.wasRebuilt(c) })
@@ -224,7 +226,7 @@ func (s *scanner) testsToPass(f *failure) []failedTest {
 // passedAgain removes tests from the failures of earlier commands, and drops those of which none are left.
 func (s *scanner) passedAgain(hasPassed func(failedTest) bool) {
 	s.failures = slices.DeleteFunc(s.failures, func(f *failure) bool {
-		if f.step != run.Test || f.lastLine == 0 || s.isAnotherStep(f) {
+		if f.step != run.Test || f.lastLine == 0 || s.isAnotherStep(f) || f.work.differsFrom(s.work) {
 			return false
 		}
 		r := s.remedyFor(f)

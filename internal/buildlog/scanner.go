@@ -25,6 +25,7 @@ type scanner struct {
 	install   install
 	crater    crater
 	job       job
+	work      work // of the last command that was echoed
 	failures  []*failure
 	retries   retries
 }
@@ -77,9 +78,11 @@ func (s *scanner) scan() {
 		case s.lines.Stream == unwrap.Harness:
 			s.craterEvent(dialect.Rustwide(s.lines.Text))
 		case s.testsRunning():
+			s.noteCommand()
 			s.eventInTests(dialect.Recognise(match.TrimIndent(s.lines.Text)))
 		case s.knownPackage():
 		default:
+			s.noteCommand()
 			s.event(dialect.Recognise(match.TrimIndent(s.lines.Text)))
 		}
 	}

@@ -1,6 +1,7 @@
 package buildlog
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -11,11 +12,12 @@ import (
 // Statement is the remedy that an error itself states. Each value is a checked name or version, never a
 // command, since a log is anyone's text. What the error does not state is zero.
 type Statement struct {
-	Feature string        // to turn on
-	Upgrade crate.Package // the oldest release of a crate that is free of the fault
-	Target  string        // that the toolchain lacks
-	Rust    string        // the oldest that would do
-	Missing []SystemFile  // that the machine lacks
+	Feature    string        // to turn on
+	Upgrade    crate.Package // the oldest release of a crate that is free of the fault
+	Target     string        // that the toolchain lacks
+	Rust       string        // the oldest that would do
+	Subcommand string        // that cargo lacks
+	Missing    []SystemFile  // that the machine lacks
 	// OlderTool is the newest release of the tool being installed that supports this Rust.
 	OlderTool crate.Package
 	// Library and Program are the two versions of a crate whose library and command-line tool must agree.
@@ -33,8 +35,9 @@ var (
 		regexp.MustCompile(`(?i)feature ` + quotedName + `.* (?:must be|needs to be|is not) enabled`),
 		regexp.MustCompile(`(?i)` + quotedName + ` (?:or \S+ )?features? (?:must be enabled|needs to be enabled|is not enabled|is disabled|is required)`),
 	}
-	missingTarget = regexp.MustCompile("the `([a-z0-9][\\w.-]*)` target may not be installed")
-	wantedRust    = regexp.MustCompile(`requires rustc (1\.\d+(?:\.\d+)?)`)
+	missingTarget     = regexp.MustCompile("the `([a-z0-9][\\w.-]*)` target may not be installed")
+	missingSubcommand = regexp.MustCompile("no such (?:sub)?command: `([a-z][\\w-]*)`")
+	wantedRust        = regexp.MustCompile(`requires rustc (1\.\d+(?:\.\d+)?)`)
 )
 
 // rustThatBrought gives the release of Rust that first read an edition or a format of lockfile.
@@ -51,9 +54,8 @@ func statementIn(said []string) Statement {
 		if s.Feature == "" {
 			s.Feature = featureIn(text)
 		}
-		if s.Target == "" {
-			s.Target = firstGroup(missingTarget, text)
-		}
+		s.Target = cmp.Or(s.Target, firstGroup(missingTarget, text))
+		s.Subcommand = cmp.Or(s.Subcommand, firstGroup(missingSubcommand, text))
 	}
 	return s
 }

@@ -45,8 +45,9 @@ type testReader struct {
 
 // loosePanic is a panic that no harness captured, with the lines that follow it.
 type loosePanic struct {
-	thread string
-	lines  lines
+	thread     string
+	lines      lines
+	beforePass bool // it is of no named thread, and a test that may have expected it passed before any failed
 }
 
 // section is the part of a harness's report that a line is in.
@@ -77,11 +78,25 @@ func (s *scanner) testOutputOf(f *failure) *testOutput {
 			r.judge(l)
 		}
 	}
-	if len(r.panics) > 0 {
-		r.panicked = r.panics[0].lines
-	}
+	r.panicked = r.likeliestPanic()
 	f.output = &r.testOutput
 	return f.output
+}
+
+// likeliestPanic returns the first loose panic that may have failed a test. With -q, no line says which tests passed.
+// A thread that a test started has no test's name, and its panic fails that test only through another.
+func (r *testReader) likeliestPanic() lines {
+	isOfFailedTest := func(p loosePanic) bool {
+		return slices.ContainsFunc(r.failedTests, func(test failedTest) bool { return test.name == p.thread })
+	}
+	testPanicked := slices.ContainsFunc(r.panics, isOfFailedTest)
+	for _, p := range r.panics {
+		isOfOtherTest := testPanicked && p.thread != "<unnamed>" && isTestsThread(p.thread) && !isOfFailedTest(p)
+		if !isOfOtherTest && (testPanicked || !p.beforePass) {
+			return p.lines
+		}
+	}
+	return nil
 }
 
 func (r *testReader) blankLine() {
@@ -212,6 +227,9 @@ func (r *testReader) testEnded(e dialect.Event, l line) {
 	before := len(r.panics)
 	r.panics = slices.DeleteFunc(r.panics, func(p loosePanic) bool { return p.thread == e.Name }) // it was expected
 	r.following = r.following && len(r.panics) == before
+	for i := range r.panics {
+		r.panics[i].beforePass = r.panics[i].beforePass || r.failed.text == "" && r.panics[i].thread == "<unnamed>"
+	}
 }
 
 // keep files a line that a test or a program printed.

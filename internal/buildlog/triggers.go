@@ -27,7 +27,7 @@ func (d *diagnosis) triggers(errors []*block, victim owner) []run.Implicated {
 		list.addClash(b)
 		if victim.whose == ofDependency {
 			list.addPointedAt(b)
-			list.add(d.crateInMessage(b.headline().text), b.headline())
+			list.add(d.crateInMessage(b), b.headline())
 		}
 	}
 	return list.found
@@ -102,13 +102,13 @@ func (list *triggerList) addClash(b *block) {
 var notCrates = []string{"crate", "self", "super", "std", "core", "alloc", "proc_macro"}
 
 // crateInMessage finds the crate in "unresolved import `wire::Frame`" and its like.
-func (d *diagnosis) crateInMessage(text string) crate.Package {
-	rest, isImport, saysCrate := afterMissingItem(text)
+func (d *diagnosis) crateInMessage(b *block) crate.Package {
+	rest, isImport, saysCrate := afterMissingItem(b.headline().text)
 	rest = strings.TrimLeft(rest, "`:")
 	name := identifier.Prefix(rest)
 	isPath := strings.HasPrefix(rest[len(name):], "::")
 	crateIsMissing := isImport && !isPath // and so it broke nothing
-	if crateIsMissing || !crate.IsName(name) || slices.Contains(notCrates, name) {
+	if crateIsMissing || !crate.IsName(name) || slices.Contains(notCrates, name) || b.callsModule(name) {
 		return crate.Package{}
 	}
 	p, printed := d.printed(name)
@@ -119,6 +119,15 @@ func (d *diagnosis) crateInMessage(text string) crate.Package {
 		return crate.Package{Name: name}
 	}
 	return crate.Package{} // most likely one of the victim's own modules
+}
+
+// callsModule reports whether an error shows that a name is a module's, though a crate may have it too.
+// Of a crate, rustc says "in crate `name`" and "no `item` in the root".
+func (b *block) callsModule(name string) bool {
+	headline := b.headline().text
+	_, path, _ := strings.Cut(headline, "`"+name+"::")
+	item, _, _ := strings.Cut(path, "`")
+	return strings.HasSuffix(headline, " in module `"+name+"`") || b.lines.has("no `"+item+"` in `"+name+"`")
 }
 
 // afterMissingItem returns a message from where it says in which crate or module rustc missed an item, or "".

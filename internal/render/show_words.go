@@ -51,7 +51,7 @@ var environmentWords = map[string]string{
 	"missing-header":    "The machine lacks a C header.",
 	"missing-tool":      "The machine lacks a tool.",
 	"missing-linker":    "The machine lacks a working linker.",
-	"missing-toolchain": "The machine lacks a toolchain, or a part of one.",
+	"missing-toolchain": "The machine lacks a toolchain, a part of one, or a subcommand of cargo.",
 	"missing-target":    "The toolchain lacks the target.",
 	"missing-gpu":       "The machine lacks a usable GPU.",
 	"missing-display":   "The machine lacks a display.",

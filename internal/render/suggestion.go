@@ -24,6 +24,7 @@ var aimWords = map[answer.Aim]string{
 	answer.RuleOutCache:     "To rule out a damaged cache",
 	answer.AddTarget:        "To add the target",
 	answer.ListTargets:      "To list the targets that rustup can add",
+	answer.FindSubcommand:   "To find the package that has this subcommand, for `cargo install`",
 	answer.ListToolchains:   "To see which toolchains are installed",
 	answer.FetchWhileOnline: "To download it all while online",
 	answer.RetryDownloads:   "To try the downloads again",

@@ -28,6 +28,7 @@ const (
 	RuleOutCache     Aim = "rule-out-cache"
 	AddTarget        Aim = "add-target"
 	ListTargets      Aim = "list-targets"
+	FindSubcommand   Aim = "find-subcommand"
 	ListToolchains   Aim = "list-toolchains"
 	FetchWhileOnline Aim = "fetch-while-online"
 	RetryDownloads   Aim = "retry-downloads"

@@ -138,7 +138,10 @@ const (
 	GateLabel   = "the item is gated behind the "        // the feature without which an item is missing
 )
 
+// moduleLabel names the module that lacks an import. Of a crate, rustc says "in the root".
+const moduleLabel = "* no `*` in `{name}`$"
+
 // IsTellingLabel reports whether a line under quoted source holds one of those labels.
 func IsTellingLabel(line string) bool {
-	return strings.HasPrefix(line, "|") && match.Any(line, BridgeLabel, GateLabel)
+	return strings.HasPrefix(line, "|") && (match.Any(line, BridgeLabel, GateLabel) || match.Is(line, moduleLabel))
 }

@@ -13,6 +13,7 @@ var toolShapes = []shape{
 	{start: "💥 maturin failed", read: always(sureAftermath)},
 	{start: "╰─▶ Call to `maturin.", read: when(sureAftermath, "* failed")}, // uv
 	{start: "Cargo, the Rust package manager, is not installed", read: always(noCargo)},
+	{start: "Diff in ", read: when(commandFailed, "*.rs:{n}:$", "*.rs at line {n}:$")}, // cargo fmt --check
 	{start: "*** result: ", read: when(Event{Type: StepFailed}, "Failure", "Timeout")}, // cargo-mutants
 }
 

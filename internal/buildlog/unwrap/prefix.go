@@ -215,8 +215,18 @@ func repeatedPrefixes(found findings) []*prefix {
 			prefixes = append(prefixes, candidate)
 		}
 	}
+	all := slices.Clone(prefixes)
+	prefixes = slices.DeleteFunc(prefixes, func(p *prefix) bool { return p.endsInScriptsTag(all) })
 	slices.SortStableFunc(prefixes, func(a, b *prefix) int { return len(b.sample) - len(a.sample) })
 	return prefixes
+}
+
+// endsInScriptsTag reports whether the prefix is another one and then cargo's own mark of a build script's output.
+func (p *prefix) endsInScriptsTag(others []*prefix) bool {
+	return slices.ContainsFunc(others, func(other *prefix) bool {
+		n := other.length(p.sample)
+		return n >= 0 && match.Is(match.TrimIndent(p.sample[n:]), "[{name} {version}]$")
+	})
 }
 
 // covers reports whether the prefix is all that stands before a sighting.
