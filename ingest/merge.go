@@ -25,6 +25,10 @@ func (s *session) merge(ctx context.Context, path string) (err error) {
 		return nil
 	}
 	defer func() { err = errors.Join(err, from.Close()) }()
+	if s.Rules != "" || len(s.Labels) > 0 {
+		s.warn(path, "its runs keep their labels and diagnoses, since --label and --rules are for logs; "+
+			"`depgraph ingest --reparse --rules FILE` applies rules to stored runs")
+	}
 	m := &merger{session: s, from: from, renamed: map[run.ID]run.ID{}}
 	for _, step := range []func(context.Context) error{
 		m.copyRetired, m.copyRuns, m.copyNotes, m.copyLockfiles, m.copyIndexEdges, m.copyIndex,

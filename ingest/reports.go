@@ -151,7 +151,7 @@ func (s *session) storeResults(ctx context.Context, held heldResults) error {
 	})
 	if !placed {
 		s.warn(held.String(), "nothing names its experiment, so logs ingested later will not join these runs; "+
-			"put the report's config.json beside it, or give --experiment")
+			"give the report's folder or address, with its config.json, or give --experiment")
 	}
 	if broken, ok := errors.AsType[source.ResultsError](err); ok {
 		s.refuse(held.String(), broken.Error())

@@ -76,7 +76,7 @@ func (t *triager) readDiffSide(ctx context.Context, scope store.Scope) (diffSide
 	if side.paired() {
 		err = t.db.Pairs(ctx, filter, func(pair store.Pair) {
 			if pair.Experiment == side.name && pair.Selected {
-				side.results.AddPair(pair.Subject, pair.Comparison)
+				side.results.AddPair(pair.Subject, pair.Comparison, pair.Detail)
 			}
 		})
 		return side, err

@@ -172,7 +172,7 @@ func (t *trial) addPair(pair store.Pair) {
 	case run.PrepareFailed:
 		t.unprepared = append(t.unprepared, pair.Subject)
 	default:
-		if pair.DifferentReasons && failsOnBothSides(pair.Comparison) {
+		if pair.DifferentReasons && !pair.Detail.StartIsSpurious && failsOnBothSides(pair.Comparison) {
 			t.changed = append(t.changed, pair)
 		}
 	}

@@ -133,8 +133,20 @@ func (t *trial) caveats() []answer.Caveat {
 	if !t.paired() {
 		caveats = append(caveats, answer.Caveat{Kind: answer.OneSideOnly})
 	}
+	if missing := t.regressionsWithoutLog(); missing > 0 {
+		caveats = append(caveats, answer.Caveat{Kind: answer.MissingLogs, Count: missing})
+	}
 	if runs, subjects := t.unpairedRuns(); runs > 0 {
 		caveats = append(caveats, answer.Caveat{Kind: answer.UnpairedRuns, Count: runs, Subjects: subjects})
 	}
 	return caveats
+}
+
+func (t *trial) regressionsWithoutLog() (count int) {
+	for _, r := range t.regressions {
+		if !r.HasLog() {
+			count++
+		}
+	}
+	return count
 }

@@ -58,6 +58,9 @@ may be left out when the database has only one.`,
 		}
 		options := query.TriageOptions{Scope: q.scope, ReportURL: flags.reportURL}
 		if len(args) == 1 {
+			if q.scope.Experiment != "" && q.scope.Experiment != args[0] {
+				return usageError{fmt.Errorf("%s and --experiment %s name two experiments; give one", args[0], q.scope.Experiment)}
+			}
 			options.Experiment = args[0]
 			if err := c.Flags().Set("experiment", args[0]); err != nil { // so that the suggested commands keep to it
 				return err

@@ -21,6 +21,7 @@ func Notes(caveats []answer.Caveat) []string {
 // remedies are what the owner of the database can do about the caveats that a report has too.
 var remedies = map[answer.CaveatKind]string{
 	answer.SelectedLogs: " Ingest all.tar.zst for true rates.",
+	answer.MissingLogs:  " Ingest the report's logs-archives/all.tar.zst.",
 	answer.OneSideOnly:  " Ingest the other side too (for plain logs, with --side start or --side end).",
 	answer.UnpairedRuns: " To pair them, ingest them with --label.",
 }
@@ -49,9 +50,11 @@ func caveatFacts(c answer.Caveat) string {
 		return fmt.Sprintf("%s of %s were left unpaired, since a side has several and no job or label says which go "+
 			"together. None of them counts as a regression.",
 			Count(c.Count, "run"), Count(c.Subjects, "subject"))
+	case answer.MissingLogs:
+		return "No log was read for " + Count(c.Count, "regression") + ", so nothing shows which go together."
 	case answer.NotCompared:
 		return fmt.Sprintf("Not compared: %s of %s. %s did not run them, or with no result that tells: "+
-			"a spurious failure, or one on its start side too.", Count(c.Count, "regression"), c.About, c.Others[0])
+			"a spurious failure, one on its start side too, no error in a log, or no run of the tests.", Count(c.Count, "regression"), c.About, c.Others[0])
 	case answer.JobChosen:
 		return fmt.Sprintf("This is the job %q; --job chooses another.", c.About)
 	case answer.UnknownCommit:

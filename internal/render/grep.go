@@ -27,7 +27,7 @@ func matchSheet(result *query.GrepResult, most int) *Sheet {
 func grepPage(p Page, result *query.GrepResult, most int) {
 	summary := fmt.Sprintf("%d of %s match.", len(result.Matches), Count(result.Searched, "kept log"))
 	if len(result.Matches) == 0 {
-		p.Paragraph(summary + " Passing logs are kept only by `depgraph ingest --keep-logs all`.")
+		p.Paragraph(summary + " By default a passing log is not kept. Ingest it with --keep-logs all to search it.")
 		return
 	}
 	p.Table(matchSheet(result, most))

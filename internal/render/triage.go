@@ -44,7 +44,9 @@ func triagePage(p Page, r *query.TriageResult, limit int) {
 			body.Paragraph(remark)
 		}
 		rootItems(body, issue, mostCrates)
-		body.Quote(shortEvidence(issue.Example))
+		if issue.Example.Message != "" {
+			body.Quote(shortEvidence(issue.Example))
+		}
 		body.Paragraph(plural.Series(mapped(distinct(issue.Subjects), Subject), mostSubjects))
 	}
 	if len(rest) > 0 {

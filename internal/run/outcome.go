@@ -67,3 +67,11 @@ const (
 	SpuriousFixed     Comparison = "spurious-fixed"
 	PrepareFailed     Comparison = "prepare-fail"
 )
+
+// PairDetail is what a pair's runs show beyond its [Comparison].
+type PairDetail struct {
+	StartIsSpurious bool
+	End             Outcome // empty without an end run
+	EndHasError     bool    // its log was read, and shows why it failed
+	SkipsTests      bool
+}

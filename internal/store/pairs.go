@@ -19,6 +19,7 @@ type Pair struct {
 	Start, End       Seq
 	Comparison       run.Comparison
 	DifferentReasons bool
+	Detail           run.PairDetail
 	// Selected says whether the filter passes either run.
 	Selected bool
 }
@@ -138,6 +139,7 @@ func alone(r sideRun) Pair {
 		pair.Start = r.seq
 	} else {
 		pair.End = r.seq
+		pair.Detail = detailOf(&standing{}, r)
 	}
 	return pair
 }
@@ -150,7 +152,17 @@ func pairOf(start, end sideRun) Pair {
 		End:              end.seq,
 		Comparison:       cmp.Or(notRun(start.standing, end.standing), compareRuns(start.standing, end.standing)),
 		DifferentReasons: start.signature != 0 && end.signature != 0 && start.signature != end.signature,
+		Detail:           detailOf(start.standing, end),
 		Selected:         start.selected || end.selected,
+	}
+}
+
+func detailOf(start *standing, end sideRun) run.PairDetail {
+	return run.PairDetail{
+		StartIsSpurious: start.spurious,
+		End:             end.outcome,
+		EndHasError:     end.signature != 0,
+		SkipsTests:      end.reported == "test-skipped" || end.Mode != "" && end.Mode != "build-and-test",
 	}
 }
 

@@ -60,12 +60,13 @@ func (db *DB) RecordsByOutcome(
 
 // FlakyVersions returns the versions of a subject that both pass and fail, in one mode, on one toolchain.
 // A project's own CI changes its code under one version, so only the runs of experiments compare.
+// A channel's name, such as beta, may be another compiler in another experiment.
 func (db *DB) FlakyVersions(ctx context.Context, subject string) ([]string, error) {
 	return column[string](ctx, db, `
 		SELECT coalesce(r.subject_version, '')
 		FROM run r CROSS JOIN setting s ON s.id = r.setting
 		WHERE r.subject = ? AND s.toolchain <> '' AND s.experiment <> ''
-		GROUP BY r.subject_version, s.toolchain, s.mode
+		GROUP BY r.subject_version, s.toolchain, s.mode, iif(s.toolchain GLOB '*[0-9]*', '', s.experiment)
 		HAVING max(r.outcome = 'pass') AND max(r.outcome NOT IN ('pass', 'unknown') AND NOT r.spurious)`, subject)
 }
 

@@ -12,20 +12,30 @@ type result int
 
 // Where a subject ran several times, the highest stands.
 const (
-	works         result = iota + 1
-	failsAllAlong        // on the start side too, which would hide a regression
-	failsAtTheEnd
+	builds result = iota + 1 // and its tests were not run
+	works
+	failsAllAlong   // on the start side too, which would hide a regression
+	regressesUnread // with no log, or one that shows no error
+	regressesInTests
+	regresses
 )
 
-// AddPair notes a subject by Crater's word for its pair.
-func (r Results) AddPair(subject crate.Package, comparison run.Comparison) {
-	switch comparison {
-	case "test-pass", "test-skipped", "fixed", run.SpuriousFixed:
-		r.add(subject, works)
-	case "build-fail", "test-fail":
+// AddPair notes a subject by its pair.
+func (r Results) AddPair(subject crate.Package, comparison run.Comparison, detail run.PairDetail) {
+	failsOnBoth := comparison == "build-fail" || comparison == "test-fail"
+	gotFurther := comparison == "fixed" || comparison == run.SpuriousFixed
+	stillFails := failsOnBoth || gotFurther && detail.End == run.TestFail
+	passes := gotFurther || comparison == "test-pass" || comparison == "test-skipped"
+	switch {
+	case comparison == run.Regressed:
+		r.add(subject, regression(detail.End, detail.EndHasError))
+	case stillFails && detail.StartIsSpurious: // nothing shows whether it failed before
+	case stillFails:
 		r.add(subject, failsAllAlong)
-	case run.Regressed:
-		r.add(subject, failsAtTheEnd)
+	case passes && detail.SkipsTests:
+		r.add(subject, builds)
+	case passes:
+		r.add(subject, works)
 	default: // skipped, broken, spurious or unpaired
 	}
 }
@@ -36,8 +46,23 @@ func (r Results) AddRun(one *run.Run) {
 	case one.Outcome == run.Pass:
 		r.add(one.Subject, works)
 	case one.Outcome.Failed() && !one.Spurious():
-		r.add(one.Subject, failsAtTheEnd)
+		r.add(one.Subject, regression(one.Outcome, one.Failure.Signature != ""))
 	}
+}
+
+func regression(outcome run.Outcome, hasError bool) result {
+	switch {
+	case !hasError:
+		return regressesUnread
+	case outcome == run.TestFail:
+		return regressesInTests
+	}
+	return regresses
+}
+
+// mayHide reports whether a subject with this result may have another experiment's regression all the same.
+func (r result) mayHide(other result) bool {
+	return r == builds && other == regressesInTests || r == regressesUnread && other > regressesUnread
 }
 
 func (r Results) add(subject crate.Package, found result) {
@@ -55,13 +80,13 @@ func identity(subject crate.Package) crate.Package {
 // Common is the subjects on which two experiments can be compared.
 type Common struct{ subjects map[crate.Package]bool }
 
-// Compare returns the subjects that both experiments ran. It leaves out one that regressed
-// in the first and fails on both sides of the second, since that regression is not gone.
+// Compare returns the subjects that both experiments ran. It leaves out one whose regression the other experiment
+// could not show, and one that regressed in the first and fails on both sides of the second.
 func Compare(first, second Results) Common {
 	common := Common{subjects: map[crate.Package]bool{}}
 	for subject, before := range first {
 		after := second[subject]
-		hidden := before == failsAtTheEnd && after == failsAllAlong
+		hidden := before >= regressesUnread && after == failsAllAlong || before.mayHide(after) || after.mayHide(before)
 		if after != 0 && !hidden {
 			common.subjects[subject] = true
 		}

@@ -120,24 +120,35 @@ func TestAnIssueKeepsItsID(t *testing.T) {
 
 func TestOnlySubjectsThatBothRanAreCompared(t *testing.T) {
 	first, second := triage.Results{}, triage.Results{}
+	passes := run.PairDetail{End: run.Pass}
+	failsATest := run.PairDetail{End: run.TestFail, EndHasError: true}
 	cases := []struct {
 		before, after string
 		comparison    run.Comparison // in the second
+		detail        run.PairDetail
 		compared      bool
 	}{
-		{"mended@1.0.0", "mended@1.0.0", "test-pass", true},
-		{"still@1.0.0", "still@1.0.0", run.Regressed, true},
-		{"org/repo@abc", "org/repo@def", "test-pass", true},
-		{"moved@1.0.0", "moved@2.0.0", "test-pass", false},
-		{"timeout@1.0.0", "timeout@1.0.0", run.SpuriousRegressed, false},
-		{"hidden@1.0.0", "hidden@1.0.0", "build-fail", false},
+		{"mended@1.0.0", "mended@1.0.0", "test-pass", passes, true},
+		{"still@1.0.0", "still@1.0.0", run.Regressed, failsATest, true},
+		{"org/repo@abc", "org/repo@def", "test-pass", passes, true},
+		{"moved@1.0.0", "moved@2.0.0", "test-pass", passes, false},
+		{"timeout@1.0.0", "timeout@1.0.0", run.SpuriousRegressed, failsATest, false},
+		{"hidden@1.0.0", "hidden@1.0.0", "build-fail", run.PairDetail{End: run.BuildFail}, false},
+		{"half-fixed@1.0.0", "half-fixed@1.0.0", "fixed", failsATest, false},
+		{"start-timeout@1.0.0", "start-timeout@1.0.0", run.SpuriousFixed, run.PairDetail{End: run.TestFail, StartIsSpurious: true}, false},
+		{"no-log@1.0.0", "no-log@1.0.0", run.Regressed, run.PairDetail{End: run.TestFail}, false},
+		{"checked@1.0.0", "checked@1.0.0", "test-pass", run.PairDetail{End: run.Pass, SkipsTests: true}, false},
 	}
 	for _, c := range cases {
-		first.AddPair(crate.ParsePackage(c.before), run.Regressed)
-		second.AddPair(crate.ParsePackage(c.after), c.comparison)
+		first.AddPair(crate.ParsePackage(c.before), run.Regressed, failsATest)
+		second.AddPair(crate.ParsePackage(c.after), c.comparison, c.detail)
 	}
 	common := triage.Compare(first, second)
 	for _, c := range cases {
 		expect(t, c.before, common.Has(crate.ParsePackage(c.before)), c.compared)
+	}
+	reversed := triage.Compare(second, first)
+	for _, name := range []string{"start-timeout", "no-log", "checked"} {
+		expect(t, name+" as new", reversed.Has(crate.Package{Name: name, Version: "1.0.0"}), false)
 	}
 }

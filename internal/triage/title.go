@@ -41,6 +41,9 @@ func titleOf(members []*Member) string {
 	title := cmp.Or(strings.Join(pieces, "`"), "no error in the log")
 
 	first := members[0]
+	if commonest == "" && !first.Run.HasLog() {
+		title = "no log was read"
+	}
 	where := cmp.Or(first.Site.Package.Name, first.Run.Subject.Name)
 	switch {
 	case first.Site.Hidden:

@@ -22,6 +22,7 @@ const (
 	UndatedRuns  CaveatKind = "undated-runs"  // Count runs have no time, and so are in no history
 	UnseenBranch CaveatKind = "unseen-branch" // the runs that are shown name no branch, though About was asked for
 	OneSideOnly  CaveatKind = "one-side-only" // the experiment has no pairs, so every failure counts as a regression
+	MissingLogs  CaveatKind = "missing-logs"  // Count regressions are known only from results.json
 	UnpairedRuns CaveatKind = "unpaired-runs" // Count runs of some Subjects have several possible partners
 )
 
