@@ -300,6 +300,7 @@ func stepsOf(r *run.Run) []Step {
 	}
 	switch {
 	case last < 0 || r.Outcome == run.Pass:
+	case r.Outcome == run.BuildFail && r.Steps[last].Step == run.Test && r.Mode == "": // a command after the tests
 	case r.Outcome.Failed():
 		steps[last].Result = "failed"
 	default:

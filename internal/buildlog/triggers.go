@@ -127,7 +127,7 @@ func (b *block) callsModule(name string) bool {
 	headline := b.headline().text
 	_, path, _ := strings.Cut(headline, "`"+name+"::")
 	item, _, _ := strings.Cut(path, "`")
-	return strings.HasSuffix(headline, " in module `"+name+"`") || b.lines.has("no `"+item+"` in `"+name+"`")
+	return strings.HasSuffix(headline, " in module `"+name+"`") || b.has("no `"+item+"` in `"+name+"`")
 }
 
 // afterMissingItem returns a message from where it says in which crate or module rustc missed an item, or "".

@@ -53,6 +53,9 @@ func isFlaky(episodes []*episode) bool {
 		if slices.ContainsFunc(e.spells, (*spell).isFluke) {
 			return true
 		}
+		if e.ended == nil { // so nothing shows that it is brief
+			continue
+		}
 		if len(e.failures) == 1 {
 			single++
 		}
@@ -70,13 +73,18 @@ func (s *spell) isFluke() bool {
 	if s.mended == nil {
 		return false // it may be the first night of a break
 	}
-	if isSameBuild(s.last(), s.mended) {
+	if isSameBuild(s.last(), s.mended) && !s.lastedAsLongAsAnImage() {
 		return true
 	}
 	if s.good == nil || len(s.failures) > 1 {
 		return false
 	}
 	return isSameBuild(s.good, s.first()) || s.passedWithWhatArrived()
+}
+
+// lastedAsLongAsAnImage reports whether several failures began and ended with changes of the machine's image.
+func (s *spell) lastedAsLongAsAnImage() bool {
+	return len(s.failures) > 1 && s.good != nil && differs(s.good.Runner, s.first().Runner) && differs(s.last().Runner, s.mended.Runner)
 }
 
 // isSameBuild reports whether two runs of a job are known to have had the same commit, and show no other difference.
@@ -105,7 +113,11 @@ func splitFlukes(episodes []*episode) (lasting []*episode, flukes []*build) {
 	for _, e := range episodes {
 		streak := len(e.failures)
 		rate := max(leastFlakiness, float64(len(t.failures)-streak)/float64(max(tries-streak, 1)))
-		if streak > longestFluke && float64(tries)*math.Pow(rate, float64(streak)) < tooLucky {
+		chances := tries // for such a streak to begin
+		if e.ended == nil {
+			chances = 1
+		}
+		if streak > longestFluke && float64(chances)*math.Pow(rate, float64(streak)) < tooLucky {
 			lasting = append(lasting, e)
 		} else {
 			flukes = append(flukes, e.failures...)

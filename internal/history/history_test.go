@@ -173,6 +173,48 @@ func TestFlakyTests(t *testing.T) {
 		"last night's one failure may be a break": {func(c *ci) {
 			c.night("test fails a")
 		}, []string{"0/1/- [test] [a] unknown"}},
+		"one brief break does not make the next a flake": {func(c *ci) {
+			c.Commit = "c1"
+			c.night("test fails a")
+			c.Commit = "c2"
+			c.night("test")
+			c.release("low", "1.0.1")
+			c.night("test fails a")
+		}, []string{"2/3/- [test] [a] dependency 1:low:1.0.0>1.0.1", "0/1/2 [test] [a] commit"}},
+		"three failures up to the last run are a break": {func(c *ci) {
+			c.night("test fails a")
+			for range 5 {
+				c.night("test")
+			}
+			c.release("low", "1.0.1")
+			for range 3 {
+				c.night("test fails a")
+			}
+		}, []string{"6/7/- [test] [a] dependency 1:low:1.0.0>1.0.1", "flaky a 1/10"}},
+		"it fails just as long as one image lasts": {func(c *ci) {
+			c.Runner = "image 2"
+			c.night("test fails a")
+			c.night("test fails a")
+			c.Runner = "image 3"
+			c.night("test")
+		}, []string{"0/1/3 [test] [a] runner"}},
+		"a later pass with the bump shows that it never went back": {func(c *ci) {
+			c.saveRed = true
+			c.release("low", "1.0.1")
+			c.night("test fails a")
+			c.night("test")
+			c.caches["test"] = nil
+			c.night("test")
+		}, []string{"flaky a 1/4"}},
+		"it has passed, though a later command fails": {func(c *ci) {
+			c.Commit = "c1"
+			c.night("test fails a")
+			c.last().Steps = []run.StepStart{{Step: run.Build}, {Step: run.Test}}
+			c.Commit = "c2"
+			c.night("test error lint")
+			c.last().Progress = run.TestsStarted
+			c.last().Steps = []run.StepStart{{Step: run.Build}, {Step: run.Test}, {Step: run.Build}}
+		}, []string{"0/2/- [test] [] commit", "0/1/2 [test] [a] commit"}},
 		"a flaky test can really break": {func(c *ci) {
 			c.night("test fails a")
 			for range 8 {

@@ -79,6 +79,15 @@ func compareSymptoms(a, b symptom) int {
 // failedInTool reports whether the run failed in `cargo install`, which builds packages that are not the project's.
 func (b *build) failedInTool() bool { return b.Failure.Tool.Name != "" }
 
+func (b *build) testSteps() (count int) {
+	for _, s := range b.Steps {
+		if s.Step == run.Test {
+			count++
+		}
+	}
+	return count
+}
+
 func (b *build) shows(s symptom) bool {
 	_, found := slices.BinarySearchFunc(b.symptoms, s, compareSymptoms)
 	return found
@@ -124,6 +133,8 @@ func (b *build) isFreeOf(t *trail, failed *build) bool {
 		return failed.Outcome != run.TestFail || b.Progress >= run.TestsStarted
 	case t.kind == failedTest && b.Outcome == run.TestFail:
 		return inOneBinary(b.Failure, failed.Failure) || slices.ContainsFunc(b.symptoms, t.hasCompanion)
+	case t.kind == failedTest && b.Outcome == run.BuildFail && b.testSteps() > 0: // as when clippy comes after the tests
+		return b.testSteps() >= failed.testSteps()
 	case b.failedInTool(): // whatever it compiled may have been the tool's
 		return b.Progress > failed.Progress
 	case failed.Outcome == run.PrepareFail && !failed.failedInTool():

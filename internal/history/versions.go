@@ -29,6 +29,9 @@ type ledger struct {
 	// those that a cold run printed after weeks of a warm cache.
 	revealed map[slot]revelation
 
+	// lastPass has an entry for each release that a failing run showed: the index of the last later run to pass with it.
+	lastPass map[release]int
+
 	uses           bitset.BitSet // every slot that one of its runs shows
 	compiles       bitset.BitSet // those that one of its runs compiles
 	builtAll       bool          // one of its runs compiled everything that it needs
@@ -51,6 +54,7 @@ func (p *project) workOutVersions(packages *catalog) {
 		j.ledger = ledger{
 			unsaved:        map[slot]shown{},
 			symptoms:       map[symptom]bool{},
+			lastPass:       map[release]int{},
 			revealed:       map[slot]revelation{},
 			contradictions: map[*job]int{},
 		}
@@ -88,12 +92,23 @@ func survey(sheets []sheet) {
 			if own.ways[at]&compiled != 0 {
 				l.compiles.Set(uint(at))
 			}
+			l.noteOutcome(own.releases[at], own.build)
 		}
 		for k := range sheets[:i] {
 			vote := contradiction(own, &sheets[k])
 			l.contradictions[sheets[k].job] += vote
 			sheets[k].job.ledger.contradictions[own.job] += vote
 		}
+	}
+}
+
+func (l *ledger) noteOutcome(shown release, b *build) {
+	_, hasFailed := l.lastPass[shown]
+	switch {
+	case hasFailed && b.Outcome == run.Pass:
+		l.lastPass[shown] = b.index
+	case !hasFailed && b.Outcome.Failed():
+		l.lastPass[shown] = 0
 	}
 }
 
@@ -167,7 +182,8 @@ func (l *ledger) restoreCache(own *sheet, now versions) {
 			continue
 		}
 		delete(l.unsaved, at)
-		if !l.repeatsFailure(own.build) {
+		passesLater := l.lastPass[now[at]] > own.index // so more likely the failing run saved the cache
+		if !l.repeatsFailure(own.build) && !passesLater {
 			now[at] = l.saved.at(at)
 		}
 	}

@@ -259,7 +259,7 @@ func failedRuns(r *query.BlameResult, row answer.Range, most int) string {
 // whyItFailed gives one run's explanation.
 func whyItFailed(r *query.BlameResult, e *answer.Explanation) string {
 	if e.Source == answer.BumpsBroke {
-		return "failed when dependencies moved, and no one of them stands out"
+		return "failed when a dependency moved, but no one change stands out"
 	}
 	return "failed " + whereItFailed(r, answer.Share{Kind: e.Kind, Finding: e.Finding})
 }

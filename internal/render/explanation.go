@@ -11,11 +11,11 @@ import (
 
 // sourceWords says what the other runs show of a failure that no finding explains.
 var sourceWords = map[answer.Source]string{
-	answer.PassedAgain:    "The test is flaky: it also passes with nothing changed.",
+	answer.PassedAgain:    "The test seems flaky: it fails now and then, and passes in between.",
 	answer.CommitBroke:    "It began with a commit of the project; see `depgraph history`.",
 	answer.ToolchainBroke: "It began with a new toolchain; see `depgraph history`.",
 	answer.RunnerBroke:    "It began with a new image of the machine; see `depgraph history`.",
-	answer.BumpsBroke:     "It began when dependencies moved, and no one of them stands out; see `depgraph history`.",
+	answer.BumpsBroke:     "It began when a dependency moved, but no one change stands out; see `depgraph history`.",
 }
 
 // explanationWords says what a failure is put down to, where that takes more than its own log.

@@ -32,5 +32,5 @@ const (
 	CommitBroke    Source = "commit"       // the project broke with a commit
 	ToolchainBroke Source = "toolchain"    // it broke with a new toolchain
 	RunnerBroke    Source = "runner"       // it broke with a new image of the machine
-	BumpsBroke     Source = "bumps"        // it broke when dependencies moved, and no one of them stands out
+	BumpsBroke     Source = "bumps"        // it broke when a dependency moved, but no one change stands out
 )
