@@ -127,6 +127,9 @@ func (c *checker) check(findings []Finding) *CheckResult {
 	for _, f := range findings {
 		c.findings = append(c.findings, c.widen(f))
 	}
+	for i := range c.findings {
+		c.widenPartners(&c.findings[i])
+	}
 	result := &CheckResult{Packages: len(c.nodes), Findings: []answer.Warning{}, Damage: []string{}}
 	warned := map[crate.Package]int{} // the place of its warning
 	excused := map[crate.Package]answer.Caveat{}
@@ -170,6 +173,16 @@ func (c *checker) widen(f Finding) Finding {
 		}
 	}
 	return f
+}
+
+// widenPartners gives one half of a pair the versions that the other half's own finding has.
+func (c *checker) widenPartners(f *Finding) {
+	f.WithVersions = maps.Clone(f.WithVersions)
+	for _, other := range c.findings {
+		if f.WithVersions[other.Crate] != nil && slices.Contains(other.With, f.Crate) && other.Signature == f.Signature {
+			f.WithVersions[other.Crate] = slices.Concat(f.WithVersions[other.Crate], other.Versions)
+		}
+	}
 }
 
 // locked returns those of a crate's versions that the lockfile holds.

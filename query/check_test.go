@@ -266,3 +266,34 @@ func TestCheckFlagsATriggerOnlyBesideAVersionThatItBreaks(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckFlagsAPairThroughoutItsRanges(t *testing.T) {
+	scope := testkit.Ingest(t, ingest.Options{}, experimentSample)
+	half := func(name, other string) answer.PackageProof {
+		return answer.PackageProof{Name: name, Version: "1.0.2", Result: answer.Proven, FirstBad: "1.0.1", With: []string{other + "@1.0.2"}}
+	}
+	addRebuild(t, scope, 1, 1, "proven", half("warp", "weft"), half("weft", "warp"))
+	for weft, want := range map[string]string{"weft@1.0.1": "warp weft", "weft@1.0.0": ""} {
+		if flagged, _ := checkPackages(t, scope, "warp@1.0.1", weft); flagged != want {
+			t.Errorf("with %s: flagged %q", weft, flagged)
+		}
+	}
+}
+
+func TestAWayOutIsNoReleaseThatAnotherRebuildProvedBad(t *testing.T) {
+	scope := testkit.Ingest(t, ingest.Options{}, experimentSample)
+	addRebuild(t, scope, 1, 1, "proven",
+		answer.PackageProof{Name: "warp", Version: "1.0.1", Result: answer.Proven, Signature: "E0308", LastGood: "1.0.0", FixedIn: "1.0.2"})
+	addRebuild(t, scope, 2, 2, "proven",
+		answer.PackageProof{Name: "warp", Version: "1.0.2", Result: answer.Proven, Signature: "a test", LastGood: "1.0.0"})
+	result, err := query.Blame(t.Context(), query.BlameOptions{Scope: scope, Crates: []string{"warp"}})
+	testkit.Must(t, err)
+	if len(result.Findings) != 2 {
+		t.Fatalf("two faults give %d findings", len(result.Findings))
+	}
+	for _, f := range result.Findings {
+		if way := f.WayOut(f.Versions[0]); way != "1.0.0" {
+			t.Errorf("from %s the way out is %q", f.Versions, way)
+		}
+	}
+}

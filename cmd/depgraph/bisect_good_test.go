@@ -223,3 +223,16 @@ func TestAnIndirectDependencyIsPinnedBesideAnotherLineOfIt(t *testing.T) {
 	l.wantCommands(answer, "cargo add culprit@=1.1.0 --rename culprit-pin --no-default-features")
 	l.repair("app", answer, "cargo check")
 }
+
+// The release that mends the fault is followed by one with another fault, which a fresh clone would take.
+func TestARepairThatGoesForwardIsPinnedIfAFreshCloneFails(t *testing.T) {
+	l := newLab(t, madeup.Sound)
+	l.culprit.Bad = 1
+	l.culprit.Code[1] = madeup.IllTyped
+	l.culprit.Code[3] = `compile_error!("another fault");`
+	l.publish().write("app/.gitignore", "Cargo.lock\ntarget\n")
+	l.commit("app")
+	answer := l.bisect(0, "app", "--good", "good.lock", "--", "cargo", "check")
+	l.wantCommands(answer, "cargo add culprit@=1.2.0")
+	l.repair("app", answer, "cargo check")
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"depgraph/internal/buildlog"
 	"depgraph/internal/crate"
@@ -26,6 +27,9 @@ func ID(name string, finding int64) string { return fmt.Sprintf("x_DEPGRAPH-%s-%
 // NeedsNewerRust reports whether a finding's error says that the toolchain was too old for the crate.
 // Such a finding holds only on some toolchains, even if no run tried another.
 func NeedsNewerRust(f *answer.Finding) bool { return buildlog.NeedsNewerRust(f.Signature) }
+
+// NeedsNightly reports whether it says that the crate used a feature which only a nightly toolchain has.
+func NeedsNightly(f *answer.Finding) bool { return strings.Contains(f.Signature, "error[E0554]") }
 
 // Releases returns those of some versions that are a registry's, and not commits of a git dependency.
 func Releases(versions []string) []string {

@@ -186,12 +186,19 @@ func TestARangeOfOneVersionOrOfPreReleasesIsNoSpan(t *testing.T) {
 		{FirstBad: "1.0.2", LastBad: "1.0.2"},
 		{FirstBad: "1.0.2", LastBad: "1.0.2", FixedIn: "1.0.3"},
 		{FirstBad: "1.0.2", LastBad: "1.0.2", FixedIn: "1.1.0-rc.1"},
-		{FirstBad: "1.0.0-rc.1", LastBad: "1.0.5"},
+		{FirstBad: "1.0.0-rc.1", LastBad: "1.0.0-rc.5"},
 		{FirstBad: "1.0.0", LastBad: "1.0.5+b#8092f84"},
 	} {
 		if spans := Spans(&answer.Finding{Ranges: []answer.ProvenRange{r}}); spans != nil {
 			t.Errorf("%+v gives %+v", r, spans)
 		}
+	}
+}
+
+func TestASpanFromAPreReleaseBeginsAtItsRelease(t *testing.T) {
+	spans := Spans(&answer.Finding{Ranges: []answer.ProvenRange{{FirstBad: "1.0.0-rc.1", LastBad: "1.0.5"}}})
+	if len(spans) != 1 || spans[0].Requirement() != ">=1.0.0,<1.0.6" {
+		t.Errorf("%+v", spans)
 	}
 }
 

@@ -44,7 +44,8 @@ func (r release) before(other release) bool { return slices.Compare(r[:], other[
 func Spans(f *answer.Finding) []Span {
 	var spans []Span
 	for _, r := range f.Ranges {
-		first, firstIsRelease := parseRelease(r.FirstBad)
+		final, _, _ := strings.Cut(r.FirstBad, "-") // after a bad pre-release, the span begins at its release
+		first, firstIsRelease := parseRelease(final)
 		last, lastIsRelease := parseRelease(r.LastBad)
 		until, isFixed := parseRelease(r.FixedIn)
 		if !isFixed {

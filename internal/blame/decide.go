@@ -144,7 +144,8 @@ func (f *finding) belongsWith(other *finding) bool {
 	samePartners := slices.Equal(f.With, other.With) && slices.Equal(f.WithOneOf, other.WithOneOf)
 	sameStory := f.stage == other.stage && f.cause == other.cause && samePartners
 	sameRole := (len(f.Victims) > 0) == (len(other.Victims) > 0) && (len(f.BrokenBy) > 0) == (len(other.BrokenBy) > 0)
-	if !sameStory || !sameRole || f.Is(answer.Refuted) != other.Is(answer.Refuted) {
+	areTwoFaults := f.Basis == answer.Rebuilding && other.Is(answer.Proven) && f.Signature != other.Signature
+	if !sameStory || !sameRole || areTwoFaults || f.Is(answer.Refuted) != other.Is(answer.Refuted) {
 		return false
 	}
 	isCovered := !slices.ContainsFunc(f.packages, func(id packageID) bool { return !slices.Contains(other.packages, id) })

@@ -75,6 +75,13 @@ func failingIn(b *answer.Break) crate.Package {
 	return crate.ParsePackage(*b.Failing)
 }
 
+// mayFailAlone reports whether the failing package of a proven break came with it, and so was never seen to build.
+// Only the proof can then say that it is a victim.
+func mayFailAlone(b *answer.Break) bool {
+	isFailing := func(s answer.Suspect) bool { return crate.SameName(s.Crate, failingIn(b).Name) }
+	return slices.ContainsFunc(b.Suspects, isFailing) && b.Suspects[0].Proven
+}
+
 // soleSuspect returns the one package that fits a break best, or noPackage.
 func (p *past) soleSuspect(b *answer.Break) packageID {
 	best := b.BestSuspects()
@@ -91,6 +98,10 @@ func (p *past) hasTies() bool {
 // addTo gives the findings the evidence of the histories, and adds one on each version that alone fits a break.
 func (p *past) addTo(findings []*finding) []*finding {
 	findings = slices.DeleteFunc(findings, p.contradicts)
+	findings = slices.DeleteFunc(findings, p.isToolchainsDoing)
+	for _, f := range findings {
+		f.triggers = slices.DeleteFunc(f.triggers, p.isToolchainsDoing)
+	}
 	bySuspect := map[packageID][]*answer.Break{}
 	for _, b := range p.breaks {
 		if id := p.soleSuspect(b); id != noPackage {
@@ -144,6 +155,13 @@ func (p *past) contradicts(f *finding) bool {
 	return f.historyDisagrees && !anyAgrees
 }
 
+// isToolchainsDoing reports whether a trigger rests only on counts, of runs that all broke with a new toolchain.
+func (p *past) isToolchainsDoing(f *finding) bool {
+	byToolchain := func(b *answer.Break) bool { return b.Changed == answer.ToolchainChange }
+	return f.Basis == answer.BreaksAnother &&
+		!slices.ContainsFunc(f.runs, func(r runIndex) bool { return !slices.ContainsFunc(p.breaksOf[r], byToolchain) })
+}
+
 // isAbout reports whether a finding already ties a package to one of the breaks that it alone fits.
 func (p *past) isAbout(f *finding, id packageID) bool {
 	if f.crate != p.crateOf[id] || len(f.packages) > 0 && !slices.Contains(f.packages, id) {
@@ -172,7 +190,7 @@ func (p *past) addBreaks(f *finding, id packageID, breaks []*answer.Break) {
 		if len(b.Suspects[0].AlsoBroke) > 0 {
 			alike = append(alike, runs...)
 		}
-		if victim := p.ID(failingIn(b)); victim != noPackage && p.crateOf[victim] != f.crate {
+		if victim := p.ID(failingIn(b)); victim != noPackage && p.crateOf[victim] != f.crate && !mayFailAlone(b) {
 			f.Victims = append(f.Victims, p.crates[p.crateOf[victim]].name)
 			f.partners = sortedSet(append(f.partners, victim))
 			f.arrivedAlone = true
@@ -191,11 +209,14 @@ func (p *past) explainFailureToBuild(f *finding, onSuspect map[packageID]*findin
 			continue
 		}
 		best := b.BestSuspects()
-		if slices.ContainsFunc(best, func(s answer.Suspect) bool { return crate.SameName(s.Crate, failingIn(b).Name) }) {
+		if slices.ContainsFunc(best, func(s answer.Suspect) bool { return crate.SameName(s.Crate, failingIn(b).Name) }) || mayFailAlone(b) {
 			return
 		}
 		if b.Changed == answer.ToolchainChange {
 			f.MayBeVictim = false
+			if f.doubt == answer.BuildsForOthers && len(f.triggers) == 0 {
+				f.doubt = ""
+			}
 			f.BreaksOn = append(f.BreaksOn, *b.Bad.Rustc)
 			f.WorksOn = append(f.WorksOn, *b.Good.Rustc)
 		}

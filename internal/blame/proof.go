@@ -1,7 +1,6 @@
 package blame
 
 import (
-	"cmp"
 	"slices"
 
 	"depgraph/internal/crate"
@@ -23,13 +22,15 @@ func (p Proof) Packages() []crate.Package {
 	return append(parsePackages(slices.Concat(p.With, p.Victims)), p.pkg())
 }
 
-// wayOut returns a version with which the rebuild passed, or "".
-func (p Proof) wayOut() string {
-	version := cmp.Or(p.MovedTo, p.FixedIn, p.LastGood)
-	if crate.IsCommit(version) {
-		return crate.JoinCommit(p.Version, version)
+// waysOut returns the versions with which the rebuild passed, the best first.
+func (p Proof) waysOut() []string {
+	versions := withoutBlank([]string{p.MovedTo, p.FixedIn, p.LastGood})
+	for i, version := range versions {
+		if crate.IsCommit(version) {
+			versions[i] = crate.JoinCommit(p.Version, version)
+		}
 	}
-	return version
+	return versions
 }
 
 func parsePackages(texts []string) []crate.Package {
@@ -172,10 +173,14 @@ func linkVictims(findings []*finding, trigger *finding, isVictim func(*finding) 
 }
 
 // rebuiltWayOut returns the version with which the latest rebuild passed in a package's place, or "".
+// It passes over one that another rebuild has proven to cause a failure.
 func (p proofs) rebuiltWayOut(pkg crate.Package) string {
+	isProven := func(proof Proof) bool { return proof.Result == answer.Proven }
 	for _, proof := range slices.Backward(p.byPackage[pkg]) {
-		if proof.Result == answer.Proven && proof.wayOut() != "" {
-			return proof.wayOut()
+		for _, version := range proof.waysOut() {
+			if isProven(proof) && !slices.ContainsFunc(p.byPackage[crate.Package{Name: pkg.Name, Version: version}], isProven) {
+				return version
+			}
 		}
 	}
 	return ""

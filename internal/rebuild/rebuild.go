@@ -255,15 +255,36 @@ func (j *job) question(ctx context.Context, bad *lockfile.File) (search.Options,
 	return question, nil
 }
 
-// addRepair gives a proof its commands. If a fresh clone would then get versions that no trial had, it builds those.
+// addRepair gives a proof its commands. Where a fresh clone fails after them, it tries again with more pins.
 func (j *job) addRepair(ctx context.Context, p *journalled, from *lockfile.File, found *search.Result) error {
 	if found.Repaired == nil {
 		return nil
 	}
-	repair, err := p.PlanRepair(ctx, from, found.Repaired)
+	repair, doubt, err := tryRepair(ctx, p, from, found.Repaired, workbench.PinMovesBack)
+	if err == nil && doubt.Kind == answer.FreshCloneFails {
+		pinned, left, err := tryRepair(ctx, p, from, found.Repaired, workbench.PinEveryMove)
+		if err != nil {
+			return err
+		}
+		if left.Kind == "" && len(pinned.Commands) > 0 {
+			repair, doubt = pinned, left
+		}
+	}
 	found.Commands = answer.List(repair.Commands)
+	p.Remarks = append(p.Remarks, repair.Remarks...)
+	if doubt.Kind != "" {
+		j.note(doubt)
+	}
+	return err
+}
+
+// tryRepair plans a repair. If a fresh clone would then get versions that no trial had, it builds those.
+func tryRepair(
+	ctx context.Context, p *journalled, from, to *lockfile.File, pinning workbench.Pinning,
+) (_ workbench.Repair, doubt answer.Remark, _ error) {
+	repair, err := p.PlanRepair(ctx, from, to, pinning)
 	if err != nil || repair.Clone == nil {
-		return err
+		return repair, doubt, err
 	}
 	trial := search.Trial{Lockfile: repair.Clone.Lockfile, Purpose: answer.TryFreshClone, From: p.Bad}
 	result, err := p.run(ctx, experiment{
@@ -273,12 +294,11 @@ func (j *job) addRepair(ctx context.Context, p *journalled, from *lockfile.File,
 	_, stopped := errors.AsType[*search.Conclusion](err)
 	switch {
 	case stopped || result.Status == answer.TrialUntestable:
-		j.note(answer.Remark{Kind: answer.FreshCloneUntested})
-		return nil
+		return repair, answer.Remark{Kind: answer.FreshCloneUntested}, nil
 	case result.Status == answer.TrialFailed:
-		j.note(answer.Remark{Kind: answer.FreshCloneFails, Detail: result.Failure.Message})
+		doubt = answer.Remark{Kind: answer.FreshCloneFails, Detail: result.Failure.Message}
 	}
-	return err
+	return repair, doubt, err
 }
 
 func (j *job) note(remark answer.Remark) { j.remarks = append(j.remarks, remark) }

@@ -86,6 +86,8 @@ func conditionWords(f query.Finding, oneToolchain bool) string {
 		conditions = append(conditions, "on some toolchains (not on "+toolchains(f.WorksOn)+")")
 	case advisory.NeedsNewerRust(&f):
 		conditions = append(conditions, "on a Rust that is too old for it")
+	case advisory.NeedsNightly(&f):
+		conditions = append(conditions, "on a Rust that is not nightly")
 	}
 	if len(conditions) == 0 {
 		return ""

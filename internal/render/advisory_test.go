@@ -69,6 +69,7 @@ func TestAFindingWithAConditionIsNoBlanketBan(t *testing.T) {
 		{query.Finding{WithOneOf: []string{"twigset", "barkbit"}}, "only together with one of twigset and barkbit", false},
 		{query.Finding{BreaksOn: []string{"beta"}, WorksOn: []string{"stable"}}, "(not on stable)", true},
 		{query.Finding{Signature: "leafcut: requires rustc 1.88"}, "only on a Rust that is too old", true},
+		{query.Finding{Signature: "leafcut: error[E0554]: `#![feature]` may not be used"}, "not nightly", true},
 		{query.Finding{Signature: "leafcut: feature `edition2024` is required"}, "too old", true},
 		{query.Finding{Signature: "feature `edition2024` is required"}, "too old", true},
 	} {

@@ -52,7 +52,7 @@ func Describe(f query.Finding) []string {
 		}
 	}
 	if f.RunsElsewhere > 0 {
-		add(fmt.Sprintf("Another package fails too in %s of its %s, and that one is given as the cause there.",
+		add(fmt.Sprintf("In %s of its %s, another package is given as the cause.",
 			number(f.RunsElsewhere), Count(f.Runs, "run")))
 	}
 	for _, name := range f.With {

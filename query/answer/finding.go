@@ -22,7 +22,7 @@ type Finding struct {
 	ProjectsNeeded int    `json:"projects_needed"` // that must fail alike for a culprit on its basis
 	// ErrorsDiffer is set where statistics compare failures that have only their step and their kind in common.
 	ErrorsDiffer bool `json:"errors_differ"`
-	// RunsElsewhere is how many of its runs are put down to another package that failed in them too.
+	// RunsElsewhere is how many of its runs are put down to another package, such as one that failed in them too.
 	RunsElsewhere int `json:"runs_elsewhere"`
 
 	With            []string            `json:"with"`             // crates that must be there too for it to break

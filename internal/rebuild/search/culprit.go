@@ -11,10 +11,11 @@ import (
 // culprit is a package that causes a failure. The search fills in its answer as it goes.
 type culprit struct {
 	answer.BisectCulprit
-	id       lockfile.ID
-	failure  Failure
-	partners []lockfile.ID // that must be there too for it to fail
-	movedTo  string        // by the repair; empty if that left it in place
+	id        lockfile.ID
+	failure   Failure
+	partners  []lockfile.ID // that must be there too for it to fail
+	broughtIn []lockfile.ID // those in which it fails that came with it, and left with the repair
+	movedTo   string        // by the repair; empty if that left it in place
 
 	fromIndex bool // it is too new for the toolchain, and no build searched its releases
 }
@@ -68,17 +69,40 @@ func (c culprit) proof() answer.PackageProof {
 		Signature: c.failure.Signature,
 		LastGood:  orEmpty(c.LastGood),
 		FirstBad:  orEmpty(c.FirstBad),
-		FixedIn:   orEmpty(c.FixedIn),
+		FixedIn:   c.firstMended(),
 		MovedTo:   c.movedTo,
 	}
-	for _, id := range c.partners {
+	for _, id := range slices.Concat(c.partners, c.broughtIn) {
 		proof.With = append(proof.With, id.WithCommit().String())
 	}
 	// If it only keeps others from compiling, a project without them has nothing to fear.
-	if c.failure.Stage == Compiling && len(c.Named) == len(c.failure.Named) {
+	if c.failure.Stage == Compiling && len(c.Named) == len(c.failure.Named) && len(c.broughtIn) == 0 {
 		proof.Victims = c.Named
 	}
 	return proof
+}
+
+// firstMended returns the release that mends the fault, unless one before it that could not be tested may have.
+// A proof's range goes on up to that release.
+func (c culprit) firstMended() string {
+	fixed := orEmpty(c.FixedIn)
+	isBetween := func(version string) bool {
+		return crate.CompareVersions(c.Version, version) < 0 && crate.CompareVersions(version, fixed) < 0
+	}
+	if crate.IsVersion(fixed) && slices.ContainsFunc(c.Skipped, isBetween) {
+		return ""
+	}
+	return fixed
+}
+
+// noteBroughtIn finds the failing packages that no trial built without the culprit. They may fail for anyone.
+func (c *culprit) noteBroughtIn(bad, repaired *lockfile.File) {
+	beneath := bad.Beneath(c.id)
+	for _, p := range bad.Packages {
+		if beneath[p.ID] && c.failure.names(p.ID) && !repaired.Has(p.ID) && !slices.Contains(c.partners, p.ID) {
+			c.broughtIn = append(c.broughtIn, p.ID)
+		}
+	}
 }
 
 func orEmpty(text *string) string {

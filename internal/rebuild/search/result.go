@@ -95,6 +95,7 @@ func (s *search) prove(repaired *lockfile.File, suspects []lockfile.ID) {
 		if c.LastGood == nil && c.failure.Stage == Compiling && !c.fromIndex && !r.GoodFails {
 			s.note(about(answer.NoOlderReleaseWorks, c.id))
 		}
+		c.noteBroughtIn(s.Bad, repaired)
 		r.Culprits = append(r.Culprits, c.BisectCulprit)
 		r.Caused = append(r.Caused, c.failure)
 		r.Proofs = append(r.Proofs, c.proof())

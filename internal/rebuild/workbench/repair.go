@@ -14,6 +14,7 @@ import (
 // Repair is how a user gets to a repaired lockfile. Every command has been run in the stand-in that is for resolving.
 type Repair struct {
 	Commands []string
+	Remarks  []answer.Remark // on what they change, or on what to do instead
 	// Clone is set where a fresh clone of the repaired project gets other packages than the repaired lockfile has.
 	Clone *Clone
 }
@@ -24,33 +25,38 @@ type Clone struct {
 	manifests manifests
 }
 
+// Pinning says which of the moved packages are pinned, in a project that is resolved afresh.
+type Pinning uint8
+
+// The ways to pin.
+const (
+	PinMovesBack Pinning = iota // one that went forward may go further
+	PinEveryMove
+)
+
 var errNoCommands = errors.New("no commands make the repair")
 
 // PlanRepair finds the commands that take the project from a lockfile, which is nil if it has none, to a repaired one.
-// If there are none it adds a remark on what to do instead.
-func (b *Bench) PlanRepair(ctx context.Context, from, to *lockfile.File) (repair Repair, err error) {
+func (b *Bench) PlanRepair(ctx context.Context, from, to *lockfile.File, pinning Pinning) (repair Repair, err error) {
 	edits := b.editsFor(to)
 	if b.vendored {
-		b.noteEdits(edits)
-		b.note(answer.VendoredRepair)
-		return Repair{}, nil
+		return Repair{Remarks: append(remarksOn(edits), answer.Remark{Kind: answer.VendoredRepair})}, nil
 	}
 	if b.project.ResolvesAfresh {
-		edits, repair.Clone, err = b.addPins(ctx, edits, to)
+		edits, err = b.addPins(ctx, &repair, edits, to, pinning)
 	}
 	if err == nil {
 		repair.Commands, err = b.commands(ctx, from, edits, to)
 	}
 	if _, refused := errors.AsType[toolError](err); refused || errors.Is(err, errNoCommands) {
-		b.noteEdits(b.editsFor(to))
-		b.note(answer.NoCommands)
-		return Repair{}, ctx.Err()
+		instead := append(remarksOn(b.editsFor(to)), answer.Remark{Kind: answer.NoCommands})
+		return Repair{Remarks: append(repair.Remarks, instead...)}, ctx.Err()
 	}
-	b.noteEdits(edits)
+	repair.Remarks = remarksOn(edits)
 	return repair, err
 }
 
-func (b *Bench) noteEdits(edits []move.Edit) {
+func remarksOn(edits []move.Edit) []answer.Remark {
 	var required, inherited []string
 	for _, edit := range edits {
 		required = append(required, edit.Name+"@"+cmp.Or(edit.Rev, edit.Requirement))
@@ -59,38 +65,39 @@ func (b *Bench) noteEdits(edits []move.Edit) {
 		}
 	}
 	if len(required) == 0 {
-		return
+		return nil
 	}
-	edited := answer.Remark{Kind: answer.EditsManifest, Packages: slices.Compact(required)}
+	remarks := []answer.Remark{{Kind: answer.EditsManifest, Packages: slices.Compact(required)}}
 	if slices.ContainsFunc(edits, func(e move.Edit) bool { return e.IsPin }) {
-		edited.Kind = answer.PinsInManifest
+		remarks[0].Kind = answer.PinsInManifest
 	}
-	b.Remarks = append(b.Remarks, edited)
 	if len(inherited) > 0 {
-		b.Remarks = append(b.Remarks, answer.Remark{Kind: answer.LeavesWorkspace, Packages: slices.Compact(inherited)})
+		remarks = append(remarks, answer.Remark{Kind: answer.LeavesWorkspace, Packages: slices.Compact(inherited)})
 	}
+	return remarks
 }
 
 // addPins adds edits until a fresh resolution has the packages that the repair moved where it put them.
-func (b *Bench) addPins(ctx context.Context, edits []move.Edit, to *lockfile.File) ([]move.Edit, *Clone, error) {
+// It gives the repair that resolution, or a remark on why there is none.
+func (b *Bench) addPins(ctx context.Context, repair *Repair, edits []move.Edit, to *lockfile.File, pinning Pinning) ([]move.Edit, error) {
 	moves := lockfile.Changes(b.Bad, to)
 	for range len(moves) + 1 {
 		clone, err := b.resolveAfresh(ctx, edits)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		strays := b.strays(clone.Lockfile, to, moves)
+		strays := b.strays(clone.Lockfile, to, moves, pinning)
 		if len(strays) == 0 {
-			if samePackages(clone.Lockfile, to) {
-				clone = nil
+			if !samePackages(clone.Lockfile, to) {
+				repair.Clone = clone
 			}
-			return edits, clone, nil
+			return edits, nil
 		}
 		for _, id := range strays {
 			pins := move.Pins(to, b.project.workspace, b.Config, id)
 			if len(pins) == 0 {
-				b.Remarks = append(b.Remarks, answer.Remark{Kind: answer.CannotPin, Packages: []string{id.String()}})
-				return nil, nil, errNoCommands
+				repair.Remarks = []answer.Remark{{Kind: answer.CannotPin, Packages: []string{id.String()}}}
+				return nil, errNoCommands
 			}
 			for _, pin := range pins {
 				edits = slices.DeleteFunc(edits, func(e move.Edit) bool { return e.SamePlace(pin.Declaration) })
@@ -98,12 +105,11 @@ func (b *Bench) addPins(ctx context.Context, edits []move.Edit, to *lockfile.Fil
 			}
 		}
 	}
-	return nil, nil, errNoCommands
+	return nil, errNoCommands
 }
 
 // strays returns the topmost of the moved packages that a fresh resolution puts elsewhere. Those beneath may follow.
-// A package that went forward needs no pin for going further.
-func (b *Bench) strays(fresh, repaired *lockfile.File, moves []lockfile.Change) []lockfile.ID {
+func (b *Bench) strays(fresh, repaired *lockfile.File, moves []lockfile.Change, pinning Pinning) []lockfile.ID {
 	planner := move.NewPlanner(b)
 	var strays []lockfile.ID
 	for _, moved := range moves {
@@ -111,7 +117,7 @@ func (b *Bench) strays(fresh, repaired *lockfile.File, moves []lockfile.Change) 
 		if got == nil || got.ID == moved.To || repaired.Beneath(strays...)[moved.To] {
 			continue
 		}
-		if !planner.IsNewer(moved.To, moved.From) || !planner.IsNewer(got.ID, moved.To) {
+		if pinning == PinEveryMove || !planner.IsNewer(moved.To, moved.From) || !planner.IsNewer(got.ID, moved.To) {
 			strays = append(strays, moved.To)
 		}
 	}
