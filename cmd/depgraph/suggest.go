@@ -99,6 +99,12 @@ func absolute(database []string) []string {
 	return []string{database[0], path}
 }
 
+// withWords adds flags to a command, before any command of its own that it is to run.
 func withWords(command string, words []string) string {
-	return strings.TrimSpace(command + " " + move.ShellLine(words))
+	own, toRun, runsOne := strings.Cut(command, " -- ")
+	own = strings.TrimSpace(own + " " + move.ShellLine(words))
+	if runsOne {
+		return own + " -- " + toRun
+	}
+	return own
 }

@@ -32,13 +32,14 @@ type testReader struct {
 	binary string
 	first  failedTest // the test of the line `failed`
 
-	nextest   bool
-	section   section
-	lists     int          // how many `failures:` headings there have been
-	names     int          // and names under them
-	panics    []loosePanic // but for those of tests that went on to pass
-	following bool         // the lines belong to the last of those
-	judged    bool         // cargo has given its verdict on the first binary that failed
+	nextest      bool
+	listsResults bool // it has `test NAME ... ok` and the like, which -q leaves out
+	section      section
+	lists        int          // how many `failures:` headings there have been
+	names        int          // and names under them
+	panics       []loosePanic // but for those of tests that went on to pass
+	following    bool         // the lines belong to the last of those
+	judged       bool         // cargo has given its verdict on the first binary that failed
 
 	outputsWereUnheaded bool // those so far came before any `failures:`
 }
@@ -89,9 +90,12 @@ func (r *testReader) likeliestPanic() lines {
 	isOfFailedTest := func(p loosePanic) bool {
 		return slices.ContainsFunc(r.failedTests, func(test failedTest) bool { return test.name == p.thread })
 	}
-	testPanicked := slices.ContainsFunc(r.panics, isOfFailedTest)
+	own := slices.IndexFunc(r.panics, isOfFailedTest)
+	testPanicked := own >= 0
+	// Where passes are listed, their panics are gone already. A test that joins a panicked thread prints `Any { .. }`.
+	mayBeExpected := testPanicked && !r.listsResults && !r.panics[own].lines.has("Any {")
 	for _, p := range r.panics {
-		isOfOtherTest := testPanicked && p.thread != "<unnamed>" && isTestsThread(p.thread) && !isOfFailedTest(p)
+		isOfOtherTest := mayBeExpected && p.thread != "<unnamed>" && isTestsThread(p.thread) && !isOfFailedTest(p)
 		if !isOfOtherTest && (testPanicked || !p.beforePass) {
 			return p.lines
 		}
@@ -220,6 +224,7 @@ func (r *testReader) nextBinary(e dialect.Event) {
 }
 
 func (r *testReader) testEnded(e dialect.Event, l line) {
+	r.listsResults = true
 	if e.Failed {
 		r.noteFailed(failedTest{binary: r.binary, name: e.Name}, l)
 		return

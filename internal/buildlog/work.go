@@ -12,37 +12,46 @@ import (
 // and the lints. It is empty where the log does not show the command.
 type work string
 
-// echoedCargo matches a cargo command after a shell's prompt, or after the plus signs of `set -x`.
-var echoedCargo = regexp.MustCompile(`^(?:\++|[^\s$]*(?: [^\s$]+)? ?\$) (?:\w+=\S* )*cargo ([^|;&<>]*)`)
+var (
+	// echoed matches a command after a shell's prompt, or after the plus signs of `set -x`.
+	echoed    = regexp.MustCompile(`^(?:\++|[^\s$]*(?: [^\s$]+)? ?\$) (?:\w+=\S* )*([^|;&<>]*)`)
+	shellWord = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\S)+`)
+)
 
 // noteCommand takes in a line that may echo the command whose output follows.
 func (s *scanner) noteCommand() {
-	if s.crater.rustwide {
+	text := match.Head(s.lines.Text, longestEvidence)
+	if s.crater.rustwide || !strings.HasPrefix(text, "+") && !strings.Contains(text, "$ ") {
 		return
 	}
-	text := match.Head(s.lines.Text, longestEvidence)
-	switch {
-	case strings.Contains(text, " cargo ") && echoedCargo.MatchString(text):
-		s.work = workOf(strings.Fields(echoedCargo.FindStringSubmatch(text)[1]))
-	case match.AnyPrefix(text, "+ ", "$ "): // a script or make, which may run any cargo command
-		s.work = ""
+	if command := echoed.FindStringSubmatch(text); command != nil {
+		s.work = workOf(shellWord.FindAllString(command[1], -1))
 	}
 }
 
-func workOf(arguments []string) work {
+func workOf(words []string) work {
+	if len(words) == 0 || words[0] != "cargo" { // a script or make may run any cargo command
+		return ""
+	}
 	choices := []string{"cargo"}
-	for i, argument := range arguments {
-		flag, value, isJoined := strings.Cut(argument, "=")
-		if !isJoined && i+1 < len(arguments) {
-			value = arguments[i+1]
+	for i, word := range words {
+		flag, value, isJoined := strings.Cut(word, "=")
+		if !isJoined && i+1 < len(words) {
+			value = words[i+1]
 		}
 		switch flag {
-		case "--features", "-F", "--target", "--profile":
+		case "--features", "-F":
+			for _, feature := range strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(`, "'`, r) }) {
+				choices = append(choices, "--features="+feature)
+			}
+		case "--release", "-r":
+			choices = append(choices, "--profile=release")
+		case "--target", "--profile":
 			choices = append(choices, flag+"="+value)
-		case "--release", "--all-features", "--no-default-features", "clippy", "doc":
+		case "--all-features", "--no-default-features", "clippy", "doc":
 			choices = append(choices, flag)
 		default:
-			if i == 0 && strings.HasPrefix(flag, "+") {
+			if i == 1 && strings.HasPrefix(flag, "+") {
 				choices = append(choices, flag)
 			}
 		}

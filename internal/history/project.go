@@ -94,16 +94,24 @@ func adoptMembers(byName map[string][]*run.Run) {
 			}
 		}
 	}
-	for _, member := range slices.Sorted(maps.Keys(builders)) {
-		owners := slices.DeleteFunc(builders[member], func(name string) bool { return byName[name] == nil })
-		if len(owners) != 1 {
-			continue
+	members := slices.Sorted(maps.Keys(builders))
+	for before := 0; before != len(byName); { // one adoption may leave another member with a single owner
+		before = len(byName)
+		for _, member := range members {
+			builders[member] = slices.DeleteFunc(builders[member], func(name string) bool { return byName[name] == nil })
+			if len(builders[member]) == 1 {
+				adopt(byName, builders[member][0], member)
+			}
 		}
-		standsAlone := func(r *run.Run) bool { return r.Outcome != run.BuildFail && !slices.Contains(membersOf(r), owners[0]) }
-		if !slices.ContainsFunc(byName[member], standsAlone) {
-			byName[owners[0]] = append(byName[owners[0]], byName[member]...)
-			delete(byName, member)
-		}
+	}
+}
+
+// adopt leaves a member that has been built through without its owner, since that is a job of its own.
+func adopt(byName map[string][]*run.Run, owner, member string) {
+	standsAlone := func(r *run.Run) bool { return r.Outcome != run.BuildFail && !slices.Contains(membersOf(r), owner) }
+	if !slices.ContainsFunc(byName[member], standsAlone) {
+		byName[owner] = append(byName[owner], byName[member]...)
+		delete(byName, member)
 	}
 }
 

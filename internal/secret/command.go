@@ -57,7 +57,8 @@ var echoedIntoPipe = regexp.MustCompile(`\b(?:echo(?: -n)?|printf \S+) ["']?([^\
 // pipedToLogin hides what a shell hands to a login on its standard input: echo VALUE | docker login.
 func (m *masker) pipedToLogin(at int) {
 	before := tail(m.text[:at], 4*nearby)
-	if !bytes.Contains(before, []byte(" | ")) { // which is much the quicker test
+	isWord := len(wordAt(head(m.text[at:], nearby))) == len("login")
+	if !isWord || !bytes.Contains(before, []byte(" | ")) { // which is much quicker than the pattern
 		return
 	}
 	if echoed := echoedIntoPipe.FindSubmatch(before); echoed != nil && isSecret(echoed[1], certain) {

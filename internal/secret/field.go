@@ -13,7 +13,7 @@ const (
 	colours = `(?:\x1b\[[\d;]*m)*`
 	quote   = `\\*["']` // inside a string, it is escaped once for each level
 	// rustType is one of those that hold text or bytes, such as &'static str, [u8; 16] and Option<String>.
-	rustType = `(?:&|[A-Z][a-z]\w*(?:<|\b)|\[u8)[\w&' :;<>\[\]]*`
+	rustType = `(?:String|(?:&(?:'\w+ )?)?(?:str|\[u8(?:; \w+)?\])|[A-Z]\w*<[^=\n]+>)`
 	// nextLine passes over a line ending and whatever a CI system put before the next line's text.
 	nextLine = `\r?\n(?:[^\n"]{0,80}? )??`
 )

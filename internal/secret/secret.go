@@ -57,7 +57,7 @@ func MaskVariables(text []byte, environment, suspected []string) {
 		key, value, _ := strings.Cut(variable, "=")
 		secrecy := name{text: []byte(key)}.secrecy()
 		if slices.Contains(suspected, key) {
-			secrecy = max(secrecy, possible)
+			secrecy = max(secrecy, likely)
 		}
 		isDistinct := looksGenerated([]byte(value)) || len(value) >= shortestPhrase
 		if secrecy == notSecret || !isDistinct || !isSecret([]byte(value), secrecy) {

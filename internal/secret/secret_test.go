@@ -97,6 +97,7 @@ func TestValuesOfEveryKind(t *testing.T) {
 		"Cookie: «a=b; sid=c»\n", "Authorization: «cargo-sends-no-scheme»", `{"auth": "«dXNlcjpwYXNz»"}`,
 		"curl -sS https://a.example -u me:«letmein» -v", `"curl" "--user" "me:«letmein»"`, "mysql -u root -p«letmein» db",
 		"sshpass -p «letmein» ssh", "docker login -u me -p «letmein» a.example", "podman login -p «letmein»", "redis-cli -a «letmein» ping",
+		"password: «Hunter2x9Qz7» user = bob", "Authorization: Basic «dXNlcjpwYXNz» retries = 3",
 		"+ echo «letmein» | docker login --password-stdin", `printf '%s' "«made7up9x»" | gh auth login --with-token`,
 		"machine a.example login me password «letmein»", "::add-mask::«letmein»", "cargo login «made7up9x»",
 		"https://hooks.slack.com/services/T0/B0/«abcdefghijklmnopqrstuvwx».", "https://discord.com/api/webhooks/1234/«made7up9x»",
@@ -129,6 +130,7 @@ func TestOrdinaryTextSurvives(t *testing.T) {
 		"persist-credentials: true", "CARGO_FEATURE_SECRET=1", "exit code: 101", `"credential.helper="`, "fn f() -> Option<Secret> { a1b2c3 }",
 		"cargo test -p mysql -psqlite", "curl -u me https://a.example", "mysql -p db", "https://github.com/a/webhooks/commit/a1b2c3d4",
 		`echo "$TOKEN" | docker login --password-stdin`, "cat key.txt | docker login --password-stdin", "let password: String = input2;",
+		"echo started | tee login.log",
 		"run `cargo login` first", "src/hooks/use_state2.rs",
 	} {
 		check(t, text)
@@ -247,11 +249,11 @@ func TestCargosHintToRerunDoesNotExcuseAPassword(t *testing.T) {
 
 func TestAVariablesValueIsHiddenWhereverItIsPrinted(t *testing.T) {
 	environment := []string{
-		"LICENCE=made7up9x", "DB_PASSWORD=correct horse battery", "SIGNING_KEY=Ab3Ab3Ab3\n\nCd4Cd4Cd4\n",
+		"LICENCE=made7up9x", "PHRASE=correct horse battery", "SIGNING_KEY=Ab3Ab3Ab3\n\nCd4Cd4Cd4\n",
 		"PGPASSWORD=postgres", "HOST=runner12", "SSL_DIR=/opt/ssl3", "MODE=release", "TOKEN=",
 	}
 	text := []byte("made7up9x, correct horse battery, Ab3Ab3Ab3\nCd4Cd4Cd4, postgres on runner12 in /opt/ssl3 for release")
-	MaskVariables(text, environment, []string{"LICENCE", "SSL_DIR", "MODE"})
+	MaskVariables(text, environment, []string{"LICENCE", "PHRASE", "SSL_DIR", "MODE"})
 	if want := "*********, *********************, *********\n*********, postgres on runner12 in /opt/ssl3 for release"; string(text) != want {
 		t.Errorf("got %q", text)
 	}

@@ -40,7 +40,7 @@ func (b *Bench) diagnose(state *os.ProcessState, log []byte) search.Outcome {
 	case statusUntestable:
 		return search.Outcome{Status: answer.TrialUntestable, Reason: "the command exited with 125"}
 	}
-	// What is read here is shown and stored, and its signature must be the one that ingest would give the same log.
+	// What is read here is shown and stored. But for a variable's value, its signature is the one that ingest would give.
 	secret.MaskVariables(log, os.Environ(), b.options.PassEnv)
 	secret.Mask(log)
 	parsed, _ := b.parser.Parse(log) // of a log that is not cargo's, only the status is known
