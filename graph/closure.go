@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/graph/path"
 	"gonum.org/v1/gonum/graph/simple"
@@ -73,6 +74,18 @@ func (c *Closure) adoptOrphans() {
 // Needs returns a node's dependencies.
 func (c *Closure) Needs(node int32) []int32 { return c.needs[node] }
 
+// Find returns the node of a dependency. A lockfile that lacks commits has a git dependency by its version alone.
+func (c *Closure) Find(p crate.Package) (node int32, found bool) {
+	for _, wanted := range []crate.Package{p, p.Plain()} {
+		for node, q := range c.Packages {
+			if q == wanted && int32(node) != SubjectNode && !slices.Contains(c.members, int32(node)) {
+				return int32(node), true
+			}
+		}
+	}
+	return 0, false
+}
+
 // Parents returns the nodes that depend on one.
 func (c *Closure) Parents(node int32) []int32 { return c.parents[node] }
 
@@ -103,6 +116,19 @@ func FromLockfile(lockfile *crate.Resolution, subject crate.Package) *Closure {
 		c.needs[from] = slices.Grow(c.needs[from], len(deps))
 		for _, dep := range deps {
 			c.link(from, nodeOf[dep], lockfile.Source)
+		}
+	}
+	return c
+}
+
+// FromOwnLockfile returns what a run's subject reaches, or the whole workspace if the run built members beyond that.
+func FromOwnLockfile(lockfile *crate.Resolution, r *run.Run) *Closure {
+	c := FromLockfile(lockfile, r.Subject)
+	reached := c.Along(append([]int32{SubjectNode}, c.members...))
+	for name := range strings.FieldsSeq(r.Members) {
+		isMember := slices.ContainsFunc(lockfile.Nodes, func(n crate.Resolved) bool { return n.Member && n.Name == name })
+		if isMember && !slices.ContainsFunc(reached, func(p crate.Package) bool { return p.Name == name }) {
+			return FromLockfile(lockfile, crate.Package{})
 		}
 	}
 	return c

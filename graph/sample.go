@@ -80,7 +80,7 @@ func (s *sampler) add(project int32, r RunIndex) {
 	}
 	for _, use := range s.Uses(r) {
 		id := use.Package()
-		s.offer(id, User{Project: project, Run: s.RunID(r), Traced: hasLockfile && use.Phases().Any(Locked) || s.askedIn[id] == r+1})
+		s.offer(id, User{Project: project, Run: s.RunID(r), Traced: hasLockfile || s.askedIn[id] == r+1})
 	}
 	for _, id := range s.Downloads(r) {
 		s.offer(id, User{Project: project, Run: s.RunID(r)})

@@ -39,7 +39,7 @@ func (s *session) storeLockfile(ctx context.Context, lockfile source.Lockfile) (
 func (s *session) refuseDamage(input string, damage []crate.Damage) {
 	const most = 10
 	for i, fault := range damage[:min(len(damage), most)] {
-		message := fault.Error() + "; the rest of the file is kept, and `cargo generate-lockfile` writes a sound one"
+		message := fault.Error() + "; the rest of the file is kept, so mend that line or take the file from version control"
 		if i == most-1 && len(damage) > most {
 			message += " (" + plural.Count(len(damage)-most, "more fault") + " not shown)"
 		}
@@ -105,7 +105,7 @@ func (s *session) whyUnmatched() string {
 	if s.Subject != "" {
 		return "no run has the subject " + s.Subject
 	}
-	return "no run's subject is one of its workspace members, by name and version"
+	return "no run's subject is one of its workspace members, by name and version, or each such run has a surer lockfile"
 }
 
 // andOthers names the first of some inputs, and counts the rest.

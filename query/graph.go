@@ -137,6 +137,9 @@ func nodesNamed(text string, r *run.Run, closure *graph.Closure) (nodes []int32,
 	switch {
 	case len(nodes) > 0:
 		return nodes, nil
+	case slices.ContainsFunc(r.PackagesIn(run.PhaseCompiled, run.PhaseCached), selector.Matches):
+		return nil, fmt.Errorf("%s built %s, but nothing in its lockfile leads there; "+
+			"give the lockfile that it built from with `depgraph ingest LOG --lockfile FILE`", name, text)
 	case slices.ContainsFunc(r.PackagesIn(run.PhaseDownloaded), selector.Matches):
 		return nil, fmt.Errorf("%s only downloaded %s, and no known edge leads to it; "+
 			"its lockfile would tell: `depgraph ingest Cargo.lock`", name, text)

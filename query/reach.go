@@ -89,7 +89,7 @@ func (t *tracer) somePaths(ctx context.Context, f *Finding, users []graph.UserWa
 		if err != nil {
 			return nil, err
 		}
-		if node, found := traced.nodeOf(user.Package); found {
+		if node, found := traced.closure.Find(user.Package); found {
 			paths = append(paths, names(traced.closure.ShortestPath(node)))
 		}
 	}

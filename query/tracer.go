@@ -3,7 +3,6 @@ package query
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"depgraph/graph"
 	"depgraph/internal/crate"
@@ -138,7 +137,7 @@ func (t *tracer) wayOf(ctx context.Context, user graph.User, p crate.Package) (g
 	if explanation, _ := t.analysis.explanationOf(user.Run); explanation != nil {
 		way.Finding = explanation.Finding
 	}
-	if node, found := traced.nodeOf(p); found && user.Traced {
+	if node, found := traced.closure.Find(p); found && user.Traced {
 		way.Way = traced.closure.WayTo(node, t.analysis.Families)
 	}
 	return way, nil
@@ -158,11 +157,4 @@ func (t *tracer) read(ctx context.Context, id run.ID) (traced tracedRun, err err
 		t.runs[id] = traced
 	}
 	return traced, nil
-}
-
-// nodeOf finds a dependency. A lockfile that lacks commits has a git dependency by its version alone.
-func (r tracedRun) nodeOf(p crate.Package) (node int32, found bool) {
-	plain := p.Plain()
-	at := slices.IndexFunc(r.closure.Packages[1:], func(q crate.Package) bool { return q == p || q == plain })
-	return int32(at + 1), at >= 0
 }

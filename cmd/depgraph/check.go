@@ -65,7 +65,7 @@ It exits with 3 when there is one whose verdict is at least that of --fail-on.`,
 			return err
 		}
 		for _, damage := range result.Damage {
-			const remedy = "the rest was checked, and `cargo generate-lockfile` writes a sound one"
+			const remedy = "the rest was checked, so mend that line or take the file from version control"
 			a.warn(options.Lockfile + ": " + damage + "; " + remedy)
 			a.status = exitFailed
 		}

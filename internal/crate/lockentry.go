@@ -3,6 +3,7 @@ package crate
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -45,10 +46,16 @@ func damageOf(err error) Damage {
 	return fault
 }
 
+var conflictMarker = regexp.MustCompile(`(?m)^(?:<{7}|={7}|>{7})`)
+
 func decodeEntry(body []byte) (*lockEntry, Damage) {
 	table, err := decodeTable(body)
 	if err != nil {
-		return nil, damageOf(err)
+		fault := damageOf(err)
+		if conflictMarker.Match(body) {
+			fault.Reason = "a merge conflict was left here"
+		}
+		return nil, fault
 	}
 	if !IsName(table.Name) || !IsVersion(table.Version) {
 		return nil, Damage{Reason: "this package lacks a valid name or version"}

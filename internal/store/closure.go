@@ -31,7 +31,7 @@ func (c Closures) Of(ctx context.Context, r *run.Run) (*graph.Closure, error) {
 		return nil, err
 	}
 	if lockfile != nil {
-		return graph.FromLockfile(lockfile, r.Subject), nil
+		return graph.FromOwnLockfile(lockfile, r), nil
 	}
 	packages := r.PackagesIn(run.PhaseCompiled, run.PhaseCached, run.PhaseLocked, run.PhaseInferred)
 	for _, p := range append(packages, r.Subject) {

@@ -1,11 +1,11 @@
 -- A crate's versions, with the runs that had each in each phase
 -- :crate crates
 SELECT p.name, p.version,
-       count(*) FILTER (WHERE p.phase = 'downloaded') AS downloaded,
-       count(*) FILTER (WHERE p.phase = 'compiled') AS compiled,
-       count(*) FILTER (WHERE p.phase = 'cached') AS cached,
-       count(*) FILTER (WHERE p.phase = 'locked') AS locked,
-       count(*) FILTER (WHERE p.phase = 'inferred') AS inferred,
+       count(DISTINCT r.id) FILTER (WHERE p.phase = 'downloaded') AS downloaded,
+       count(DISTINCT r.id) FILTER (WHERE p.phase = 'compiled') AS compiled,
+       count(DISTINCT r.id) FILTER (WHERE p.phase = 'cached') AS cached,
+       count(DISTINCT r.id) FILTER (WHERE p.phase = 'locked') AS locked,
+       count(DISTINCT r.id) FILTER (WHERE p.phase = 'inferred') AS inferred,
        count(DISTINCT r.id) FILTER (WHERE p.phase IN ('compiled', 'cached')
            AND r.outcome NOT IN ('pass', 'unknown') AND r.cause <> 'infrastructure') AS failed
 FROM run_packages p
