@@ -32,9 +32,6 @@ type trial struct {
 
 type sideCounts struct{ start, end int }
 
-// fixedPair is Crater's word for a pair whose end run got further.
-const fixedPair run.Comparison = "fixed"
-
 // listTrials returns the experiments that pass a filter and all that came before them, oldest first.
 func listTrials(ctx context.Context, db *store.DB, filter store.Filter) ([]*trial, error) {
 	all, err := db.Filter(ctx, store.Scope{})
@@ -158,7 +155,7 @@ func (t *trial) addPair(pair store.Pair) {
 		}
 		t.alone[pair.Subject] = counts
 	}
-	if pair.Comparison == fixedPair && pair.Start != 0 {
+	if pair.Comparison == run.Fixed && pair.Start != 0 {
 		t.fixed = append(t.fixed, pair)
 	}
 	if pair.End == 0 {
@@ -172,15 +169,10 @@ func (t *trial) addPair(pair store.Pair) {
 	case run.PrepareFailed:
 		t.unprepared = append(t.unprepared, pair.Subject)
 	default:
-		if pair.DifferentReasons && !pair.Detail.StartIsSpurious && failsOnBothSides(pair.Comparison) {
+		if pair.DifferentReasons && !pair.Detail.StartIsSpurious && pair.Comparison.FailsOnBothSides() {
 			t.changed = append(t.changed, pair)
 		}
 	}
-}
-
-func failsOnBothSides(comparison run.Comparison) bool {
-	outcome := run.Outcome(comparison)
-	return outcome == run.BuildFail || outcome == run.TestFail
 }
 
 func readFailures(ctx context.Context, db *store.DB, trials map[string]*trial) error {

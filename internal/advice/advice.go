@@ -50,8 +50,7 @@ func (p Planner) plan(from crate.Package, to string) plan {
 	case fromGit && p.ignoresLockfile():
 		return plan{Obstacle: obstacle(answer.NeedsRev, from.Name, to)}
 	case fromGit:
-		words := []string{"cargo", "update", "-p", from.Plain().String(), "--precise", precise(to)}
-		return plan{Commands: []string{move.ShellLine(words)}}
+		return plan{Commands: []string{move.UpdateCommand(from.Plain().String(), precise(to))}}
 	case !crate.IsName(from.Name) || !crate.IsVersion(from.Version) || !crate.IsVersion(to):
 		return plan{}
 	case p.isYanked(crate.Package{Name: from.Name, Version: to}):
@@ -127,8 +126,7 @@ func (p Planner) requireAndTake(edits []move.Edit, from crate.Package, to string
 		return planOfEdits(edits)
 	}
 	edited := planOfEdits(edits)
-	take := []string{"cargo", "update", "-p", from.Name + "@" + crate.ReleaseLine(to), "--precise", to}
-	edited.Commands = append(edited.Commands, move.ShellLine(take))
+	edited.Commands = append(edited.Commands, move.UpdateCommand(from.Name+"@"+crate.ReleaseLine(to), to))
 	return edited
 }
 

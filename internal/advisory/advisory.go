@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"depgraph/internal/buildlog"
 	"depgraph/internal/crate"
@@ -29,7 +28,7 @@ func ID(name string, finding int64) string { return fmt.Sprintf("x_DEPGRAPH-%s-%
 func NeedsNewerRust(f *answer.Finding) bool { return buildlog.NeedsNewerRust(f.Signature) }
 
 // NeedsNightly reports whether it says that the crate used a feature which only a nightly toolchain has.
-func NeedsNightly(f *answer.Finding) bool { return strings.Contains(f.Signature, "error[E0554]") }
+func NeedsNightly(f *answer.Finding) bool { return buildlog.NeedsNightly(f.Signature) }
 
 // Releases returns those of some versions that are a registry's, and not commits of a git dependency.
 func Releases(versions []string) []string {

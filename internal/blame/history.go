@@ -77,9 +77,11 @@ func failingIn(b *answer.Break) crate.Package {
 
 // mayFailAlone reports whether the failing package of a proven break came with it, and so was never seen to build.
 // Only the proof can then say that it is a victim.
-func mayFailAlone(b *answer.Break) bool {
-	isFailing := func(s answer.Suspect) bool { return crate.SameName(s.Crate, failingIn(b).Name) }
-	return slices.ContainsFunc(b.Suspects, isFailing) && b.Suspects[0].Proven
+func mayFailAlone(b *answer.Break) bool { return failsIn(b, b.Suspects) && b.Suspects[0].Proven }
+
+// failsIn reports whether the dependency that did not build in a break is one of some suspects.
+func failsIn(b *answer.Break, suspects []answer.Suspect) bool {
+	return slices.ContainsFunc(suspects, func(s answer.Suspect) bool { return crate.SameName(s.Crate, failingIn(b).Name) })
 }
 
 // soleSuspect returns the one package that fits a break best, or noPackage.
@@ -209,7 +211,7 @@ func (p *past) explainFailureToBuild(f *finding, onSuspect map[packageID]*findin
 			continue
 		}
 		best := b.BestSuspects()
-		if slices.ContainsFunc(best, func(s answer.Suspect) bool { return crate.SameName(s.Crate, failingIn(b).Name) }) || mayFailAlone(b) {
+		if failsIn(b, best) || mayFailAlone(b) {
 			return
 		}
 		if b.Changed == answer.ToolchainChange {

@@ -31,12 +31,15 @@ var (
 	}
 )
 
+// featureOnStable begins the error for a #![feature] that a stable or beta toolchain meets.
+const featureOnStable = "error[E0554]"
+
 // MismatchOf says whether the toolchain or the crate is behind. It goes by the diagnosis alone,
 // so that it also serves runs whose logs were not kept.
 func MismatchOf(f *run.Failure) run.Mismatch {
 	hasTrigger := slices.ContainsFunc(f.Implicated, func(i run.Implicated) bool { return i.Role == run.Trigger })
 	switch {
-	case f.Label == run.NeedsNightlyLabel, match.Is(f.Message, "error[E0554]"):
+	case f.Label == run.NeedsNightlyLabel, match.Is(f.Message, featureOnStable):
 		return run.NeedsNightly
 	case f.Kind == run.RustVersion, f.Label == run.OldCargoLabel, NeedsNewerCargo(f.Message), match.Is(f.Message, "error[E0658]"):
 		return run.RustTooOld
@@ -55,6 +58,9 @@ func NeedsNewerRust(signature string) bool {
 	_, withoutCrate, _ := strings.Cut(signature, ": ")
 	return strings.Contains(signature, "requires rustc ") || NeedsNewerCargo(signature) || NeedsNewerCargo(withoutCrate)
 }
+
+// NeedsNightly reports whether a signature says that only a nightly toolchain would do.
+func NeedsNightly(signature string) bool { return strings.Contains(signature, featureOnStable) }
 
 // NeedsNewerCargo reports whether a failure's message is of a manifest that is newer than the cargo that read it.
 func NeedsNewerCargo(message string) bool {

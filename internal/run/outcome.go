@@ -68,6 +68,9 @@ const (
 	PrepareFailed     Comparison = "prepare-fail"
 )
 
+// FailsOnBothSides reports whether both runs failed to build, or both failed a test.
+func (c Comparison) FailsOnBothSides() bool { return Outcome(c) == BuildFail || Outcome(c) == TestFail }
+
 // PairDetail is what a pair's runs show beyond its [Comparison].
 type PairDetail struct {
 	StartIsSpurious bool

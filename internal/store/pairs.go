@@ -207,5 +207,5 @@ func compareRuns(start, end *standing) run.Comparison {
 	case start.spurious:
 		return run.SpuriousFixed
 	}
-	return "fixed"
+	return run.Fixed
 }

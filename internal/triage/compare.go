@@ -22,9 +22,8 @@ const (
 
 // AddPair notes a subject by its pair.
 func (r Results) AddPair(subject crate.Package, comparison run.Comparison, detail run.PairDetail) {
-	failsOnBoth := comparison == "build-fail" || comparison == "test-fail"
-	gotFurther := comparison == "fixed" || comparison == run.SpuriousFixed
-	stillFails := failsOnBoth || gotFurther && detail.End == run.TestFail
+	gotFurther := comparison == run.Fixed || comparison == run.SpuriousFixed
+	stillFails := comparison.FailsOnBothSides() || gotFurther && detail.End == run.TestFail
 	passes := gotFurther || comparison == "test-pass" || comparison == "test-skipped"
 	switch {
 	case comparison == run.Regressed:

@@ -29,6 +29,11 @@ func (s Step) Command(f *lockfile.File) string {
 	return ShellLine(append([]string{"cargo"}, s.Arguments(f)...))
 }
 
+// UpdateCommand returns the line for a shell that takes the package of a spec to a version or a commit.
+func UpdateCommand(spec, to string) string {
+	return ShellLine([]string{"cargo", "update", "-p", spec, "--precise", to})
+}
+
 // spec names a package for -p. A bare name fails when it is locked twice, and so does a version from two sources.
 func spec(f *lockfile.File, id lockfile.ID) string {
 	if f != nil && f.HasTwin(id) {

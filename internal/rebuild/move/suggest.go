@@ -140,7 +140,7 @@ func guess(f *lockfile.File, wish lockfile.Change) Advice {
 	for _, p := range f.TopDown() {
 		isOnTheWay := p.ID == wish.From || slices.Contains(family, p.ID) && f.Beneath(p.ID)[wish.From]
 		if isOnTheWay && p.ID != step.From {
-			commands = append(commands, ShellLine([]string{"cargo", "update", "-p", looseSpec(f, p.ID), "--precise", wish.To.Version}))
+			commands = append(commands, UpdateCommand(looseSpec(f, p.ID), wish.To.Version))
 		}
 	}
 	return Advice{Commands: commands, Obstacle: obstacle(answer.GuessedFamily, wish.To, others...)}
