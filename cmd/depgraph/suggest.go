@@ -18,8 +18,11 @@ var scopeFlags = []string{"logs", "index", "experiment", "toolchain", "label"}
 
 // completerFor returns what makes a suggested command read the same runs as the one that is running.
 func completerFor(running *cobra.Command) render.Completer {
+	database, scope := flagWords(running, "db"), scopeWords(running)
+	if len(database)+len(scope) == 0 {
+		return nil // which spares a search of all the output
+	}
 	return func(command string) string {
-		database := flagWords(running, "db")
 		words := strings.Fields(command)
 		if len(words) < 2 || words[0] != "depgraph" || slices.Contains(words, "--db") || slices.Contains(words, "--help") {
 			return command
@@ -29,7 +32,7 @@ func completerFor(running *cobra.Command) render.Completer {
 		case err != nil, suggested.Name() == "diff": // which is suggested for two files
 			return command
 		case suggested.Flags().Lookup("logs") != nil:
-			return withWords(command, slices.Concat(database, scopeWords(running)))
+			return withWords(command, slices.Concat(database, scope))
 		case suggested.Name() != "bisect":
 			return withWords(command, database)
 		case slices.Contains(words, "--run"):

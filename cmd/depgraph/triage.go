@@ -65,6 +65,8 @@ may be left out when the database has only one.`,
 			if err := c.Flags().Set("experiment", args[0]); err != nil { // so that the suggested commands keep to it
 				return err
 			}
+			a.complete = completerFor(c)
+			q.out.Complete = a.complete
 		}
 		if !c.Flags().Changed("issue") {
 			return a.writeTriage(c, q, options, flags)

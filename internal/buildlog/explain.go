@@ -63,8 +63,11 @@ var failedBinary = regexp.MustCompile("could not compile `([\\w-]+)` \\(bin ")
 
 // toolOfFailedBinary is for a paste without the lines of `cargo install`. Nothing else builds a published crate's program.
 func toolOfFailedBinary(log string, failed run.Failure) string {
-	name := firstGroup(failedBinary, endsOf(log))
-	if failed.Cause != run.InDependency || len(failed.Implicated) == 0 || failed.Implicated[0].Package.Name != name {
+	if failed.Cause != run.InDependency || len(failed.Implicated) == 0 {
+		return ""
+	}
+	name := failed.Implicated[0].Package.Name
+	if firstGroup(failedBinary, endsOf(log)) != name {
 		return ""
 	}
 	return name

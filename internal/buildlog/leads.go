@@ -147,8 +147,8 @@ func (list *leadList) addOwnersOfItems(text string) {
 		return
 	}
 	for _, found := range itemPath.FindAllStringSubmatch(match.Head(text, longestEvidence), mostLeads) {
-		isModule := slices.ContainsFunc(list.errors, func(b *block) bool { return b.callsModule(found[1]) })
-		if p, printed := list.printed(found[1]); printed && !isModule {
+		callsItAModule := func(b *block) bool { return b.callsModule(found[1]) }
+		if p, printed := list.printed(found[1]); printed && !slices.ContainsFunc(list.errors, callsItAModule) {
 			list.add(p)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"depgraph/internal/buildlog/match"
 )
@@ -13,14 +14,17 @@ type SystemFile string
 
 // absence is one way to say that a file is missing.
 type absence struct {
-	pattern *regexp.Regexp
-	file    string // a template, in which $1 is the name that the pattern captures
+	pattern func() *regexp.Regexp // compiled when first needed, since few commands need any
+	file    string                // a template, in which $1 is the name that the pattern captures
 }
 
-// absent compiles a pattern in which NAME stands for a file's name, and QUOTE for any quotes around it.
+// absent takes a pattern in which NAME stands for a file's name, and QUOTE for any quotes around it.
 func absent(pattern, file string) absence {
-	parts := strings.NewReplacer("NAME", `([A-Za-z0-9](?:[\w+./-]{0,60}[\w+])?)`, "QUOTE", "[`'\"\\\\]*")
-	return absence{pattern: regexp.MustCompile(parts.Replace(pattern)), file: file}
+	compile := func() *regexp.Regexp {
+		parts := strings.NewReplacer("NAME", `([A-Za-z0-9](?:[\w+./-]{0,60}[\w+])?)`, "QUOTE", "[`'\"\\\\]*")
+		return regexp.MustCompile(parts.Replace(pattern))
+	}
+	return absence{pattern: sync.OnceValue(compile), file: file}
 }
 
 var (
@@ -75,8 +79,8 @@ func missingIn(said []string) []SystemFile {
 	var files []SystemFile
 	for _, text := range said {
 		for _, a := range absences {
-			for _, groups := range a.pattern.FindAllStringSubmatchIndex(text, most) {
-				file := SystemFile(a.pattern.ExpandString(nil, a.file, text, groups))
+			for _, groups := range a.pattern().FindAllStringSubmatchIndex(text, most) {
+				file := SystemFile(a.pattern().ExpandString(nil, a.file, text, groups))
 				if len(files) < most && !slices.Contains(files, file) {
 					files = append(files, file)
 				}

@@ -54,10 +54,6 @@ func concludeFrom(r *query.BlameResult, c query.BlameCrate, f *query.Finding) (_
 			return slices.Contains(versions, row.Versions[0])
 		})
 	}
-	// Nothing gives the versions of a crate that only may be a party, so it goes by the failures of those asked about.
-	sharesFailures := !c.Opened || slices.ContainsFunc(sumOfRuns(c.Ranges).ExplainedBy, func(share answer.Share) bool {
-		return share.Finding == f.ID
-	})
 	switch {
 	case isThis(f.Crate):
 		return concludeOnAccused(r, f), true
@@ -69,15 +65,21 @@ func concludeFrom(r *query.BlameResult, c query.BlameCrate, f *query.Finding) (_
 		title, isAsked := party(f.WithVersions)
 		return concludeOnPossibleHalf(title, f), isAsked
 	case slices.ContainsFunc(f.WithOneOf, isThis):
-		return concludeOnPossibleHalf(c.Name, f), sharesFailures
+		return concludeOnPossibleHalf(c.Name, f), sharesFailures(c, f)
 	case slices.ContainsFunc(f.Victims, isThis) && f.Verdict == answer.Culprit:
 		title, isAsked := party(f.VictimVersions)
 		return Conclusion{Plain, title + " failed to build, but the cause is " + accused(f) + ".",
 			"Move that, not " + c.Name + ". " + howToLeave(f)}, isAsked
 	case slices.ContainsFunc(f.InseparableFrom, isThis):
-		return Conclusion{Warning, c.Name + " may be a cause: these logs cannot tell it from " + accused(f) + ".", notYet}, sharesFailures
+		return Conclusion{Warning, c.Name + " may be a cause: these logs cannot tell it from " + accused(f) + ".", notYet}, sharesFailures(c, f)
 	}
 	return Conclusion{}, false
+}
+
+// sharesFailures is for a crate that only may be a party. Nothing gives its versions, so it goes by the failures of those asked about.
+func sharesFailures(c query.BlameCrate, f *query.Finding) bool {
+	isOfFinding := func(share answer.Share) bool { return share.Finding == f.ID }
+	return !c.Opened || slices.ContainsFunc(sumOfRuns(c.Ranges).ExplainedBy, isOfFinding)
 }
 
 const notYet = "Do not pin it on this evidence alone."
